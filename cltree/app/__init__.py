@@ -1,0 +1,1 @@
+"""The Textual app: one controller per feature, composed by the App class."""

@@ -1,0 +1,134 @@
+"""What the controllers share: who has the keyboard, and what the status line says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cltree.keymap import Keymap
+
+Handler = Callable[[], object]
+
+
+@dataclass(eq=False)
+class Mode:
+    """One owner of the keyboard, such as the tree, a search field or the help."""
+
+    context: str
+    """Selects the actions of ``cltree.keymap`` that keys stand for."""
+    actions: Mapping[str, Handler]
+    hints: Sequence[tuple[str, str]] = ()
+    """Actions for the status line, each with a word for it."""
+    on_text: Callable[[str], object] | None = None
+    """Takes what is typed or pasted and is not an action."""
+    on_leave: Handler | None = None
+    prompt: Callable[[], str] | None = None
+    """Text that leads the status line while this mode is on top."""
+    in_tree: bool = False
+    covers_pane: bool = False
+
+
+@dataclass
+class Desk:
+    """A stack of modes over the pane. While it is empty, keys go to the child.
+
+    Keys are handled synchronously, and the next is not routed until this one is done, so what is
+    typed ahead always reaches whoever has the keyboard by then.
+    """
+
+    keymap: Keymap
+    modes: list[Mode] = field(default_factory=list)
+    actions: dict[str, Handler] = field(default_factory=dict)
+    """Handlers for the actions that the top mode leaves alone."""
+    notice: str = ""
+    notice_is_warning: bool = False
+    facts: dict[str, str] = field(default_factory=dict)
+    listeners: list[Handler] = field(default_factory=list)
+
+    @property
+    def top(self) -> Mode | None:
+        return self.modes[-1] if self.modes else None
+
+    def enter(self, mode: Mode) -> None:
+        if mode not in self.modes:
+            self.modes.append(mode)
+            self.changed()
+
+    def leave(self, mode: Mode) -> None:
+        """Leave a mode, and any entered since."""
+        while mode in self.modes:
+            left = self.modes.pop()
+            if left.on_leave:
+                left.on_leave()
+        self.changed()
+
+    def focus_pane(self) -> None:
+        if self.modes:
+            self.leave(self.modes[0])
+
+    def press(self, key: str, text: str = "") -> None:
+        """Handle a key. A paste has text and no key."""
+        mode = self.top
+        action = self.keymap.action(mode.context if mode else "", key)
+        if action:
+            self.run(action)
+        elif text and mode and mode.on_text:
+            mode.on_text(text)
+            self.changed()
+
+    def run(self, action: str) -> None:
+        handler = (self.top and self.top.actions.get(action)) or self.actions.get(action)
+        if handler:
+            self.notice = ""
+            handler()
+            self.changed()
+
+    def notify(self, text: str, *, warning: bool = False) -> None:
+        """Show a passing message in the status line."""
+        self.notice, self.notice_is_warning = text, warning
+        self.changed()
+
+    def set_fact(self, name: str, text: str) -> None:
+        """Show a lasting fact in the status line, or remove it with empty text."""
+        if self.facts.get(name, "") != text:
+            self.facts[name] = text
+            self.changed()
+
+    def changed(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+
+def field_mode(
+    on_change: Callable[[str], object],
+    actions: Mapping[str, Handler],
+    *,
+    hints: Sequence[tuple[str, str]] = (),
+    on_leave: Handler | None = None,
+    in_tree: bool = False,
+) -> Mode:
+    """A mode that edits one line of text, and reports each new value."""
+    value = ""
+
+    def change(text: str) -> None:
+        nonlocal value
+        value = text
+        on_change(value)
+
+    def erase_word() -> None:
+        kept = value.rstrip(" /")
+        change(kept[: max(kept.rfind(" "), kept.rfind("/")) + 1])
+
+    return Mode(
+        "field",
+        {
+            "erase": lambda: change(value[:-1]),
+            "erase_word": erase_word,
+            "erase_all": lambda: change(""),
+            **actions,
+        },
+        hints,
+        on_text=lambda text: change((value + "".join(filter(str.isprintable, text)))[:256]),
+        on_leave=on_leave,
+        in_tree=in_tree,
+    )

@@ -1,0 +1,1 @@
+"""What cltree knows about Claude Code."""

@@ -1,0 +1,147 @@
+"""Every action that a key can be bound to, and the spelling of keys."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+ANYWHERE = "anywhere"
+MODIFIERS = ("ctrl", "alt", "shift", "super")
+NAMED_KEYS = frozenset(
+    {"enter", "tab", "escape", "space", "backspace", "delete", "insert"}
+    | {"up", "down", "left", "right", "home", "end", "pageup", "pagedown"}
+    | {f"f{number}" for number in range(1, 13)}
+)
+ALIASES = {
+    "esc": "escape",
+    "return": "enter",
+    "pgup": "pageup",
+    "pgdn": "pagedown",
+    "del": "delete",
+    "backslash": "\\",
+}
+LABELS = {
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+class Action(NamedTuple):
+    name: str
+    keys: tuple[str, ...]
+    contexts: tuple[str, ...]
+    description: str
+
+
+_TREE = ("tree",)
+_LISTS = ("tree", "help")
+_FIELD = ("field",)
+
+ACTIONS = (
+    Action("focus", ("f2", "ctrl+\\"), (ANYWHERE,), "switch between pane and tree"),
+    Action("help", ("f1",), (ANYWHERE,), "help"),
+    Action("quit", ("ctrl+q",), (ANYWHERE,), "quit"),
+    Action("choose", ("enter",), _TREE, "insert the file as @path; open or close the folder"),
+    Action("mention", ("@",), _TREE, "insert this file or folder"),
+    Action("change_directory", ("c",), _TREE, "insert the command that moves to this folder"),
+    Action("back", ("escape", "tab"), _LISTS, "go back"),
+    Action("down", ("j", "down"), _LISTS, "down"),
+    Action("up", ("k", "up"), _LISTS, "up"),
+    Action("page_down", ("pagedown",), _LISTS, "a page down"),
+    Action("page_up", ("pageup",), _LISTS, "a page up"),
+    Action("top", ("g", "home"), _LISTS, "to the top"),
+    Action("bottom", ("G", "end"), _LISTS, "to the bottom"),
+    Action("open", ("l", "right"), _TREE, "open the folder"),
+    Action("close", ("h", "left"), _TREE, "close the folder, or go to its parent"),
+    Action("toggle", ("space",), _TREE, "open or close the folder"),
+    Action("search", ("/",), _TREE, "search"),
+    Action("show_hidden", (".",), _TREE, "show hidden files"),
+    Action("refresh", ("r",), _TREE, "read the project again"),
+    Action("clear_marks", ("x",), _TREE, "clear the marks"),
+    Action("tree_help", ("?",), _LISTS, "help"),
+    Action("accept", ("enter",), _FIELD, "take the match"),
+    Action("cancel", ("escape", "ctrl+c"), _FIELD, "go back to where you were"),
+    Action("next_match", ("down", "ctrl+n"), _FIELD, "next match"),
+    Action("previous_match", ("up", "ctrl+p"), _FIELD, "previous match"),
+    Action("erase", ("backspace", "ctrl+h"), _FIELD, "erase a character"),
+    Action("erase_word", ("ctrl+w", "alt+backspace"), _FIELD, "erase a word"),
+    Action("erase_all", ("ctrl+u",), _FIELD, "erase everything"),
+    Action("yes", ("y", "Y"), ("question",), "yes"),
+    Action("no", ("n", "N", "escape", "ctrl+c"), ("question",), "no"),
+)
+
+
+def normalise_key(spelling: str) -> str:
+    """Return the one spelling of a key, such as ``ctrl+q``, ``f2`` or ``G``."""
+    text = spelling.strip()
+    prefix, _, key = text[:-1].rpartition("+")
+    key = (key + text[-1:]).strip()
+    modifiers = {part.strip().lower() for part in prefix.split("+")} if prefix else set()
+    if len(key) > 1:
+        key = ALIASES.get(key.lower(), key.lower())
+    is_character = len(key) == 1 and key.isprintable()
+    if not modifiers.issubset(MODIFIERS) or not (is_character or key in NAMED_KEYS):
+        raise ValueError(f"{spelling!r} is not a key; write it like f2, ctrl+q or G")
+    if "ctrl" in modifiers:
+        key = key.lower()
+    elif "shift" in modifiers and is_character:
+        if key.upper() == key.lower():
+            raise ValueError(f"{spelling!r} depends on the keyboard; write the character it types")
+        modifiers.remove("shift")
+        key = key.upper()
+    return "+".join([*(name for name in MODIFIERS if name in modifiers), key])
+
+
+def key_label(key: str) -> str:
+    """Spell a key for the screen: ``^Q``, ``F2``, ``Alt+Enter``."""
+    if key.startswith("ctrl+") and len(key) == len("ctrl+q"):
+        return "^" + key[-1].upper()
+    return "+".join(
+        LABELS.get(part, part.capitalize() if len(part) > 1 else part) for part in key.split("+")
+    )
+
+
+class Keymap:
+    """The live bindings. A key that the user gave to an action leaves its default one."""
+
+    def __init__(self, chosen: Mapping[str, tuple[str, ...]] | None = None) -> None:
+        chosen = chosen or {}
+        self._actions: dict[tuple[str, str], str] = {}
+        self._keys: dict[str, tuple[str, ...]] = {}
+        for action in ACTIONS:
+            taken = {
+                key: other.name
+                for other in ACTIONS
+                if other.name in chosen and other is not action and _can_clash(action, other)
+                for key in chosen[other.name]
+            }
+            for key in chosen.get(action.name, ()):
+                if key in taken:
+                    raise ValueError(f"{key} is given to both {action.name} and {taken[key]}")
+            keys = tuple(key for key in chosen.get(action.name, action.keys) if key not in taken)
+            self._keys[action.name] = keys
+            for context in action.contexts:
+                self._actions.update({(context, key): action.name for key in keys})
+
+    def action(self, context: str, key: str) -> str | None:
+        return self._actions.get((ANYWHERE, key)) or self._actions.get((context, key))
+
+    def keys(self, action: str) -> tuple[str, ...]:
+        return self._keys[action]
+
+    def label(self, action: str) -> str:
+        """The action's first key as shown on screen, or nothing if it has none."""
+        return next(map(key_label, self._keys[action]), "")
+
+    def keys_taken_from_pane(self) -> frozenset[str]:
+        return frozenset(key for context, key in self._actions if context == ANYWHERE)
+
+
+def _can_clash(first: Action, second: Action) -> bool:
+    contexts = first.contexts + second.contexts
+    return ANYWHERE in contexts or len(set(contexts)) < len(contexts)

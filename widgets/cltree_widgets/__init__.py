@@ -1,0 +1,1 @@
+"""Views. Each declares what it draws as a Protocol, and posts messages."""
