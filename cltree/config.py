@@ -176,7 +176,7 @@ def _keymap_from(table: object) -> Keymap:
 
 
 def _keys_from(action: str, value: object) -> tuple[str, ...]:
-    spellings = value if isinstance(value, list) else [value]
+    spellings: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(spelling, str) for spelling in spellings):
         raise ValueError(f"keys.{action} must be a key or a list of keys, not {_show(value)}")
     try:

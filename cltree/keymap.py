@@ -79,9 +79,9 @@ ACTIONS = (
 def normalise_key(spelling: str) -> str:
     """Return the one spelling of a key, such as ``ctrl+q``, ``f2`` or ``G``."""
     text = spelling.strip()
-    prefix, _, key = text[:-1].rpartition("+")
+    prefix, plus, key = text[:-1].rpartition("+")
     key = (key + text[-1:]).strip()
-    modifiers = {part.strip().lower() for part in prefix.split("+")} if prefix else set()
+    modifiers = {part.strip().lower() for part in prefix.split("+")} if plus else set()
     if len(key) > 1:
         key = ALIASES.get(key.lower(), key.lower())
     is_character = len(key) == 1 and key.isprintable()
@@ -90,7 +90,7 @@ def normalise_key(spelling: str) -> str:
     if "ctrl" in modifiers:
         key = key.lower()
     elif "shift" in modifiers and is_character:
-        if key.upper() == key.lower():
+        if key.upper() == key.lower() or len(key.upper()) > 1:
             raise ValueError(f"{spelling!r} depends on the keyboard; write the character it types")
         modifiers.remove("shift")
         key = key.upper()

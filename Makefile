@@ -1,0 +1,45 @@
+PYTHON ?= python3
+CLAUDE_VERSION := 2.1.358
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+CLAUDE_STAMP := .tools/claude-$(CLAUDE_VERSION)
+
+.PHONY: run test lint
+
+# make run ARGS="--path ~/project"
+run: .venv/.installed
+	@$(BIN)/cltree $(ARGS)
+
+# make test ARGS="tests/e2e -k mention"
+test: lint $(CLAUDE_STAMP)
+	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	    echo "cltree needs Python 3.11 or later. Name one: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; \
+	    exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/.installed
+
+# Without it the tests that need Claude Code skip, and say why.
+$(CLAUDE_STAMP):
+	@mkdir -p .tools
+	@if command -v npm >/dev/null && npm install --prefix .tools --ignore-scripts \
+	    --no-package-lock --no-save --no-audit --no-fund \
+	    @anthropic-ai/claude-code@$(CLAUDE_VERSION); \
+	then rm -f .tools/claude-*; touch $@; \
+	else echo "Claude Code $(CLAUDE_VERSION) was not installed: npm is missing or failed." >&2; fi

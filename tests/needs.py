@@ -1,0 +1,50 @@
+"""Outside tools that tests need. A missing one is a skip, and under `.ci/run` a failure."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+# Taken at import, before each test's environment is isolated.
+USER_ENVIRONMENT = dict(os.environ)
+
+
+def missing(reason):
+    if USER_ENVIRONMENT.get("CLTREE_TESTS_NEED_TOOLS"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def need_program(name):
+    """The path of a program on PATH."""
+    return shutil.which(name) or missing(f"{name} is not installed")
+
+
+def need_claude():
+    """The pinned Claude Code, provided that it can be cut off from the network."""
+    if sys.platform != "linux":
+        pytest.skip("running Claude Code offline needs Linux's network namespaces")
+    version = re.search(r"CLAUDE_VERSION := (\S+)", (CHECKOUT / "Makefile").read_text())[1]
+    tools = CHECKOUT / ".tools"
+    # The glibc build has the shorter name.
+    builds = sorted(tools.glob("node_modules/@anthropic-ai/claude-code-linux-*/claude"))
+    if not builds or not (tools / f"claude-{version}").exists():
+        missing(f"Claude Code {version} is not in .tools; `make test` installs it with npm")
+    if problem := _isolation_problem():
+        missing(f"cannot isolate the network: {problem}")
+    return builds[0]
+
+
+@functools.cache
+def _isolation_problem():
+    probe = "from tests.offline_claude import isolate_network; isolate_network()"
+    result = subprocess.run(
+        [sys.executable, "-c", probe], cwd=CHECKOUT, capture_output=True, text=True
+    )
+    return result.stderr.splitlines()[-1] if result.returncode else None
