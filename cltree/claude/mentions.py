@@ -12,7 +12,10 @@ from cltree.errors import CltreeError
 from cltree.files import printable
 
 # Claude Code ends an unquoted mention at its last ASCII letter, digit or underscore.
-_PLAIN = re.compile(r"[A-Za-z0-9_./-]*[A-Za-z0-9_]")
+_WORD_END = re.compile(r"\w\Z", re.ASCII)
+_PLAIN = re.compile(r"[\w./-]*\w", re.ASCII)
+# It trims a path as JavaScript does, to which U+FEFF is a space too.
+_SPACE = re.compile(r"[\s\ufeff]")
 
 
 class UnattachableError(CltreeError):
@@ -26,15 +29,17 @@ def mention(path: Path, root: Path, cwd: Path | None) -> str:
     text = str(path.relative_to(root) if is_relative else path)
     if reason := _why_unsafe(text) or _why_unattachable(text):
         raise UnattachableError(f"cannot attach {printable(path.name)}: {reason}")
-    if text.startswith("~"):
+    if text.startswith(("~", '"')) or _SPACE.match(text):
         text = f"./{text}"
+    if text.endswith(" (agent)"):  # Without the slash it would name a subagent.
+        text += "/"
     return f"@{text}" if _PLAIN.fullmatch(text) or '"' in text else f'@"{text}"'
 
 
 def change_directory(folder: Path, *, is_claude: bool) -> str:
     """The command that moves Claude Code, or a shell, to a folder."""
     text = str(folder.absolute())
-    if reason := _why_unsafe(text):
+    if reason := _why_unsafe(text) or (is_claude and _why_trimmed(text)):
         raise UnattachableError(f"cannot move to {printable(folder.name)}: {reason}")
     return f"/cd {text}" if is_claude else f"cd {shlex.quote(text)}"
 
@@ -50,8 +55,14 @@ def _why_unsafe(text: str) -> str | None:
 def _why_unattachable(text: str) -> str | None:
     if "#" in text:
         return "Claude Code reads # as a line range"
-    if '"' in text and any(character.isspace() for character in text):
+    if '"' in text and _SPACE.search(text):
         return "its path has both a quote and a space"
+    if '"' in text and not _WORD_END.search(text):
+        return "its path has a quote and does not end in an ASCII letter or digit"
     if sys.platform != "darwin" and not unicodedata.is_normalized("NFC", text):
         return "its path is stored decomposed (NFD)"
-    return None
+    return _why_trimmed(text)
+
+
+def _why_trimmed(text: str) -> str | None:
+    return "its name ends in a space" if _SPACE.match(text[-1]) else None
