@@ -1,0 +1,77 @@
+"""cltree as its user sees it: a pane, a tree and a status line on the host's screen."""
+
+import re
+import sysconfig
+from pathlib import Path
+
+from wcwidth import wcswidth
+
+from tests.e2e.host import Host
+
+CLTREE = Path(sysconfig.get_path("scripts")) / "cltree"
+F1, F2, CTRL_C, CTRL_Q, ENTER, ESCAPE = "\x1bOP", "\x1bOQ", "\x03", "\x11", "\r", "\x1b"
+IN_PANE, IN_TREE = "F1 help · F2 tree · ^Q quit", "F2 pane"
+TOP_LEFT_CORNER = re.compile("[╭┌┏╔]")
+
+
+def pasted(text):
+    return f"\x1b[200~{text}\x1b[201~".encode()
+
+
+class App(Host):
+    def status(self):
+        return self.lines()[-1]
+
+    def tree_column(self):
+        """Where the tree's box starts, or the window's width while it is hidden."""
+        top = self.lines()[0]
+        corners = list(TOP_LEFT_CORNER.finditer(top))
+        return wcswidth(top[: corners[-1].start()]) if corners else self.columns
+
+    def pane(self):
+        edge = self.tree_column()
+        return "\n".join(_split(line, edge)[0].rstrip() for line in self.lines()[:-1])
+
+    def tree(self):
+        edge = self.tree_column()
+        return [_split(line, edge)[1] for line in self.lines()[:-1]]
+
+    def tree_row(self, name):
+        """The text of the row that shows a name, or nothing."""
+        return next((line for line in self.tree()[1:] if name in line), "")
+
+    def wait_for_status(self, text):
+        __tracebackhide__ = True
+        self.wait_until(lambda: text in self.status(), f"{text!r} in the status line")
+
+    def wait_for_pane(self, text):
+        __tracebackhide__ = True
+        self.wait_until(lambda: text in self.pane(), f"{text!r} in the pane")
+
+    def wait_for_row(self, name):
+        """Wait for a name in the tree, and return its position."""
+        __tracebackhide__ = True
+
+        def position():
+            for row, line in enumerate(self.tree()):
+                if row and name in line:
+                    return self.tree_column() + wcswidth(line[: line.index(name)]), row
+            return None
+
+        return self.wait_until(position, f"{name!r} in the tree")
+
+    def focus_tree(self):
+        self.wait_for_status(IN_PANE)
+        self.send(F2)
+        self.wait_for_status(IN_TREE)
+
+    def move_to(self, name):
+        """Focus the tree and put its cursor on a visible row, by the keyboard."""
+        _, row = self.wait_for_row(name)
+        self.focus_tree()
+        self.send("g" + "j" * (row - 1))
+
+
+def _split(line, column):
+    index = next((i for i in range(len(line)) if wcswidth(line[: i + 1]) > column), len(line))
+    return line[:index], line[index:]
