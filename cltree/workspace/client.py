@@ -1,0 +1,176 @@
+"""The app's end of the workspace: it supervises the worker and holds the open folders' listings."""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from cltree.workspace.channel import Channel
+from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
+from cltree.workspace.ignores import GIT_FOLDER, Ignores
+from cltree.workspace.model import ROOT, Hit, Listing, Update, View, make_listing
+
+MOST_RESTARTS = 3
+_HEALTHY_SECONDS = 60
+
+
+class Workspace:
+    """Has no thread or timer. Call ``receive`` whenever the descriptor it announces is readable."""
+
+    def __init__(
+        self,
+        root: Path,
+        view: View,
+        *,
+        on_connect: Callable[[int], object] = lambda descriptor: None,
+        on_disconnect: Callable[[int], object] = lambda descriptor: None,
+    ) -> None:
+        self.view = view
+        self.hits: Sequence[Hit] = ()
+        self.is_indexed = False
+        self.limitation = ""
+        self.notices: list[str] = []
+        self._root = os.path.realpath(root)
+        self._since_ns = time.time_ns()
+        self.listings = {ROOT: _glance(self._root, view.show_hidden)}
+        self._on_connect, self._on_disconnect = on_connect, on_disconnect
+        self._process: subprocess.Popen[bytes] | None = None
+        self._channel: Channel | None = None
+        self._serial, self._sent, self._answered = 1, 0, 0
+        self._restarts = 0
+        self._started_at = 0.0
+        self._failure = ""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the listings and hits answer the latest view."""
+        return self._answered == self._serial
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def start(self) -> None:
+        if self._process:
+            return
+        ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
+        ours.settimeout(2)
+        # -P and the neutral folder keep the project's own modules from being imported.
+        command = [sys.executable, "-P", "-m", "cltree.workspace.worker"]
+        with theirs:
+            try:
+                self._process = subprocess.Popen(
+                    [*command, self._root, str(self._since_ns)],
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    cwd="/",
+                    start_new_session=True,
+                )
+            except OSError as error:
+                ours.close()
+                self._give_up(str(error))
+                return
+        self._channel = Channel(ours)
+        self._started_at = time.monotonic()
+        self._sent, self._answered, self.is_indexed, self._failure = 0, 0, False, ""
+        self._on_connect(self._channel.fileno())
+        self._send()
+
+    def stop(self) -> None:
+        channel, process, self._channel, self._process = self._channel, self._process, None, None
+        if channel and process:
+            self._on_disconnect(channel.fileno())
+            channel.close()
+            process.terminate()
+            try:
+                process.wait(0.5)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+    def show(self, view: View) -> None:
+        if view != self.view:
+            if view.clears != self.view.clears:
+                self._since_ns = time.time_ns()
+            self.view = view
+            self._serial += 1
+            self._send()
+
+    def receive(self, timeout: float = 0) -> None:
+        if self._channel is None:
+            return
+        try:
+            messages = self._channel.receive(timeout)
+        except (EOFError, OSError):
+            self._restart()
+            return
+        for message in messages:
+            if isinstance(message, Update):
+                self._apply(message)
+            else:
+                self._failure = message
+        self._send()
+
+    def wait(self, timeout: float, *, indexed: bool = False) -> bool:
+        """Block until the view is answered, and if asked, until the whole project is read."""
+        deadline = time.monotonic() + timeout
+        while not self.is_current or (indexed and not self.is_indexed):
+            remaining = deadline - time.monotonic()
+            if self._channel is None or remaining <= 0:
+                return False
+            self.receive(remaining)
+        return True
+
+    def _send(self) -> None:
+        # One view in flight at a time: a busy worker then skips to the latest.
+        if self._channel and self._sent == self._answered != self._serial:
+            self._sent = self._serial
+            try:
+                self._channel.send((self._serial, self.view))
+            except OSError:
+                self._restart()
+
+    def _apply(self, update: Update) -> None:
+        self._answered = update.serial
+        self.is_indexed, self.limitation = update.indexed, update.limitation
+        self.notices += update.notices
+        if update.hits is not None:
+            self.hits = update.hits
+        listings = {**self.listings, **update.listings}
+        if self.is_current:  # Until then the worker may count on one that the view has dropped.
+            listings = {path: listings[path] for path in self.view.folders if path in listings}
+        self.listings = listings
+
+    def _restart(self) -> None:
+        self.stop()
+        if time.monotonic() - self._started_at > _HEALTHY_SECONDS:
+            self._restarts = 0
+        self._restarts += 1
+        if self._restarts <= MOST_RESTARTS:
+            self.start()
+        else:
+            self._restarts = 0
+            self._give_up(self._failure or "its process keeps ending")
+
+    def _give_up(self, cause: str) -> None:
+        self.limitation = "the tree is not live"
+        self.notices.append(f"The tree stopped: {cause}")
+
+
+def _glance(root: str, show_hidden: bool) -> Listing:
+    """The root's entries for the first paint, at a cost that no subfolder can raise."""
+    try:
+        stamps = {name: stamp_of(status) for name, status in read_folder(root).items()}
+    except OSError as error:
+        return Listing(problem=error.strerror or "unreadable")
+    names = {name: stamp == FOLDER_STAMP for name, stamp in stamps.items()}
+    ignored = Ignores(root, spare_tracked=False).among({ROOT: names}) | {GIT_FOLDER}
+    kinds = {name: stamp & KIND_BITS for name, stamp in stamps.items() if name not in ignored}
+    return make_listing(kinds, {}, show_hidden)

@@ -1,0 +1,135 @@
+"""Which entries are ignored. Git decides in a repository, and pathspec outside one."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cltree.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.workspace.model import ROOT, ancestors, join, split
+
+if TYPE_CHECKING:
+    from cltree.workspace.patterns import Rule
+
+GIT_FOLDER = ".git"
+IGNORE_FILE = ".gitignore"
+
+
+class Ignores:
+    def __init__(self, root: str, *, spare_tracked: bool = True) -> None:
+        """``spare_tracked`` shows tracked files that match a pattern; it reads git's index."""
+        self.notices: list[str] = []
+        self._root = root
+        self._spare_tracked = spare_tracked
+        self._repositories: dict[str, str | None] = {}
+        self._rules: dict[str, list[tuple[str, Rule]]] = {}
+        self._tracked: dict[str, set[str]] = {}
+
+    def among(self, entries: Mapping[str, Mapping[str, bool]]) -> set[str]:
+        """The ignored paths among some folders' names, each given with whether it is a folder."""
+        groups: dict[str | None, list[str]] = defaultdict(list)
+        for folder, names in entries.items():
+            if names:
+                groups[self.repository_of(folder)].append(folder)
+        ignored: set[str] = set()
+        for repository, folders in groups.items():
+            if repository is not None:
+                paths = [join(folder, name) for folder in folders for name in entries[folder]]
+                try:
+                    ignored |= self._ask_git(repository, paths)
+                    continue
+                except GitError:
+                    pass  # A folder changed under git's feet; the patterns are the next best.
+            for folder in folders:
+                ignored |= self._ask_patterns(folder, entries[folder])
+        return ignored
+
+    def forget(self, folder: str) -> None:
+        self._repositories.pop(folder, None)
+        self._rules.pop(folder, None)
+
+    def forget_tracked(self) -> None:
+        self._tracked.clear()
+
+    def repository_of(self, folder: str) -> str | None:
+        """The folder in which to ask git about this one's entries, if git can be asked."""
+        if folder not in self._repositories:
+            if self._starts_repository(folder):
+                self._repositories[folder] = folder
+            else:
+                self._repositories[folder] = (
+                    self.repository_of(split(folder)[0]) if folder else None
+                )
+        return self._repositories[folder]
+
+    def _starts_repository(self, folder: str) -> bool:
+        path = os.path.join(self._root, folder)
+        is_top = os.path.lexists(os.path.join(path, GIT_FOLDER))
+        if not is_top and (
+            folder != ROOT
+            or not any(os.path.lexists(above / GIT_FOLDER) for above in Path(path).parents)
+        ):
+            return False
+        try:
+            inside, _, prefix = os.fsdecode(
+                run_git(path, "rev-parse", "--is-inside-work-tree", "--show-prefix", timeout=5)
+            ).partition("\n")
+            prefix = prefix.removesuffix("\n")
+            if inside != "true" or not prefix:
+                return inside == "true"
+            # A root that the repository around it ignores would otherwise look empty.
+            top = os.path.join(path, "../" * prefix.count("/"))
+            return folder == ROOT and not _check_ignore(top, [prefix.removesuffix("/")])
+        except GitError as error:
+            if not isinstance(error, GitMissingError) and "not a git repo" not in str(error):
+                self.notices.append(str(error))
+            return False
+
+    def _ask_git(self, repository: str, paths: list[str]) -> set[str]:
+        where = os.path.join(self._root, repository)
+        start = len(join(repository, ""))
+        ignored = set(_check_ignore(where, [path[start:] for path in paths]))
+        if ignored and self._spare_tracked:
+            if repository not in self._tracked:
+                files = split_paths(run_git(where, "ls-files", "-zci", "--exclude-standard"))
+                self._tracked[repository] = set(files).union(*map(ancestors, files))
+            ignored -= self._tracked[repository]
+        return {join(repository, path) for path in ignored}
+
+    def _ask_patterns(self, folder: str, names: Mapping[str, bool]) -> set[str]:
+        rules = self._rules_in(folder)
+        ignored = set()
+        for name, is_folder in names.items() if rules else ():
+            path = join(folder, name)
+            for base, rule in rules:
+                if rule.matches(path[len(base) :], is_folder):
+                    if rule.ignores:
+                        ignored.add(path)
+                    break
+        return ignored
+
+    def _rules_in(self, folder: str) -> list[tuple[str, Rule]]:
+        """The rules that apply in a folder, strongest first, each with its file's folder."""
+        if folder not in self._rules:
+            rules = self._rules_in(split(folder)[0]) if folder else []
+            path = os.path.join(self._root, folder, IGNORE_FILE)
+            if os.path.isfile(path) and not os.path.islink(path):
+                from cltree.workspace.patterns import read_rules  # Slow, and seldom needed.
+
+                rules = [(join(folder, ""), rule) for rule in read_rules(path)] + rules
+            self._rules[folder] = rules
+        return self._rules[folder]
+
+
+def _check_ignore(where: str, paths: list[str]) -> list[str]:
+    # With the index, git would search all of it for each path. "./" keeps ":name" a name.
+    output = run_git(
+        where,
+        *("check-ignore", "--no-index", "-z", "--stdin"),
+        stdin=join_paths(f"./{path}" for path in paths),
+        accept=(0, 1),
+    )
+    return [path.removeprefix("./") for path in split_paths(output)]

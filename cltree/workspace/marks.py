@@ -1,0 +1,69 @@
+"""What has happened to each path since cltree started, or since the marks were cleared."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from cltree.workspace.model import Kind, Mark, ancestors, join, split
+
+
+class Marks:
+    def __init__(self) -> None:
+        self.changed_folders: set[str] = set()
+        self._marks: dict[str, dict[str, tuple[Mark, Kind]]] = defaultdict(dict)
+        self._inside: Counter[str] = Counter()
+
+    def own(self, path: str) -> Mark:
+        folder, name = split(path)
+        found = self._marks.get(folder, {}).get(name)
+        return found[0] if found else Mark.NONE
+
+    def shown(self, path: str) -> Mark:
+        return self.own(path) or (Mark.INSIDE if path in self._inside else Mark.NONE)
+
+    def shown_in(self, folder: str, kinds: Mapping[str, int]) -> dict[str, Mark]:
+        if folder not in self._inside:
+            return {}
+        holders = {
+            name: Mark.INSIDE
+            for name, kind in kinds.items()
+            if kind == Kind.FOLDER and join(folder, name) in self._inside
+        }
+        return holders | {name: mark for name, (mark, _) in self._marks.get(folder, {}).items()}
+
+    def deleted_in(self, folder: str) -> dict[str, Kind]:
+        entries = self._marks.get(folder, {})
+        return {name: kind for name, (mark, kind) in entries.items() if mark == Mark.DELETED}
+
+    def record(self, path: str, kind: Kind, happened: Mark) -> None:
+        """Add an event to a path's story, keeping only the net effect."""
+        before = self.own(path)
+        if before == Mark.CREATED:
+            happened = Mark.NONE if happened == Mark.DELETED else Mark.CREATED
+        elif before == Mark.DELETED and happened == Mark.CREATED:
+            happened = Mark.NONE if kind == Kind.FOLDER else Mark.MODIFIED
+        self.set(path, kind, happened)
+
+    def set(self, path: str, kind: Kind, mark: Mark) -> None:
+        before = self.own(path)
+        if mark == before:
+            return
+        folder, name = split(path)
+        self.changed_folders.add(folder)
+        if mark:
+            self._marks[folder][name] = mark, kind
+        else:
+            del self._marks[folder][name]
+        if step := bool(mark) - bool(before):
+            for above in ancestors(path):
+                self._inside[above] += step
+                if self._inside[above] == max(step, 0):  # Its first mark came, or its last went.
+                    self.changed_folders.add(split(above)[0])
+                if not self._inside[above]:
+                    del self._inside[above]
+
+    def clear(self) -> None:
+        self.changed_folders.update(self._inside)
+        self._marks.clear()
+        self._inside.clear()

@@ -1,0 +1,108 @@
+"""What the app and the worker say to each other.
+
+A path is a string relative to the root, with ``/`` between names. The root itself is ``""``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+ROOT = ""
+MOST_HITS = 200
+
+
+class Kind(IntEnum):
+    FOLDER = 0
+    FILE = 1
+    LINK = 2
+
+
+class Mark(IntEnum):
+    NONE = 0
+    CREATED = 1
+    MODIFIED = 2
+    DELETED = 3
+    INSIDE = 4
+    """A folder that holds a marked entry."""
+
+
+class Listing(NamedTuple):
+    """A folder's entries in the order shown. Columns, because a tuple per row is slow to load."""
+
+    names: Sequence[str] = ()
+    kinds: bytes = b""
+    marks: bytes = b""
+    problem: str = ""
+
+
+class Hit(NamedTuple):
+    path: str
+    kind: Kind
+    mark: Mark
+    matched: tuple[int, ...]
+    """Positions of the matching characters in the NFC form of the path."""
+
+
+class View(NamedTuple):
+    """All that the app wants. It is state, not a command, so a new worker can take it up."""
+
+    folders: frozenset[str] = frozenset({ROOT})
+    show_hidden: bool = False
+    depth: int | None = None
+    query: str | None = None
+    refreshes: int = 0
+    clears: int = 0
+
+
+class Update(NamedTuple):
+    serial: int
+    """The number of the last view that this takes into account."""
+    listings: Mapping[str, Listing]
+    """Only those that changed."""
+    hits: Sequence[Hit] | None
+    """None if there is nothing new."""
+    indexed: bool
+    """Whether every folder has been read and is watched."""
+    limitation: str
+    """Why marks or search fall short just now, if they do."""
+    notices: Sequence[str]
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder, name
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first and the root last."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def depth_of(path: str) -> int:
+    return path.count("/") + 1 if path else 0
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def make_listing(
+    kinds: Mapping[str, int], marks: Mapping[str, int], show_hidden: bool, problem: str = ""
+) -> Listing:
+    names = sorted(name for name in kinds if show_hidden or name[0] != ".")
+    names.sort(key=str.casefold)
+    names.sort(key=lambda name: kinds[name] != Kind.FOLDER)
+    return Listing(
+        names,
+        bytes([kinds[name] for name in names]),
+        bytes([marks.get(name, 0) for name in names]),
+        problem,
+    )

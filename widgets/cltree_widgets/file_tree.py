@@ -1,0 +1,193 @@
+"""The file tree: a flat list of rows in a box, whose right edge is the scrollbar."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cltree_widgets.tree_text import DIM, PLAIN, TreeRow, draw_row, shorten, spell, to_segments
+
+ACCENT = Style(color="green")
+_BOLD = Style(bold=True)
+_WHEEL_ROWS = 3
+_CURSOR_MARGIN = 2
+
+
+class TreeRows(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> TreeRow: ...
+
+
+class Frame(NamedTuple):
+    """All that is drawn besides the rows."""
+
+    title: str = ""
+    footer: str = ""
+    placeholder: str = ""
+    """Stands in for the rows when there are none."""
+    query: str | None = None
+    """The text of the search field, while there is one."""
+    is_active: bool = False
+
+
+class FileTree(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "FileTree { width: 1fr; height: 1fr; }"
+
+    @dataclass
+    class RowClicked(Message):
+        key: str
+
+    class BlankClicked(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: TreeRows = ()
+        self.cursor = 0
+        self.top = 0
+        self.frame = Frame()
+        self._lines: list[Strip] = []
+        self._is_dragging = False
+        self._follows_cursor = True
+
+    @property
+    def page(self) -> int:
+        """How many rows fit."""
+        return max(self.size.height - 1 - self._first_line, 1)
+
+    @property
+    def _first_line(self) -> int:
+        return 1 if self.frame.query is None else 3
+
+    def show(self, rows: TreeRows, cursor: int, frame: Frame, *, follow: bool = False) -> None:
+        """Draw these rows. Unless told to follow the cursor, keep it where it is on screen."""
+        if self.top and not follow:
+            self.top += cursor - self.cursor
+        self.rows, self.cursor, self.frame = rows, cursor, frame
+        self._follows_cursor |= follow
+        self._redraw(margin=_CURSOR_MARGIN if follow else 0)
+
+    def scroll_rows_to(self, top: int) -> None:
+        self.top, self._follows_cursor = top, False
+        self._redraw()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Going past Textual's style cache keeps the host terminal's own colours.
+        if len(self._lines) != self.size.height or (
+            self._lines and self._lines[0].cell_length != self.size.width
+        ):
+            self._lines = self._draw()
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+
+    def render_line(self, y: int) -> Strip:
+        return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
+
+    def on_click(self, event: events.Click) -> None:
+        event.stop()
+        if event.chain > 1 or event.button != 1 or self._is_on_scrollbar(event):
+            return
+        line = event.y - self._first_line
+        is_inside = 0 <= line < self.page and 0 < event.x < self.size.width - 1
+        if is_inside and self.top + line < len(self.rows):
+            self.post_message(self.RowClicked(self.rows[self.top + line].key))
+        else:
+            self.post_message(self.BlankClicked())
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.scroll_rows_to(self.top + _WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.scroll_rows_to(self.top - _WHEEL_ROWS)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._is_dragging = False
+        if event.button == 1 and self._is_on_scrollbar(event):
+            self._is_dragging = True
+            self.capture_mouse()
+            self._drag_to(event.y)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._is_dragging and self.app.mouse_captured is self:
+            self._drag_to(event.y)
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+    def _is_on_scrollbar(self, event: events.MouseEvent) -> bool:
+        return self._is_dragging or (event.x == self.size.width - 1 and len(self.rows) > self.page)
+
+    def _drag_to(self, y: int) -> None:
+        share = (y - self._first_line) / max(self.page - 1, 1)
+        self.scroll_rows_to(round(share * (len(self.rows) - self.page)))
+
+    def _redraw(self, margin: int = 0) -> None:
+        before, self._lines = self._lines, self._draw(margin)
+        for y, line in enumerate(self._lines):
+            if y >= len(before) or line != before[y]:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def _draw(self, margin: int = 0) -> list[Strip]:
+        width, height = self.size
+        if width < 6 or height <= self._first_line + 1:
+            return [Strip.blank(width, PLAIN)] * height
+        self._settle_top(min(margin, (self.page - 1) // 2))
+        edge = ACCENT if self.frame.is_active else DIM
+        side = Segment("│", edge)
+        lines = [self._draw_rule("╭╮", self.frame.title, edge + _BOLD + Style(dim=False), edge)]
+        if self.frame.query is not None:
+            lines.append([side, *self._draw_query(self.frame.query, width - 2), side])
+            lines.append(self._draw_rule("├┤", "", edge, edge))
+        thumb = self._thumb()
+        for line in range(self.page):
+            right = Segment("┃", edge + Style(dim=False)) if line in thumb else side
+            lines.append([side, *self._draw_row(self.top + line, width - 2), right])
+        lines.append(self._draw_rule("╰╯", self.frame.footer, DIM, edge))
+        return [Strip([part for part in line if part.text], width) for line in lines]
+
+    def _settle_top(self, margin: int) -> None:
+        if self._follows_cursor:
+            lowest = self.cursor + margin + 1 - self.page
+            self.top = min(max(self.top, lowest), self.cursor - margin)
+        self.top = max(min(self.top, len(self.rows) - self.page), 0)
+
+    def _thumb(self) -> range:
+        hidden = len(self.rows) - self.page
+        if hidden <= 0:
+            return range(0)
+        length = max(self.page * self.page // len(self.rows), 1)
+        start = round(self.top / hidden * (self.page - length))
+        return range(start, start + length)
+
+    def _draw_row(self, index: int, width: int) -> list[Segment]:
+        if index < len(self.rows):
+            is_cursor, is_active = index == self.cursor, self.frame.is_active
+            return draw_row(self.rows[index], width, is_cursor=is_cursor, is_active=is_active)
+        text = f" {self.frame.placeholder}" if index == 0 else ""
+        segments = to_segments(shorten(spell(text, DIM), width, tail=0))
+        return Segment.adjust_line_length(segments, width, PLAIN)
+
+    def _draw_query(self, query: str, width: int) -> list[Segment]:
+        text = to_segments(shorten(spell(query, PLAIN), width - 5, tail=width))
+        segments = [Segment(" / ", ACCENT + _BOLD), *text, Segment(" ", Style(reverse=True))]
+        return Segment.adjust_line_length(segments, width, PLAIN)
+
+    def _draw_rule(self, corners: str, text: str, style: Style, edge: Style) -> list[Segment]:
+        width = self.size.width
+        label = to_segments(shorten(spell(text, style), width - 6, tail=width // 3))
+        if label:
+            label = [Segment(" ", PLAIN), *label, Segment(" ", PLAIN)]
+        rest = width - 3 - sum(cell_len(part.text) for part in label)
+        return [Segment(corners[0] + "─", edge), *label, Segment("─" * rest + corners[1], edge)]

@@ -1,0 +1,149 @@
+"""Turns a row of the tree into cells."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from typing import Protocol
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+PLAIN = Style()
+DIM = Style(dim=True)
+_MATCH = Style(color="magenta", bold=True, dim=False, underline=True)
+_CURSOR = Style(reverse=True)
+_LEAST_NAME_WIDTH = 10
+# Terminals disagree on the width of what these join or restyle.
+_DROPPED = frozenset("\u200c\u200d\ufe0e\ufe0f")
+
+Letter = tuple[str, Style]
+
+
+class TreeRow(Protocol):
+    @property
+    def key(self) -> str:
+        """Names the row in messages."""
+
+    @property
+    def branches(self) -> Sequence[bool]:
+        """For each level of indentation: whether its guide line goes on below this row."""
+
+    @property
+    def icon(self) -> str: ...
+
+    @property
+    def label(self) -> str:
+        """Any text at all. What comes before its last slash is dimmed."""
+
+    @property
+    def style(self) -> str: ...
+
+    @property
+    def matched(self) -> Collection[int]:
+        """Positions to highlight in the NFC form of the label."""
+
+    @property
+    def marks(self) -> Sequence[tuple[str, str]]:
+        """Symbols for the right edge, each with its style."""
+
+
+def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> list[Segment]:
+    marks = [Segment(f" {symbol}", Style.parse(style)) for symbol, style in row.marks]
+    icon = f"{row.icon} " if row.icon else ""
+    room = width - 2 - cell_len(icon) - sum(mark.cell_length for mark in marks)
+    guides = _guides(row.branches, room - _LEAST_NAME_WIDTH)
+    room -= len(guides)
+    letters = _letters(row)
+    name = to_segments(shorten(letters, room, tail=_tail_width(row.label, room)))
+    gap = " " * (room - sum(part.cell_length for part in name))
+    segments = [
+        Segment("›" if is_cursor else " ", DIM),
+        Segment(guides, DIM),
+        Segment(icon, PLAIN),
+        *name,
+        Segment(gap, PLAIN),
+        *marks,
+        Segment(" ", PLAIN),
+    ]
+    if is_cursor and is_active:
+        # Reversing colours would make a patchwork, so the bar keeps only the attributes.
+        segments = [
+            Segment(text, (style or PLAIN).without_color + Style(dim=False) + _CURSOR)
+            for text, style, _ in segments
+        ]
+    return Segment.adjust_line_length(segments, width, PLAIN)
+
+
+def spell(text: str, style: Style) -> list[Letter]:
+    """One item per character, with all that could disturb a terminal written out as an escape."""
+    return [(_printable(letter), style) for letter in unicodedata.normalize("NFC", text)]
+
+
+def shorten(letters: list[Letter], width: int, *, tail: int) -> list[Letter]:
+    """Fit into a width, with an ellipsis that leaves up to ``tail`` cells after it."""
+    if _width(letters) <= width:
+        return letters
+    if width < 1:
+        return []
+    end = _take(letters[::-1], min(tail, width - 1))[::-1]
+    while end and not cell_len(end[0][0]):  # An accent that lost its letter.
+        del end[0]
+    return [*_take(letters, width - 1 - _width(end)), ("…", DIM), *end]
+
+
+def to_segments(letters: list[Letter]) -> list[Segment]:
+    return [
+        Segment("".join(text for text, _ in run), style)
+        for style, run in groupby(letters, key=lambda letter: letter[1])
+    ]
+
+
+def _letters(row: TreeRow) -> list[Letter]:
+    folder, slash, name = row.label.rpartition("/")
+    letters = spell(folder + slash, DIM) + spell(name, Style.parse(row.style or "none"))
+    return [
+        (text, style + _MATCH if place in row.matched else style)
+        for place, (text, style) in enumerate(letters)
+    ]
+
+
+def _tail_width(label: str, room: int) -> int:
+    """Keep a path's file name, or a name's ending, which is where similar ones differ."""
+    _, slash, name = label.rpartition("/")
+    return max(room * 2 // 3, cell_len(slash + name)) if slash else room * 2 // 5
+
+
+def _guides(branches: Sequence[bool], room: int) -> str:
+    if not branches:
+        return ""
+    levels = ["│ " if goes_on else "  " for goes_on in branches[:-1]]
+    levels.append("├╴" if branches[-1] else "└╴")
+    fitting = max(room // 2, 1)
+    if len(levels) > fitting:
+        levels = ["‹ ", *levels[1 - fitting :]] if fitting > 1 else levels[-1:]
+    return "".join(levels)
+
+
+def _printable(letter: str) -> str:
+    if letter in _DROPPED:
+        return ""
+    if letter.isprintable() or unicodedata.category(letter) == "Zs":
+        return letter
+    if "\udc80" <= letter <= "\udcff":  # A byte that is not UTF-8.
+        return f"\\x{ord(letter) - 0xDC00:02x}"
+    return letter.encode("unicode_escape").decode()
+
+
+def _width(letters: list[Letter]) -> int:
+    return sum(cell_len(text) for text, _ in letters)
+
+
+def _take(letters: list[Letter], width: int) -> list[Letter]:
+    for count, (text, _) in enumerate(letters):
+        width -= cell_len(text)
+        if width < 0:
+            return letters[:count]
+    return letters
