@@ -39,7 +39,7 @@ class Action(NamedTuple):
 
 
 _TREE = ("tree",)
-_LISTS = ("tree", "help")
+_LISTS = ("tree", "help", "scrollback")
 _FIELD = ("field",)
 
 ACTIONS = (
@@ -59,10 +59,14 @@ ACTIONS = (
     Action("open", ("l", "right"), _TREE, "open the folder"),
     Action("close", ("h", "left"), _TREE, "close the folder, or go to its parent"),
     Action("toggle", ("space",), _TREE, "open or close the folder"),
-    Action("search", ("/",), _TREE, "search"),
+    Action("search", ("/",), ("tree", "scrollback"), "search"),
     Action("show_hidden", (".",), _TREE, "show hidden files"),
     Action("refresh", ("r",), _TREE, "read the project again"),
     Action("clear_marks", ("x",), _TREE, "clear the marks"),
+    Action("scrollback", ("[",), _TREE, "read the pane's scrollback"),
+    Action("older_match", ("n",), ("scrollback",), "the match before this one"),
+    Action("newer_match", ("N",), ("scrollback",), "the match after this one"),
+    Action("dismiss", ("q",), ("scrollback", "help"), "close"),
     Action("tree_help", ("?",), _LISTS, "help"),
     Action("accept", ("enter",), _FIELD, "take the match"),
     Action("cancel", ("escape", "ctrl+c"), _FIELD, "go back to where you were"),

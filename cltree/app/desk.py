@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from cltree.keymap import Keymap
+
+if TYPE_CHECKING:
+    from textual.widget import Widget
 
 Handler = Callable[[], object]
 
@@ -25,7 +29,8 @@ class Mode:
     prompt: Callable[[], str] | None = None
     """Text that leads the status line while this mode is on top."""
     in_tree: bool = False
-    covers_pane: bool = False
+    cover: Widget | None = None
+    """Shown in the pane's place while this mode lasts."""
 
 
 @dataclass

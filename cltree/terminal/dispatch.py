@@ -92,7 +92,7 @@ class Dispatcher:
 
     def action_for(self, sequence: str) -> Action:
         if sequence in _CONTROLS:
-            return self._method(_CONTROLS[sequence])
+            return partial(self._method(_CONTROLS[sequence]))
         if len(sequence) < 2 or sequence[-1] in "\x18\x1a":
             return self._with_inner_controls(sequence[:-1]) if sequence[1:2] == "[" else ignore
         kind, body = sequence[1], sequence[2:]

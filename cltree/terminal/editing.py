@@ -24,13 +24,12 @@ class Editing(Motion):
 
     def erase_in_line(self, how: int = 0, private: bool = False) -> None:
         row, x = self.rows[self.cursor.y], self.cursor.x
-        if how == 0:
-            # xterm erases the last column here. Most terminals keep it, and programs rely on that.
-            if not self.wrap_pending:
-                self._erase(row, x, self.columns, private)
-        elif how <= 2:
+        # A pending wrap stays, and its character with it, as in tmux and Alacritty. xterm drops
+        # both, which eats a letter of `grep --color` wherever a match ends in the last column.
+        if how == 0 and not self.wrap_pending:
+            self._erase(row, x, self.columns, private)
+        elif how in (1, 2):
             self._erase(row, 0, x + 1 if how == 1 else self.columns, private)
-            self.wrap_pending = False
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
         selective, y = kwargs.get("private", False), self.cursor.y

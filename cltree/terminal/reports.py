@@ -12,6 +12,8 @@ from cltree.terminal.screen import Screen
 
 LONGEST_LINK = 2100
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+# Under tmux, programs wrap what is meant for the terminal beyond it.
+_FOR_OUTER_TERMINAL = re.compile(r"tmux;\x1b\x1b\]([^\x00-\x1f\x7f-\x9f]*)(\a|\x1b\x1b\\)")
 _TITLES = ("0", "1", "2")
 _PASSED_ON = frozenset({*_TITLES, "7", "9", "52", "99", "777", "7501"})
 
@@ -139,10 +141,8 @@ class Reports:
             self._reply(f"\x1bP1$r{setting}{body[2:]}\x1b\\" if setting else "\x1bP0$r\x1b\\")
         elif body.startswith("+q"):
             self._reply("\x1bP0+r\x1b\\")
-        elif match := re.fullmatch("tmux;\x1b\x1b]([^\x00-\x1f\x7f-\x9f]*)(\a|\x1b\x1b\\\\)", body):
-            # Under tmux, programs wrap what is meant for the terminal beyond it.
-            if _may_pass_on(match[1]):
-                self._pass_on(f"\x1bP{body}\x1b\\")
+        elif (match := _FOR_OUTER_TERMINAL.fullmatch(body)) and _may_pass_on(match[1]):
+            self._pass_on(f"\x1bP{body}\x1b\\")
 
     def _setting(self, name: str) -> str:
         screen = self.screen

@@ -1,0 +1,5 @@
+import sys
+
+from cltree.cli import main
+
+sys.exit(main())

@@ -1,0 +1,110 @@
+"""``cltree``: start the child, then the app around it, and leave the terminal as it was."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from cltree import __version__
+from cltree.app.layout import lay_out
+from cltree.arguments import Parser, project_root, setting
+from cltree.claude.launch import Launch, plan_launch
+from cltree.config import Settings, load_settings
+from cltree.errors import CltreeError
+from cltree.terminal.child import Child
+from cltree.terminal.emulator import Terminal
+from cltree.terminal.host import Host
+from cltree.terminal.painter import transcript
+from cltree.terminal.recorder import Recorder
+from cltree.terminal.session import Session
+
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+_EPILOG = """\
+Arguments after -- go to the program in the pane.
+
+commands:
+  cltree replay     print the final screen of a recording
+
+examples:
+  cltree -p ~/shop -w 25
+  cltree -- --continue
+  cltree --command bash
+"""
+
+
+def build_parser() -> Parser:
+    parser = Parser("cltree", "Run Claude Code beside a live file tree.", _EPILOG)
+    parser.argument_default = argparse.SUPPRESS
+    add = parser.add_argument
+    add("-p", "--path", metavar="DIR", help="the project (default: the current folder)")
+    add(
+        "-w",
+        "--tree-width",
+        type=setting("tree_width"),
+        metavar="10..50",
+        help="the tree's share of the window, in percent (default: 30)",
+    )
+    add("-a", "--show-hidden", action=argparse.BooleanOptionalAction, help="show dot files")
+    add("-d", "--depth", type=setting("depth"), metavar="N", help="show only N levels")
+    add("--command", metavar="CMD", help="run this instead of claude")
+    add("--record", default=None, metavar="FILE", help="save the pane's output to a new file")
+    add("-V", "--version", action="version", version=f"cltree {__version__}")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    flags = vars(build_parser().parse_args(arguments[:split]))
+    record = flags.pop("record")
+    if split < len(arguments) or "command" in flags:  # Saved arguments are for the saved command.
+        flags["args"] = tuple(arguments[split + 1 :])
+    settings = load_settings()._replace(**flags)
+    root = project_root(settings.path)
+    launch = plan_launch(root, settings.command, settings.args)
+    host = Host()
+    recorder = Recorder(record) if record is not None else None
+
+    for number in ENDING_SIGNALS:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    session = open_session(host, launch, root, settings)
+    session.on_output = recorder.write if recorder else None
+    try:
+        session.start()
+        status = _run_app(session, launch, root, settings)
+    finally:
+        for number in ENDING_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        session.close()
+        host.write_now(transcript(session.terminal.screen.rows).encode())
+    if recorder and recorder.failure:
+        raise CltreeError(recorder.failure)
+    if recorder:
+        screen = session.terminal.screen
+        hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
+        host.write_now(hint.encode())
+    return status
+
+
+def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> Session:
+    size = lay_out(host.size(), settings.tree_width).pane
+    child = Child(launch.argv, root, launch.env, size, host)
+    terminal = Terminal(size.columns, size.rows, settings.scrollback)
+    terminal.reports.cell_pixels = size.cell_pixels
+    terminal.feed(launch.banner.replace("\n", "\r\n").encode())
+    return Session(host, child, terminal, settings.keymap.keys_taken_from_pane())
+
+
+def _run_app(session: Session, launch: Launch, root: Path, settings: Settings) -> int:
+    # The pane's thread must get its turn promptly while this one imports and draws.
+    sys.setswitchinterval(0.0005)
+    # What is imported lives to the end, so collections need never walk it.
+    gc.disable()
+    from cltree.app.main import CltreeApp
+
+    gc.freeze()
+    gc.enable()
+    status = CltreeApp(session, launch, root, settings).run()
+    return 1 if status is None else status

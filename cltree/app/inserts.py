@@ -1,0 +1,101 @@
+"""Puts mentions and commands into the child's prompt, when it is safe to."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from cltree.app.desk import Desk
+from cltree.claude.launch import Launch
+from cltree.claude.mentions import UnattachableError, change_directory, mention
+from cltree.terminal.session import Session
+
+STARTING_SECONDS = 3.0
+"""How long Claude may take to report a state before it is taken to be one that reports none."""
+SETTLING_SECONDS = 0.3
+"""One dialog often follows another at once."""
+
+
+class InsertController:
+    def __init__(self, session: Session, desk: Desk, launch: Launch, root: Path) -> None:
+        self._session, self._desk, self._root = session, desk, root
+        self._is_claude = launch.is_claude
+        self._starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
+        self._waiting_paths: dict[Path, None] = {}
+        self._waiting_command = ""
+        self._timer: asyncio.TimerHandle | None = None
+
+    def mention(self, paths: Sequence[Path]) -> None:
+        refusal, folder = "", self._child_folder()
+        for path in paths:
+            try:
+                mention(path, self._root, folder)
+                self._waiting_paths[path] = None
+            except UnattachableError as error:
+                refusal = str(error)
+        if self._waiting_paths:
+            self._offer()
+        if refusal:
+            self._desk.notify(refusal, warning=True)
+
+    def change_directory(self, folder: Path) -> None:
+        is_claude = self._is_claude or bool(self._state)
+        try:
+            self._waiting_command = change_directory(folder, is_claude=is_claude)
+        except UnattachableError as error:
+            self._desk.notify(str(error), warning=True)
+        else:
+            self._offer()
+
+    def note_state(self) -> None:
+        if self._state:
+            self._starting_until = 0
+        self._try_later()
+
+    @property
+    def _state(self) -> str:
+        return self._session.terminal.reports.program_state
+
+    def _must_wait(self) -> bool:
+        # Text sent now would disable a dialog's options, and the next Enter would answer it.
+        is_starting = not self._state and time.monotonic() < self._starting_until
+        return self._state == "blocked" or is_starting
+
+    def _offer(self) -> None:
+        if self._must_wait():
+            count = len(self._waiting_paths)
+            what = {0: "The command", 1: "The mention"}.get(count, f"The list of {count}")
+            self._desk.set_fact("waiting", f"{what} waits for Claude")
+            self._try_later()
+        else:
+            self._send()
+            self._desk.focus_pane()
+
+    def _try_later(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if (self._waiting_paths or self._waiting_command) and self._state != "blocked":
+            self._timer = asyncio.get_running_loop().call_later(SETTLING_SECONDS, self._retry)
+
+    def _retry(self) -> None:
+        if self._must_wait():
+            self._try_later()
+        else:
+            self._send()
+
+    def _send(self) -> None:
+        text, folder = self._waiting_command, self._child_folder()
+        try:
+            if mentions := [mention(path, self._root, folder) for path in self._waiting_paths]:
+                text += f" {' '.join(mentions)} "
+        except UnattachableError as error:  # Claude has moved, and the full path will not do.
+            self._desk.notify(str(error), warning=True)
+        self._waiting_paths, self._waiting_command = {}, ""
+        self._desk.set_fact("waiting", "")
+        if text:
+            self._session.paste(text)
+
+    def _child_folder(self) -> Path | None:
+        return self._root if self._session.child.working_folders() == {self._root} else None

@@ -1,0 +1,84 @@
+"""Quitting, suspending, and the signals that ask for either."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Callable, Iterator
+
+from cltree.app.command import ENDING_SIGNALS
+from cltree.app.desk import Desk, Mode
+from cltree.terminal.painter import transcript
+from cltree.terminal.session import Session
+
+_BUSY = {"working": "Claude is working", "blocked": "Claude is waiting for you"}
+
+
+class LifecycleController:
+    def __init__(
+        self,
+        session: Session,
+        desk: Desk,
+        exit_app: Callable[[int], None],
+        redraw: Callable[[], None],
+    ) -> None:
+        self._session, self._desk = session, desk
+        self._exit_app, self._redraw = exit_app, redraw
+        self._status: int | None = None
+        self._question = Mode(
+            "question",
+            {"yes": self._end, "quit": self._end, "no": lambda: desk.leave(self._question)},
+            hints=(("yes", "quit"), ("no", "stay")),
+            prompt=lambda: f"{_BUSY.get(self._state, 'Claude has finished')}. Quit?",
+        )
+        desk.actions["quit"] = self._quit
+
+    @property
+    def _state(self) -> str:
+        return self._session.terminal.reports.program_state
+
+    def listen_for_signals(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in ENDING_SIGNALS:
+            loop.add_signal_handler(number, self._end, 128 + number)
+        loop.add_signal_handler(signal.SIGWINCH, self._redraw)
+        loop.add_signal_handler(signal.SIGTSTP, self._session.child.pause)
+
+    def finish(self, child_status: int) -> None:
+        self._exit_app(child_status if self._status is None else self._status)
+
+    @contextlib.contextmanager
+    def terminal_lent(self) -> Iterator[None]:
+        self._session.give_host_back()
+        try:
+            yield
+        finally:
+            self._session.take_host()
+            self._redraw()
+
+    def suspend(self) -> None:
+        """Stop as the child has, until the shell's ``fg``."""
+        if self._status is None:
+            with self.terminal_lent():
+                rows = self._session.view(lambda viewport: viewport.frame().rows)
+                self._session.host.write_now(transcript(rows).encode())
+                # Where no shell could resume cltree, the kernel ignores this signal.
+                handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+                os.killpg(0, signal.SIGTSTP)
+                signal.signal(signal.SIGTSTP, handler)
+        self._session.child.resume()
+
+    def _quit(self) -> None:
+        if self._state in _BUSY and self._status is None:
+            self._desk.enter(self._question)
+        else:
+            self._end()
+
+    def _end(self, status: int = 0) -> None:
+        """The app stays up while the child ends, to catch its last words."""
+        self._status = status
+        self._desk.leave(self._question)
+        self._desk.notify("Closing…")
+        self._session.child.hang_up()

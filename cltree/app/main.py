@@ -1,0 +1,119 @@
+"""The app, which only joins its controllers to each other and to the session."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from textual.app import App, ComposeResult
+from textual.message import Message
+
+from cltree.app.desk import Desk
+from cltree.app.driver import driver_for, mouse_event
+from cltree.app.help import HelpController
+from cltree.app.inserts import InsertController
+from cltree.app.lifecycle import LifecycleController
+from cltree.app.scrollback import ScrollbackController
+from cltree.app.status import StatusController
+from cltree.app.tree import LEGEND, TreeController
+from cltree.app.window import WindowController
+from cltree.claude.launch import Launch
+from cltree.config import Settings
+from cltree.terminal.host_input import Paste
+from cltree.terminal.keys import Key
+from cltree.terminal.mouse import Mouse
+from cltree.terminal.painter import styled_text
+from cltree.terminal.router import PaneClicked, Selected
+from cltree.terminal.session import ChildEnded, ChildStopped, Event, PaneChanged, Session
+from cltree_widgets.status_bar import StatusBar
+from cltree_widgets.terminal_pane import TerminalPane
+
+
+class SessionSpoke(Message):
+    def __init__(self, event: Event) -> None:
+        super().__init__()
+        self.event = event
+
+
+class CltreeApp(App[int], inherit_bindings=False):
+    CSS = "Screen { layout: horizontal; overflow: hidden; }"
+    TITLE = "cltree"
+    ALLOW_SELECT = False
+    AUTO_FOCUS = None
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, session: Session, launch: Launch, root: Path, settings: Settings) -> None:
+        super().__init__(driver_for(session, lambda: self.pane.take_overdrawn()), ansi_color=True)
+        self.theme = "ansi-dark"
+        self.session = session
+        self.desk = desk = Desk(settings.keymap)
+        self.pane = TerminalPane(self._pane_lines)
+        self.inserts = InsertController(session, desk, launch, root)
+        self.files = TreeController(
+            root,
+            desk,
+            show_hidden=settings.show_hidden,
+            depth=settings.depth,
+            mention=self.inserts.mention,
+            change_directory=self.inserts.change_directory,
+        )
+        self.window = WindowController(
+            self, session, desk, self.pane, self.files.widget, settings.tree_width
+        )
+        self.lifecycle = LifecycleController(session, desk, self.exit, self.window.measure)
+        self.scrollback = ScrollbackController(session, desk)
+        self.help = HelpController(desk, LEGEND)
+        self.status = StatusController(desk)
+        desk.actions["focus"] = self._switch_focus
+
+    def compose(self) -> ComposeResult:
+        yield from (self.pane, self.help.widget, self.files.widget, self.status.widget)
+
+    def on_mount(self) -> None:
+        self.lifecycle.listen_for_signals()
+        self.window.measure()
+        self.files.start()
+        self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
+
+    def on_unmount(self) -> None:
+        self.files.stop()
+
+    def on_status_bar_action_clicked(self, message: StatusBar.ActionClicked) -> None:
+        self.desk.run(message.action)
+
+    def on_session_spoke(self, message: SessionSpoke) -> None:
+        match event := message.event:
+            case Key():
+                self.desk.press(event.name, event.text)
+            case Paste():
+                self.desk.press("", event.data.decode("utf-8", "replace"))
+            case PaneClicked():
+                self.desk.focus_pane()
+            case Mouse():
+                self.post_message(mouse_event(event))
+            case Selected():
+                self._copy(event.text)
+            case PaneChanged():
+                self.status.note_state(event.program_state)
+                self.scrollback.note_position(event.lines_above_bottom)
+                self.inserts.note_state()
+            case ChildStopped():
+                self.lifecycle.suspend()
+            case ChildEnded():
+                self.lifecycle.finish(event.status)
+        if isinstance(event, Key | Paste | PaneClicked):
+            self.session.resume_input()
+
+    def _switch_focus(self) -> None:
+        if self.desk.modes:
+            self.desk.focus_pane()
+        else:
+            self.desk.enter(self.files.mode)
+
+    def _copy(self, text: str) -> None:
+        from cltree.app.clipboard import copy
+
+        copy(self.session, text)
+        self.desk.notify(f"Copied {len(text):,} character{'s' * (len(text) > 1)}")
+
+    def _pane_lines(self) -> list[str]:
+        return list(map(styled_text, self.session.view(lambda viewport: viewport.frame().rows)))

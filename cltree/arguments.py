@@ -1,0 +1,50 @@
+"""What the commands' argument parsers share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from cltree.config import parse_setting
+from cltree.errors import CltreeError, UsageError
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports wrong usage in one line. Flags are never abbreviated, so new ones break no script."""
+
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(
+            prog,
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def setting(name: str) -> Callable[[str], object]:
+    """An argument type with the rules of the setting that has this name."""
+
+    def parse(text: str) -> object:
+        try:
+            return parse_setting(name, text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse
+
+
+def project_root(path: str) -> Path:
+    """The real path of a folder that can be listed and entered."""
+    try:
+        os.scandir(path).close()
+        os.stat(os.path.join(path, os.curdir))
+        return Path(os.path.realpath(path))
+    except OSError as error:
+        raise CltreeError(f"cannot open {path}: {error.strerror}") from None

@@ -1,0 +1,32 @@
+"""Arguments in, one command out. Only that command is imported."""
+
+import sys
+
+from cltree.errors import CltreeError
+
+APP = "cltree.app.command"
+COMMANDS = {"replay": "cltree.terminal.replay"}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    module = APP
+    if arguments and arguments[0] in COMMANDS:
+        module, arguments = COMMANDS[arguments[0]], arguments[1:]
+    try:
+        status: int = __import__(module, fromlist=["main"]).main(arguments)
+        sys.stdout.flush()
+    except CltreeError as error:
+        from cltree.files import printable
+
+        print(f"cltree: {printable(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        import os
+
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it exits.
+        return _PIPE_CLOSED
+    return status
