@@ -292,10 +292,17 @@ class TreeController:
         self._show(self._view._replace(clears=self._view.clears + 1))
 
     def _begin_search(self) -> None:
+        top = self.tree.top
+
+        def redraw() -> None:
+            if self._view.query is None:
+                self.tree.top = top
+            self._sync(follow=True)
+
         self._search = TreeSearch(
             self.workspace,
             self._desk,
-            on_change=lambda: self._sync(follow=True),
+            on_change=redraw,
             on_accept=self._take_hit,
         )
         self._search.begin()

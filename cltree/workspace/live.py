@@ -5,16 +5,12 @@ from __future__ import annotations
 import os
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable
 
 from cltree.workspace.ignores import Ignores
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, ancestors, split
 from cltree.workspace.watcher import Watcher, WatchLostError
-
-if TYPE_CHECKING:
-    from collections.abc import Collection
 
 REPOSITORY_LIMIT = 2_000_000
 PLAIN_FOLDER_LIMIT = 200_000
@@ -117,12 +113,12 @@ class LiveIndex:
 
     def _poll_a_slice(self) -> None:
         started = time.monotonic()
-        self._read_slice(self._poll_queue[-self._slice_folders :], polled=True)
+        paths = self._poll_queue[-self._slice_folders :]
+        del self._poll_queue[-len(paths) :]
+        self._read_slice(paths)
         self._next_poll += 20 * (time.monotonic() - started)  # Keeps polling to 5% of a core.
 
-    def _read_slice(self, paths: Collection[str], *, polled: bool = False) -> None:
-        if polled:
-            del self._poll_queue[-len(paths) :]
+    def _read_slice(self, paths: Collection[str]) -> None:
         self.index.read(dict.fromkeys(filter(self._is_within_limits, paths)))
         folders = self.index.folders
         entries = sum(len(folders[path].stamps) for path in paths if path in folders)

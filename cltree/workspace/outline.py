@@ -59,8 +59,10 @@ class Outline:
     def find(self, path: str) -> int | None:
         folder, name = split(path)
         place = self._place(folder, name)
-        for run in self._runs if place is not None else ():
-            if run.folder == folder and place is not None and run.start <= place < run.stop:
+        if place is None:
+            return None
+        for run in self._runs:
+            if run.folder == folder and run.start <= place < run.stop:
                 return run.row + place - run.start
         return None
 

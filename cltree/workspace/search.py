@@ -25,7 +25,7 @@ class Search:
         self._paths: list[str] = []
         self._whole = Haystacks()
         self._names = Haystacks()
-        self._surplus = 0
+        self._seen = 0
         self._load()
 
     def find(self, query: str) -> list[Hit]:
@@ -34,7 +34,8 @@ class Search:
         words = [Pattern(word) for word in _searchable(query).split()]
         if not words:
             return []
-        matcher = Matcher.from_patterns(words, max_items=_CANDIDATES + self._surplus)
+        gone = self._seen - self._index.size
+        matcher = Matcher.from_patterns(words, max_items=_CANDIDATES + gone)
         scores: dict[str, int] = {}
         for haystacks, bonus in ((self._whole, 0), (self._names, _NAME_BONUS)):
             for match in matcher.match_list(haystacks):
@@ -64,7 +65,6 @@ class Search:
             self._load()
         else:
             self._extend(arrivals)
-        self._surplus = self._seen - self._index.size
 
     def _extend(self, paths: Iterable[str]) -> None:
         show_hidden, depth = self.scope
