@@ -1,0 +1,110 @@
+"""The real Claude Code in the pane, with a scripted model."""
+
+import time
+
+import pytest
+
+from tests.e2e.app import CTRL_Q, ENTER, ESCAPE, IN_PANE, IN_TREE
+from tests.e2e.journeys import attach_a_file_and_see_an_edit, send_prompt, start_claude
+
+RENDERERS = pytest.mark.parametrize("renderer", ["fullscreen", "classic"])
+WRITE = {"name": "Write", "input": {"file_path": "{cwd}/new.txt", "content": "approved\n"}}
+SLOW_REPLY = {"text": "Still thinking it over.\n", "repeat": 2000, "delay": 0.1}
+
+
+def outlast_the_dialogs_guard():
+    """Claude Code ignores answers in a dialog's first quarter second, and shows no sign of it."""
+    time.sleep(0.6)
+
+
+@RENDERERS
+def test_a_chosen_file_reaches_the_model_and_its_edit_is_marked(start, claude, project, renderer):
+    attach_a_file_and_see_an_edit(start, claude, project, renderer=renderer)
+
+
+@RENDERERS
+def test_enter_twice_during_a_permission_dialog_approves_nothing(start, claude, project, renderer):
+    claude.prepare([{"tools": [WRITE]}, "Written.", "Seen."], renderer=renderer)
+    app = start_claude(start, claude)
+    send_prompt(app, "write it")
+    app.wait_for_pane("Do you want to create")
+    app.wait_for_status("Claude: blocked")
+
+    app.move_to("1.txt")
+    outlast_the_dialogs_guard()
+    app.send(ENTER)
+    app.wait_for_status("waits")
+    app.send(ENTER)
+    assert IN_PANE not in app.status()
+
+    # The dialog answers an arrow sent after both Enters, so it has outlived them.
+    app.send("\t")
+    app.wait_for_status("F2 tree")
+    app.send("\x1b[B")
+    app.wait_for_pane("❯ 2.")
+    assert not (project / "new.txt").exists()
+    assert "@1.txt" not in app.pane()
+
+    app.send("1")
+    app.wait_for_pane("Written.")
+    app.wait_for_pane("@1.txt")
+    assert (project / "new.txt").read_text() == "approved\n"
+    send_prompt(app, "and this")
+    app.wait_for_pane("Seen.")
+    assert claude.turns()[-1].count("@1.txt") == 1
+    assert "text of the numbered file" in claude.turns()[-1]
+
+
+def test_after_claude_moves_a_mention_still_attaches_the_roots_file(start, claude, project):
+    claude.prepare(["Seen."])
+    app = start_claude(start, claude, columns=200)
+    app.move_to("sub dir")
+    app.send("c")
+    app.wait_for_pane(f"/cd {project}/sub dir")
+    app.wait_for_status(IN_PANE)
+    app.send(ENTER)
+    app.wait_for_pane("Moved to")
+
+    app.click(*app.wait_for_row("src"))
+    app.click(*app.wait_for_row("a.py"))
+    app.wait_for_pane("src/a.py")
+    assert f"@{project}/src/a.py" in app.pane().replace('"', "")
+    send_prompt(app, "explain")
+    app.wait_for_pane("Seen.")
+    assert "text of the root's module" in claude.turns()[-1]
+    assert "text of the namesake" not in claude.turns()[-1]
+
+
+def test_quitting_asks_first_while_claude_works(start, claude):
+    claude.prepare([SLOW_REPLY])
+    app = start_claude(start, claude)
+    send_prompt(app, "think")
+    app.wait_for_status("Claude: working")
+    app.send(CTRL_Q)
+    app.wait_for("Quit?")
+    app.send("n")
+    app.wait_until(lambda: not app.find("Quit?"), "the question to go")
+    app.focus_tree()
+    assert IN_TREE in app.status()
+    assert "Claude: working" in app.status()
+
+    app.send(CTRL_Q)
+    app.wait_for("Quit?")
+    app.send("y")
+    app.wait_for_exit()
+    app.wait_until(lambda: not app.processes(), app.processes)
+    assert app.unrestored() == []
+
+
+@RENDERERS
+def test_escape_interrupts_and_exit_leaves_the_resume_line(start, claude, renderer):
+    claude.prepare([SLOW_REPLY], renderer=renderer)
+    app = start_claude(start, claude)
+    send_prompt(app, "think")
+    app.wait_for_pane("Still thinking")
+    app.send(ESCAPE)
+    app.wait_for_status("Claude: idle")
+    send_prompt(app, "/exit")
+    assert app.wait_for_exit() == 0
+    assert "Resume this session with:\nclaude " in app.text()
+    assert app.unrestored() == []

@@ -1,0 +1,107 @@
+"""How cltree starts and ends, and what it leaves behind."""
+
+import os
+import shlex
+import signal
+
+import pytest
+
+from tests.e2e.app import CTRL_Q, ENTER, IN_PANE
+from tests.e2e.recorder import MOUSE, READY
+
+MODES_OF_A_FULL_SCREEN_CHILD = f"\x1b[?1049h{MOUSE}\x1b[?1004h\x1b[?1h\x1b[?25l\x1b[>1u\x1b[>4;2m"
+
+
+def shell(script):
+    return f"sh -c {shlex.quote(script)}"
+
+
+@pytest.fixture
+def busy_app(start, recorder):
+    """cltree on a child that has changed many modes and has a child of its own."""
+    app = start("--command", shell(f"sleep 600 & exec {recorder.command}"))
+    app.wait_for_pane(READY)
+    recorder.print(f"{MODES_OF_A_FULL_SCREEN_CHILD}modes set")
+    app.wait_for_pane("modes set")
+    app.wait_for_row("1.txt")
+    assert len(app.processes()) >= 3
+    assert {"mode 1049", "termios"} <= set(app.unrestored())
+    return app
+
+
+def wait_for_no_processes(app):
+    app.wait_until(lambda: not app.processes(), lambda: f"the end of {app.processes()}")
+
+
+def assert_clean_end(app):
+    wait_for_no_processes(app)
+    app.wait_until(lambda: not app.unrestored(), lambda: f"the reset of {app.unrestored()}")
+    assert b"Traceback" not in app.output()
+
+
+def test_the_child_runs_in_the_project_with_its_arguments(start, project):
+    script = 'test "$PWD" = "$CLTREE_PROJECT" && cat a.py && printf "<%s>" "$0" "$@"'
+    app = start("-p", "src", "--command", shell(script), "--", "--path", "a b", "--")
+    assert app.wait_for_exit() == 0
+    assert "text of the root's module\n<--path><a b><-->" in app.text()
+
+
+def test_the_childs_status_and_last_screen_are_left_in_the_shell(start):
+    app = start("--command", shell("echo first; read line; echo resume with $line; exit 7"))
+    app.wait_for_pane("first")
+    app.wait_for_row("1.txt")
+    app.send("this" + ENTER)
+    assert app.wait_for_exit() == 7
+    assert app.text().strip() == "first\nthis\nresume with this"
+    assert app.cursor() == (0, 3)
+    assert_clean_end(app)
+
+
+def test_a_child_that_ends_at_once_is_heard(start):
+    app = start("--command", shell("echo no such option >&2; exit 3"))
+    assert app.wait_for_exit() == 3
+    assert app.text().strip() == "no such option"
+    assert_clean_end(app)
+
+
+def test_without_claude_the_pane_runs_a_shell_and_says_how_to_install_it(start):
+    app = start("--", "--continue")
+    app.wait_for_pane("npm install -g @anthropic-ai/claude-code")
+    app.wait_for_status(IN_PANE)
+    app.send("exit $((2 + 3))" + ENTER)
+    assert app.wait_for_exit() == 5
+
+
+def test_quit_leaves_nothing_behind(busy_app):
+    busy_app.send(CTRL_Q)
+    busy_app.wait_for_exit()
+    assert_clean_end(busy_app)
+
+
+def test_quit_ends_a_child_that_ignores_polite_signals(start):
+    app = start("--command", shell("trap '' HUP INT TERM; echo stubborn; sleep 600; :"))
+    app.wait_for_pane("stubborn")
+    app.wait_for_status(IN_PANE)
+    assert len(app.processes()) >= 2
+    app.send(CTRL_Q)
+    app.wait_for_exit()
+    assert_clean_end(app)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT", "SIGKILL"])
+def test_a_signal_leaves_nothing_behind(busy_app, name):
+    os.kill(busy_app.pid(), signal.Signals[name])
+    assert busy_app.wait_for_exit() == 128 + signal.Signals[name]
+    assert_clean_end(busy_app)
+
+
+def test_a_crash_of_the_child_leaves_nothing_behind(busy_app, recorder):
+    os.kill(recorder.pid(), signal.SIGKILL)
+    assert busy_app.wait_for_exit() == 128 + signal.SIGKILL
+    assert_clean_end(busy_app)
+
+
+def test_closing_the_window_leaves_no_process(busy_app):
+    busy_app.hang_up()
+    assert busy_app.wait_for_exit() != 0
+    wait_for_no_processes(busy_app)
