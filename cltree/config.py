@@ -161,7 +161,7 @@ def _keymap_from(table: object) -> Keymap:
     chosen: dict[str, tuple[str, ...]] = {}
     for spelling, value in table.items():
         name = spelling.replace("-", "_")
-        is_setting = name in _RULES and (name not in actions or isinstance(value, bool))
+        is_setting = name in _RULES and (name not in actions or isinstance(value, int))
         if is_setting:
             raise ValueError(f"keys.{spelling} is a setting; move it above [keys]")
         if name not in actions:

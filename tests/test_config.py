@@ -74,6 +74,7 @@ def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, e
         (b'[keys]\nfocsu = "f3"', "did you mean focus?"),
         (b"[keys]\ndepth = 2", "keys.depth is a setting; move it above [keys]"),
         (b"[keys]\nshow_hidden = true", "keys.show_hidden is a setting"),
+        (b"[keys]\nscrollback = 500", "keys.scrollback is a setting"),
         (b"[keys]\nquit = 1", "keys.quit must be a key or a list of keys"),
         (b'[keys]\nquit = "ctrl-q"', "keys.quit: 'ctrl-q' is not a key"),
         (b'[keys]\nquit = "f3"\nhelp = "F3"', "f3 is given to both help and quit"),
