@@ -27,8 +27,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _STRING_STARTS = "]PX^_k"
-_OVERFLOW = "\0\0"
-"""Stands in for the start of a sequence that grew too long; nothing acts on what has it."""
+_HEAD = len("\x1bPtmux;")
+"""Enough of a sequence to know how it ends."""
 
 
 class Parser:
@@ -38,21 +38,41 @@ class Parser:
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._actions: dict[str, Action] = {}
         self.unfinished = ""
+        # The middle of a long sequence is set aside, so that it is scanned once.
+        self._middle: list[str] = []
+        self._middle_length = 0
 
     def feed(self, data: bytes) -> None:
         tokens = _TOKEN.findall(self.unfinished + self._decode(data))
-        self.unfinished = ""
         last, text = tokens[-1]
-        if not text and _is_unfinished(last):
-            self.unfinished = _bounded(tokens.pop()[0])
+        self.unfinished = tokens.pop()[0] if not text and _is_unfinished(last) else ""
+        if self._middle_length and tokens:
+            tokens[0] = (self._with_middle(tokens[0][0]), tokens[0][1])
+        if len(self.unfinished) > LONGEST_CONTROL:
+            self._set_middle_aside()
         known, draw = self._actions.get, self._draw
         for sequence, text in tokens:
             (known(sequence) or self._learn(sequence))()
             if text:
                 draw(text)
 
+    def _set_middle_aside(self) -> None:
+        sequence = self.unfinished
+        end = len(sequence) - (len(sequence) - len(sequence.rstrip("\x1b"))) % 2
+        self.unfinished = sequence[:_HEAD] + sequence[end:]
+        self._middle_length += end - _HEAD
+        if self._middle_length <= LONGEST_STRING:
+            self._middle.append(sequence[_HEAD:end])
+
+    def _with_middle(self, sequence: str) -> str:
+        middle, length = self._middle, self._middle_length
+        self._middle, self._middle_length = [], 0
+        if length > LONGEST_STRING:
+            return ""
+        return "".join([sequence[:_HEAD], *middle, sequence[_HEAD:]])
+
     def _learn(self, sequence: str) -> Action:
-        if len(sequence) > LONGEST_STRING or sequence.startswith(_OVERFLOW, 2):
+        if len(sequence) > LONGEST_STRING:
             return ignore
         action = self._dispatcher.action_for(sequence)
         if len(sequence) <= LONGEST_CONTROL:
@@ -71,10 +91,3 @@ def _is_unfinished(sequence: str) -> bool:
     if kind in _STRING_STARTS:
         return not (kind == "]" and last == "\a")
     return not "0" <= last <= "~"
-
-
-def _bounded(sequence: str) -> str:
-    limit = LONGEST_STRING if sequence[1:2] in _STRING_STARTS else LONGEST_CONTROL
-    if len(sequence) > limit or sequence.startswith(_OVERFLOW, 2):
-        return sequence[:2] + _OVERFLOW
-    return sequence
