@@ -47,4 +47,4 @@ def project_root(path: str) -> Path:
         os.stat(os.path.join(path, os.curdir))
         return Path(os.path.realpath(path))
     except OSError as error:
-        raise CltreeError(f"cannot open {path}: {error.strerror}") from None
+        raise CltreeError(f"cannot open {path or 'an empty path'}: {error.strerror}") from None

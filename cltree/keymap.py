@@ -142,6 +142,9 @@ class Keymap:
         """The action's first key as shown on screen, or nothing if it has none."""
         return next(map(key_label, self._keys[action]), "")
 
+    def bound_keys(self) -> frozenset[str]:
+        return frozenset(key for _, key in self._actions)
+
     def keys_taken_from_pane(self) -> frozenset[str]:
         return frozenset(key for context, key in self._actions if context == ANYWHERE)
 

@@ -94,7 +94,7 @@ def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> 
     terminal = Terminal(size.columns, size.rows, settings.scrollback)
     terminal.reports.cell_pixels = size.cell_pixels
     terminal.feed(launch.banner.replace("\n", "\r\n").encode())
-    return Session(host, child, terminal, settings.keymap.keys_taken_from_pane())
+    return Session(host, child, terminal, settings.keymap)
 
 
 def _run_app(session: Session, launch: Launch, root: Path, settings: Settings) -> int:

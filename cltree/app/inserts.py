@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.app.desk import Desk
-from cltree.claude.launch import Launch
+from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.mentions import UnattachableError, change_directory, mention
 from cltree.terminal.session import Session
 
@@ -22,6 +22,7 @@ class InsertController:
     def __init__(self, session: Session, desk: Desk, launch: Launch, root: Path) -> None:
         self._session, self._desk, self._root = session, desk, root
         self._is_claude = launch.is_claude
+        self._is_shell = launch.name in SHELLS or bool(launch.banner)
         self._starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
         self._waiting_paths: dict[Path, None] = {}
         self._waiting_command = ""
@@ -31,8 +32,8 @@ class InsertController:
         refusal, folder = "", self._child_folder()
         for path in paths:
             try:
-                mention(path, self._root, folder)
-                self._waiting_paths[path] = None
+                self._spell(path, folder)
+                self._waiting_paths[path], self._waiting_command = None, ""
             except UnattachableError as error:
                 refusal = str(error)
         if self._waiting_paths:
@@ -41,6 +42,9 @@ class InsertController:
             self._desk.notify(refusal, warning=True)
 
     def change_directory(self, folder: Path) -> None:
+        if self._waiting_paths:  # The two would arrive as one line.
+            self._desk.notify("A mention is waiting; answer Claude first", warning=True)
+            return
         is_claude = self._is_claude or bool(self._state)
         try:
             self._waiting_command = change_directory(folder, is_claude=is_claude)
@@ -88,14 +92,17 @@ class InsertController:
     def _send(self) -> None:
         text, folder = self._waiting_command, self._child_folder()
         try:
-            if mentions := [mention(path, self._root, folder) for path in self._waiting_paths]:
-                text += f" {' '.join(mentions)} "
+            if mentions := [self._spell(path, folder) for path in self._waiting_paths]:
+                text = f" {' '.join(mentions)} "
         except UnattachableError as error:  # Claude has moved, and the full path will not do.
             self._desk.notify(str(error), warning=True)
         self._waiting_paths, self._waiting_command = {}, ""
         self._desk.set_fact("waiting", "")
         if text:
             self._session.paste(text)
+
+    def _spell(self, path: Path, folder: Path | None) -> str:
+        return mention(path, self._root, folder, for_shell=self._is_shell and not self._state)
 
     def _child_folder(self) -> Path | None:
         return self._root if self._session.child.working_folders() == {self._root} else None

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from cltree.app.command import ENDING_SIGNALS
 from cltree.app.desk import Desk, Mode
 from cltree.terminal.painter import transcript
 from cltree.terminal.session import Session
 
+_WAKING_SECONDS = 0.05
 _BUSY = {"working": "Claude is working", "blocked": "Claude is waiting for you"}
 
 
@@ -49,26 +49,33 @@ class LifecycleController:
     def finish(self, child_status: int) -> None:
         self._exit_app(child_status if self._status is None else self._status)
 
-    @contextlib.contextmanager
-    def terminal_lent(self) -> Iterator[None]:
-        self._session.give_host_back()
-        try:
-            yield
-        finally:
-            self._session.take_host()
-            self._redraw()
-
     def suspend(self) -> None:
         """Stop as the child has, until the shell's ``fg``."""
-        if self._status is None:
-            with self.terminal_lent():
-                rows = self._session.view(lambda viewport: viewport.frame().rows)
-                self._session.host.write_now(transcript(rows).encode())
-                # Where no shell could resume cltree, the kernel ignores this signal.
-                handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-                os.killpg(0, signal.SIGTSTP)
-                signal.signal(signal.SIGTSTP, handler)
-        self._session.child.resume()
+        if self._status is not None:
+            self._session.child.resume()
+            return
+        self._session.give_host_back()
+        rows = self._session.view(lambda viewport: viewport.frame().rows)
+        self._session.host.write_now(transcript(rows).encode())
+        self._stop()
+
+    def _stop(self) -> None:
+        # Where no shell could resume cltree, the kernel ignores this signal.
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.killpg(0, signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
+        # `kill %1` wakes the job too, so let its signal be handled before going on.
+        asyncio.get_running_loop().call_later(_WAKING_SECONDS, self._wake)
+
+    def _wake(self) -> None:
+        if self._status is not None:
+            return
+        if self._session.host.is_in_foreground():
+            self._session.take_host()
+            self._redraw()
+            self._session.child.resume()
+        else:
+            self._stop()
 
     def _quit(self) -> None:
         if self._state in _BUSY and self._status is None:

@@ -27,6 +27,9 @@ from cltree.terminal.session import ChildEnded, ChildStopped, Event, PaneChanged
 from cltree_widgets.status_bar import StatusBar
 from cltree_widgets.terminal_pane import TerminalPane
 
+CLICK_SECONDS = 0.03
+"""Input waits this long for a click to pass through Textual's queues, which give no receipt."""
+
 
 class SessionSpoke(Message):
     def __init__(self, event: Event) -> None:
@@ -90,6 +93,8 @@ class CltreeApp(App[int], inherit_bindings=False):
                 self.desk.focus_pane()
             case Mouse():
                 self.post_message(mouse_event(event))
+                if event.is_release:
+                    self.set_timer(CLICK_SECONDS, self.session.resume_input)
             case Selected():
                 self._copy(event.text)
             case PaneChanged():

@@ -13,6 +13,7 @@ from cltree.files import printable
 from cltree.state import state_dir
 
 CLAUDE = "claude"
+SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"})
 FALLBACK_SHELL = "/bin/sh"
 INSTALL_BANNER = (
     "Claude Code is not installed, so this is your shell.\n"

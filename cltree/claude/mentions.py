@@ -16,13 +16,14 @@ _WORD_END = re.compile(r"\w\Z", re.ASCII)
 _PLAIN = re.compile(r"[\w./-]*\w", re.ASCII)
 # It trims a path as JavaScript does, to which U+FEFF is a space too.
 _SPACE = re.compile(r"[\s\ufeff]")
+_LIVE_IN_SHELL = re.compile(r'[$`!"\\]')  # Even between double quotes.
 
 
 class UnattachableError(CltreeError):
     """No text makes Claude Code find this path."""
 
 
-def mention(path: Path, root: Path, cwd: Path | None) -> str:
+def mention(path: Path, root: Path, cwd: Path | None, *, for_shell: bool = False) -> str:
     """The `@` mention of a path under `root`, for a Claude whose current folder is `cwd`."""
     path = root / path
     is_relative = cwd == root and path.is_relative_to(root)
@@ -33,6 +34,8 @@ def mention(path: Path, root: Path, cwd: Path | None) -> str:
         text = f"./{text}"
     if text.endswith(" (agent)"):  # Without the slash it would name a subagent.
         text += "/"
+    if for_shell and _LIVE_IN_SHELL.search(text):
+        return f"@{shlex.quote(text)}"
     return f"@{text}" if _PLAIN.fullmatch(text) or '"' in text else f'@"{text}"'
 
 

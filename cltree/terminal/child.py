@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import os
 import signal
@@ -18,6 +19,10 @@ from cltree.terminal import keeper
 from cltree.terminal.host import Host, Size
 
 _IUTF8 = getattr(termios, "IUTF8", 0x4000)
+_CAUSES: dict[int | None, str] = {
+    errno.ENOENT: "the interpreter that it names is missing",
+    errno.ENOEXEC: "it is neither a program for this machine nor a script with a #! line",
+}
 
 
 class Child:
@@ -44,7 +49,8 @@ class Child:
                 pass_fds=(channel, host.output_fd),
             )
         except OSError as error:
-            raise CltreeError(f"cannot start {argv[0]}: {error.strerror or error}") from error
+            cause = _CAUSES.get(error.errno) or os.strerror(error.errno or errno.EIO)
+            raise CltreeError(f"cannot start {argv[0]}: {cause}") from error
         finally:
             os.close(channel)
         self._process.delayafterclose = 0

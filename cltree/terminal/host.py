@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import mmap
 import os
 import select
 import struct
@@ -48,7 +49,17 @@ class Host:
         except OSError:  # After su, the device is another user's.
             self.output_fd = os.dup(output_fd)
         self._cooked: list[Any] = termios.tcgetattr(self.input_fd)
-        self.is_taken = False
+        self._shared = mmap.mmap(-1, 1)  # The keeper must see it too.
+
+    @property
+    def is_taken(self) -> bool:
+        return bool(self._shared[0])
+
+    def is_in_foreground(self) -> bool:
+        try:
+            return os.tcgetpgrp(self.input_fd) == os.getpgrp()
+        except OSError:  # No job control.
+            return True
 
     def size(self) -> Size:
         try:
@@ -63,19 +74,21 @@ class Host:
     def take(self) -> None:
         with contextlib.suppress(termios.error):
             tty.setraw(self.input_fd, termios.TCSANOW)
-        self.is_taken = True
+        self._shared[0] = 1
         self.write_now(_ENTER.encode())
 
     def give_back(self) -> None:
         if self.is_taken:
-            self.is_taken = False
             self.write_now(_LEAVE.encode())
+            self._shared[0] = 0
             with contextlib.suppress(termios.error):
                 termios.tcflush(self.input_fd, termios.TCIFLUSH)
                 termios.tcsetattr(self.input_fd, termios.TCSANOW, self._cooked)
 
     def rescue(self) -> None:
         """Give the terminal back from another process, after cltree was killed."""
+        if not self.is_taken:
+            return
         self.write_now(_LEAVE.encode())
         with contextlib.suppress(termios.error):
             # A shell that has already set modes of its own keeps them.

@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from cltree.keymap import Keymap
 from cltree.terminal import modes, mouse
 from cltree.terminal.emulator import Terminal
 from cltree.terminal.host_input import PASTE_END, PASTE_START, Focus, Paste
-from cltree.terminal.keys import Key
+from cltree.terminal.keys import Key, decode_key
 from cltree.terminal.mouse import Mouse, encode_mouse
 from cltree.terminal.viewport import Viewport
 
@@ -19,7 +20,7 @@ _DOUBLE_CLICK_SECONDS = 0.4
 
 
 class PaneClicked(NamedTuple):
-    """Like a key or a paste, it holds up further input until the app calls ``resume``."""
+    """Like a key, a paste or a click, it holds up further input until ``resume``."""
 
 
 class Selected(NamedTuple):
@@ -34,12 +35,13 @@ class Router:
         self,
         terminal: Terminal,
         viewport: Viewport,
-        own_keys: frozenset[str],
+        keymap: Keymap,
         to_app: Callable[[Routed], None],
     ) -> None:
         self._terminal = terminal
         self._viewport = viewport
-        self._own_keys = own_keys
+        self._own_keys = keymap.keys_taken_from_pane()
+        self._bound_keys = keymap.bound_keys()
         self._to_app = to_app
         self._queue: deque[Key | Paste | Mouse | Focus] = deque()
         self._is_waiting = False
@@ -86,7 +88,7 @@ class Router:
         self.for_child += data
         self.has_moved_view |= self._viewport.follow()
 
-    def _hand_over(self, event: Key | Paste | PaneClicked) -> None:
+    def _hand_over(self, event: Key | Paste | Mouse | PaneClicked) -> None:
         self._is_waiting = True
         self._to_app(event)
 
@@ -97,6 +99,8 @@ class Router:
     def _route_key(self, key: Key) -> None:
         if self.has_keyboard and key.name not in self._own_keys:
             self._type(key.raw)
+        elif key.name not in self._bound_keys and _is_escape_and_key(key):
+            self._queue.extendleft(map(decode_key, (key.raw[1:], key.raw[:1])))
         elif key.name and not key.is_release:
             self._hand_over(key)
 
@@ -106,10 +110,12 @@ class Router:
         # Shift is the usual way to select in a program that has taken the mouse.
         is_childs = not (screen.mode.isdisjoint(modes.MOUSE_TRACKING) or event.code & mouse.SHIFT)
         if event.is_press:
-            self._drag = self._press_in_pane(is_childs) if is_inside else self._to_app
+            self._drag = self._press_in_pane(is_childs) if is_inside else self._click_in_app
         elif event.is_motion and event.button == mouse.NO_BUTTON:
             self._drag = None
         if event.is_wheel:
+            if event.is_release:
+                return
             if not is_inside:
                 self._to_app(event)
             elif is_childs:
@@ -122,6 +128,9 @@ class Router:
                 self._drag = None
         elif is_inside:
             self._send_mouse(event)
+
+    def _click_in_app(self, event: Mouse) -> None:
+        (self._hand_over if event.is_release else self._to_app)(event)
 
     def _press_in_pane(self, is_childs: bool) -> Callable[[Mouse], None]:
         if not self.has_keyboard:
@@ -160,3 +169,8 @@ class Router:
             self._viewport.extend_selection(event.x, event.y)
         elif (text := self._viewport.finish_selection()).strip():
             self._to_app(Selected(text))
+
+
+def _is_escape_and_key(key: Key) -> bool:
+    """Over a slow link, Esc and the next key come in one read, and look like Alt with that key."""
+    return key.name.startswith("alt+") and len(key.raw.decode("utf-8", "ignore")) == 2

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from cltree import state
+from cltree.keymap import Keymap
 from cltree.terminal import modes
 from cltree.terminal.child import Child
 from cltree.terminal.display import Display
@@ -50,9 +51,7 @@ Event = Routed | PaneChanged | ChildStopped | ChildEnded
 
 
 class Session:
-    def __init__(
-        self, host: Host, child: Child, terminal: Terminal, own_keys: frozenset[str]
-    ) -> None:
+    def __init__(self, host: Host, child: Child, terminal: Terminal, keymap: Keymap) -> None:
         self.host, self.child, self.terminal = host, child, terminal
         self.on_output: Callable[[bytes], None] | None = None
         # Unlike kqueue and poll, select works on every kind of terminal device on macOS.
@@ -61,7 +60,7 @@ class Session:
         self._thread = threading.Thread(target=loop.run_forever, name="pane", daemon=True)
         self._viewport = Viewport(terminal)
         self._display = Display(loop, host, terminal, self._viewport)
-        self._router = Router(terminal, self._viewport, own_keys, self._emit)
+        self._router = Router(terminal, self._viewport, keymap, self._emit)
         self._questions = Questions(loop, self._display.send, self._reply)
         self._decoder = InputDecoder()
         self._to_child = Writer(loop, child.fd)

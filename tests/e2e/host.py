@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 import termios
@@ -131,6 +132,12 @@ class Host:
         else:
             self.wait_until(lambda: self._reported("status") is not None, "the exit")
         return self._reported("status")
+
+    def wait_for_stop(self):
+        self.wait_until(lambda: self._reported("stopped"), "the job to stop")
+
+    def foreground(self):
+        self._shell.send_signal(signal.SIGUSR1)
 
     def pid(self):
         return self.wait_until(lambda: self._reported("pid"), "the start")

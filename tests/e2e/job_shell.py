@@ -2,8 +2,8 @@
 
     job_shell.py REPORT_FD PROGRAM [ARGUMENT...]
 
-It writes `pid N`, then `stopped N` or `status N`, to REPORT_FD. Unlike a real shell it never
-repairs the terminal, so whatever the job leaves undone shows.
+It writes `pid N`, then `stopped N` or `status N`, to REPORT_FD, and takes SIGUSR1 for `fg`.
+Unlike a real shell it never repairs the terminal, so whatever the job leaves undone shows.
 """
 
 import ctypes
@@ -39,8 +39,11 @@ def main():
             prctl(PR_CAPBSET_DROP, capability, 0, 0, 0)
     job = start_job(sys.argv[2:])
     signal.signal(signal.SIGHUP, lambda *_: os.killpg(job, signal.SIGHUP))
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    signal.signal(signal.SIGUSR1, lambda *_: (os.tcsetpgrp(0, job), os.killpg(job, signal.SIGCONT)))
     os.write(report, f"pid {job}\n".encode())
     while os.WIFSTOPPED(status := os.waitpid(job, os.WUNTRACED)[1]):
+        os.tcsetpgrp(0, os.getpgrp())
         os.write(report, f"stopped {os.WSTOPSIG(status)}\n".encode())
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     code = os.waitstatus_to_exitcode(status)

@@ -3,6 +3,7 @@
 import os
 import shlex
 import signal
+import sys
 
 import pytest
 
@@ -105,3 +106,16 @@ def test_closing_the_window_leaves_no_process(busy_app):
     busy_app.hang_up()
     assert busy_app.wait_for_exit() != 0
     wait_for_no_processes(busy_app)
+
+
+def test_a_crash_of_cltree_leaves_nothing_behind(start):
+    fault = (
+        "import sys; from cltree import cli;"
+        "from cltree.app.desk import Desk; Desk.press = None; sys.exit(cli.main())"
+    )
+    app = start("-c", fault, "--command", "sleep 300", program=sys.executable)
+    app.wait_for_status(IN_PANE)
+    app.send("\x1bOQ")
+    assert app.wait_for_exit() == 1
+    app.wait_until(lambda: not app.processes(), "every process to end")
+    assert app.unrestored() == []

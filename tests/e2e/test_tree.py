@@ -125,3 +125,39 @@ def test_search_finds_a_file_in_a_closed_folder(start_recording, recorder, proje
     app.wait_for_row("parser.py")
     app.send(ENTER)
     recorder.expect(app, pasted(" @src/parser.py "))
+
+
+def test_a_name_is_not_run_by_a_shell(start, project):
+    (project / "$(touch MADE).txt").touch()
+    app = start("--command", "sh")
+    app.move_to("$(touch MADE)")
+    app.send(ENTER * 2)
+    app.wait_for_pane("not found")
+    assert not (project / "MADE").exists()
+
+
+def test_keys_right_behind_a_click_follow_the_focus(start_recording, recorder):
+    app = start_recording()
+    column, row = app.wait_for_row("1.txt")
+    app.focus_tree()
+    report = f"\x1b[<0;{column + 1};{row + 1}"
+    app.send(f"{report}M{report}mhello")
+    recorder.expect(app, pasted(" @1.txt ") + b"hello")
+
+
+def test_escape_in_one_read_with_the_next_key_leaves_the_tree(start_recording, recorder):
+    app = start_recording()
+    app.focus_tree()
+    app.send("\x1bhello")
+    recorder.expect(app, b"hello")
+
+
+def test_a_held_mention_is_not_joined_to_a_command(start_recording, recorder):
+    app = start_recording()
+    recorder.print("\x1b]7501;state=blocked\a")
+    app.wait_for_status("blocked")
+    app.move_to("1.txt")
+    app.send(ENTER + "c")
+    app.wait_for_status("answer Claude first")
+    recorder.print("\x1b]7501;state=idle\a")
+    recorder.expect(app, pasted(" @1.txt "))
