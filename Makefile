@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 CLAUDE_STAMP := .tools/claude-$(CLAUDE_VERSION)
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # make run ARGS="--path ~/project"
 run: .venv/.installed
@@ -14,6 +14,10 @@ run: .venv/.installed
 # make test ARGS="tests/e2e -k mention"
 test: lint $(CLAUDE_STAMP)
 	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+# make bench ARGS="pane.echo"
+bench: .venv/.installed
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import gc
 import signal
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cltree import __version__
 from cltree.app.layout import lay_out
@@ -15,11 +16,11 @@ from cltree.claude.launch import Launch, plan_launch
 from cltree.config import Settings, load_settings
 from cltree.errors import CltreeError
 from cltree.terminal.child import Child
-from cltree.terminal.emulator import Terminal
 from cltree.terminal.host import Host
-from cltree.terminal.painter import transcript
 from cltree.terminal.recorder import Recorder
-from cltree.terminal.session import Session
+
+if TYPE_CHECKING:
+    from cltree.terminal.session import Session
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _EPILOG = """\
@@ -69,6 +70,7 @@ def main(arguments: list[str]) -> int:
 
     for number in ENDING_SIGNALS:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
+    gc.disable()
     session = open_session(host, launch, root, settings)
     session.on_output = recorder.write if recorder else None
     try:
@@ -78,7 +80,7 @@ def main(arguments: list[str]) -> int:
         for number in ENDING_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         session.close()
-        host.write_now(transcript(session.terminal.screen.rows).encode())
+        session.leave_transcript()
     if recorder and recorder.failure:
         raise CltreeError(recorder.failure)
     if recorder:
@@ -91,6 +93,10 @@ def main(arguments: list[str]) -> int:
 def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> Session:
     size = lay_out(host.size(), settings.tree_width).pane
     child = Child(launch.argv, root, launch.env, size, host)
+    # Imported now, while the child is loading too.
+    from cltree.terminal.emulator import Terminal
+    from cltree.terminal.session import Session
+
     terminal = Terminal(size.columns, size.rows, settings.scrollback)
     terminal.reports.cell_pixels = size.cell_pixels
     terminal.feed(launch.banner.replace("\n", "\r\n").encode())
@@ -100,11 +106,9 @@ def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> 
 def _run_app(session: Session, launch: Launch, root: Path, settings: Settings) -> int:
     # The pane's thread must get its turn promptly while this one imports and draws.
     sys.setswitchinterval(0.0005)
-    # What is imported lives to the end, so collections need never walk it.
-    gc.disable()
     from cltree.app.main import CltreeApp
 
-    gc.freeze()
+    gc.freeze()  # What was imported lives to the end, so collections need never walk it.
     gc.enable()
     status = CltreeApp(session, launch, root, settings).run()
     return 1 if status is None else status

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cltree.terminal.emulator import SMALLEST_WIDTH
+from cltree.terminal import SMALLEST_WIDTH
 from cltree.terminal.host import Size
 
 NARROWEST_SPLIT = 60

@@ -9,7 +9,6 @@ from collections.abc import Callable
 
 from cltree.app.command import ENDING_SIGNALS
 from cltree.app.desk import Desk, Mode
-from cltree.terminal.painter import transcript
 from cltree.terminal.session import Session
 
 _WAKING_SECONDS = 0.05
@@ -55,8 +54,7 @@ class LifecycleController:
             self._session.child.resume()
             return
         self._session.give_host_back()
-        rows = self._session.view(lambda viewport: viewport.frame().rows)
-        self._session.host.write_now(transcript(rows).encode())
+        self._session.leave_transcript()
         self._stop()
 
     def _stop(self) -> None:

@@ -6,6 +6,7 @@ import contextlib
 import errno
 import fcntl
 import os
+import select
 import signal
 import struct
 import termios
@@ -55,18 +56,22 @@ class Child:
             os.close(channel)
         self._process.delayafterclose = 0
         self.fd: int = self._process.fd
+        self._keyboard_fd = host.input_fd
         self._size = size
         self._status: int | None = None
         os.set_blocking(self.fd, False)
 
     def read(self, most: int) -> bytes | None:
-        """What has been written so far, or None once nothing more can come."""
+        """What has been written so far, or None once nothing more can come.
+
+        A PTY gives 4 KB at a time. Gathering more is faster, but must not keep a key waiting.
+        """
         chunks, count = [], 0
         try:
             while count < most:
                 chunks.append(os.read(self.fd, most - count))
                 count += len(chunks[-1])
-                if len(chunks[-1]) < 1024:
+                if len(chunks[-1]) < 1024 or select.select([self._keyboard_fd], [], [], 0)[0]:
                     break
         except BlockingIOError:
             return b"".join(chunks)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from pyte import Stream
 
+from cltree.terminal.grid import Step
 from cltree.terminal.reports import Reports
 from cltree.terminal.screen import Screen
 
-Action = Callable[[], object]
 Call = tuple[Any, ...]
 
 LARGEST_PARAMETER = 65_535
@@ -82,7 +81,7 @@ _ACCEPTS_ANY_NUMBER = 0x04  # inspect.CO_VARARGS, without that module's import t
 
 
 def ignore() -> None:
-    """The action for everything unknown, cancelled or too long."""
+    """The step for everything unknown, cancelled or too long."""
 
 
 class Dispatcher:
@@ -90,7 +89,7 @@ class Dispatcher:
         self._screen = screen
         self._reports = reports
 
-    def action_for(self, sequence: str) -> Action:
+    def step_for(self, sequence: str) -> Step:
         if sequence in _CONTROLS:
             return partial(self._method(_CONTROLS[sequence]))
         if len(sequence) < 2 or sequence[-1] in "\x18\x1a":
@@ -116,13 +115,15 @@ class Dispatcher:
     def _method(self, name: str) -> Any:
         return getattr(self._reports, name, None) or getattr(self._screen, name)
 
-    def _control_sequence(self, prefix: str, parameters: str, suffix: str) -> Action:
+    def _control_sequence(self, prefix: str, parameters: str, suffix: str) -> Step:
         name = prefix + suffix
         if name == "m":
-            return partial(self._screen.apply_rendition, parameters)
+            return parameters
         if name not in _CSI or ":" in parameters:
             return ignore
         numbers = [min(int(text or 0), LARGEST_PARAMETER) for text in parameters.split(";")]
+        if name == "G":
+            return max(numbers[0] - 1, 0)
         if name == "T" and len(numbers) > 1:  # That is highlight mouse tracking.
             return ignore
         method = self._method(_CSI[name])
@@ -130,10 +131,9 @@ class Dispatcher:
         most = MOST_PARAMETERS if code.co_flags & _ACCEPTS_ANY_NUMBER else code.co_argcount - 1
         return partial(method, *numbers[: 1 if name == "K" else most])
 
-    def _with_inner_controls(self, sequence: str) -> Action:
+    def _with_inner_controls(self, sequence: str) -> Step:
         """Controls inside a sequence act at once, and the sequence goes on."""
         if len(sequence) > LONGEST_CONTROL:
             return ignore
         parts = [*_INNER_CONTROLS.findall(sequence), _INNER_CONTROLS.sub("", sequence)]
-        actions = [self.action_for(part) for part in parts]
-        return lambda: [action() for action in actions]
+        return partial(self._screen.play, [(self.step_for(part), "") for part in parts])

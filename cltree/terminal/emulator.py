@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyte.screens import Cursor
 
-from cltree.terminal import flood, modes
+from cltree.terminal import SMALLEST_WIDTH, flood, modes
 from cltree.terminal.parser import Parser
 from cltree.terminal.reports import Message, Question, Reply, Reports
 from cltree.terminal.row import Row
 from cltree.terminal.screen import Screen
 
-SMALLEST_WIDTH = 2
-"""A wide character must fit."""
 _STEP_BYTES = 8192
+_STEP_SECONDS = 0.005
 _BEGIN_FRAME, _END_FRAME = b"\x1b[?2026h", b"\x1b[?2026l"
 
 
@@ -36,6 +36,7 @@ class Terminal:
         self._parser = Parser(self.screen, self.reports)
         self._frame = Frame([])
         self.frames_begun = 0
+        self.step_bytes = _STEP_BYTES
         self.frame()
 
     @property
@@ -60,10 +61,15 @@ class Terminal:
                 skipped, refill = flood.skip_lines(self.screen, data[start:])
                 feed(data[start + skipped : start + refill])
                 start += refill
-        for offset in range(start, len(data), _STEP_BYTES):
-            if offset > start:
+        while start < len(data):
+            step, began = self.step_bytes, time.thread_time()
+            self._feed_noting_frames(data[start : start + step])
+            # A few bytes can ask for a screenful of work, so the size follows the cost.
+            is_slow = time.thread_time() - began > _STEP_SECONDS
+            self.step_bytes = max(step // 8, 64) if is_slow else min(step * 2, _STEP_BYTES)
+            start += step
+            if start < len(data):
                 yield
-            self._feed_noting_frames(data[offset : offset + _STEP_BYTES])
 
     def frame(self) -> Frame:
         """The last whole frame: the screen, unless the child is drawing a synchronised one."""

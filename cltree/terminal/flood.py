@@ -18,7 +18,10 @@ from cltree.terminal.style import Style, apply_sgr, erased
 
 LINE_END = b"\r\n"
 _LEAVES_THE_ROW = re.compile(rb"\x1b(?!\[[0-;]{0,250}+[mKGCD])")
+_BYTE = rb"(?:1?\d?\d|2[0-4]\d|25[0-5])"
 _RENDITION = re.compile(rb"\x1b\[([0-;]*)m")
+_FOREGROUND = re.compile(rb"\x1b\[(?:3[0-79]|9[0-7]|38;(?:5|2;%b;%b);%b)m" % ((_BYTE,) * 3))
+_NOT_FOREGROUND = re.compile(rb"\x1b\[(?!38;5;\d++m|38;2;\d++;\d++;\d++m|3[0-79]m)([0-;]*+)m")
 _ENDLESS = 1 << 30
 
 
@@ -70,8 +73,12 @@ def _pen_after(data: bytes, pen: Style) -> Style:
     if b"\x1b" not in data:
         return pen
     last_reset = max(data.rfind(b"\x1b[0m"), 0)
-    # Each rendition only assigns attributes, so of equal ones the last is all that counts.
-    for parameters in reversed(dict.fromkeys(reversed(_RENDITION.findall(data, last_reset)))):
+    # A rendition only assigns attributes, so a later foreground voids all earlier ones, and of
+    # equal renditions only the last counts.
+    last_foreground = _FOREGROUND.search(data, max(len(data) - 512, last_reset))
+    split = last_foreground.start() if last_foreground else last_reset
+    renditions = _NOT_FOREGROUND.findall(data, last_reset, split) + _RENDITION.findall(data, split)
+    for parameters in reversed(dict.fromkeys(reversed(renditions))):
         pen = apply_sgr(pen, parameters.decode())
     return pen
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pyte
 
@@ -12,6 +12,9 @@ from cltree.terminal.cells import JOINER, LONGEST_CLUSTER, simple_cells
 from cltree.terminal.history import History
 from cltree.terminal.row import Row
 from cltree.terminal.style import PLAIN, apply_sgr, erased
+
+Step = Callable[[], object] | int | str
+"""What a sequence does. The two commonest need no call: a column to go to, and SGR parameters."""
 
 
 class Grid(pyte.Screen):
@@ -61,24 +64,39 @@ class Grid(pyte.Screen):
         )
         self.quick_limit = 0 if is_unusual else self.columns
 
-    def apply_rendition(self, parameters: str) -> None:
-        self.pen = apply_sgr(self.pen, parameters)
-
     def draw(self, data: str) -> None:
-        cells = data if data.isascii() else None if self._after_joiner else simple_cells(data)
-        cursor = self.cursor
-        x = cursor.x
-        if cells is None or (end := x + len(cells)) >= self.quick_limit:
+        if data:
             self._draw_with_care(data)
-            return
-        row = self.rows[cursor.y]
-        line = row.cells
-        if not (line[x] and line[end]):
-            row.cut(x)
-            row.cut(end)
-        line[x:end] = cells
-        row.styles[x:end] = [self.pen] * (end - x)
-        cursor.x = end
+
+    def play(self, steps: Iterable[tuple[Step, str]]) -> None:
+        """Take each step, then draw the text that follows it. This is the hot loop."""
+        cursor = self.cursor
+        for step, text in steps:
+            if type(step) is int:
+                if step < self.quick_limit:
+                    cursor.x, self.wrap_pending = step, False
+                else:
+                    self.cursor_to_column(step + 1)
+            elif type(step) is str:
+                self.pen = apply_sgr(self.pen, step)
+            else:
+                step()  # type: ignore[operator]
+                cursor = self.cursor  # A reset replaces it.
+            if not text:
+                continue
+            cells = text if text.isascii() else None if self._after_joiner else simple_cells(text)
+            x = cursor.x
+            if cells is None or (end := x + len(cells)) >= self.quick_limit:
+                self._draw_with_care(text)
+                continue
+            row = self.rows[cursor.y]
+            line = row.cells
+            if not (line[x] and line[end]):
+                row.cut(x)
+                row.cut(end)
+            line[x:end] = cells
+            row.styles[x:end] = [self.pen] * (end - x)
+            cursor.x = end
 
     def repeat_character(self, count: int = 1) -> None:
         row, x = self._previous_cell()
@@ -152,7 +170,10 @@ class Grid(pyte.Screen):
             self._draw_clusters(text)
 
     def _draw_clusters(self, text: str) -> None:
-        self._after_joiner = text.endswith(JOINER)
+        after_joiner, self._after_joiner = self._after_joiner, text.endswith(JOINER)
+        if not after_joiner and (cells := simple_cells(text)):
+            self._write(cells)
+            return
         for piece in text_cells.pieces(text):
             row, x = self._previous_cell()
             if x >= 0 and text_cells.joins(row.cells[x], piece[0]):

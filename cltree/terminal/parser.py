@@ -5,25 +5,27 @@ from __future__ import annotations
 import codecs
 import re
 
-from cltree.terminal.dispatch import LONGEST_CONTROL, Action, Dispatcher, ignore
+from cltree.terminal.dispatch import LONGEST_CONTROL, Dispatcher, ignore
+from cltree.terminal.grid import Step
 from cltree.terminal.reports import Reports
 from cltree.terminal.screen import Screen
 
 LONGEST_STRING = 1 << 20
 _MOST_CACHED = 4096
 
+# It starts with one class of characters, which lets the search skip text quickly.
 # A string's closing ESC \ is a sequence of its own, which does nothing.
-_TOKEN = re.compile(
-    r"""(
-        \x1b (?:
-            \[ [\x00-\x17\x19\x1c-?\x7f]* [@-~\x18\x1a]?
+_SEQUENCE = re.compile(
+    r"""( [\x00-\x1f\x7f-\x9f] (?:
+        (?<=\x1b) (?:
+            \[ [\x00-\x17\x19\x1c-?\x7f]*+ [@-~\x18\x1a]?
           | \] [^\x07\x18\x1a\x1b]* [\x07\x18\x1a]?
           | Ptmux; (?: [^\x18\x1a\x1b]++ | \x1b\x1b )*+ (?: \x1b\Z | [\x18\x1a] )?
           | [PX^_k] [^\x18\x1a\x1b]* [\x18\x1a]?
           | [\x00-\x17\x19\x1c-/\x7f]* [0-~]?
         )
-      | \r\n | [\x00-\x1f\x7f-\x9f] | \A
-    ) ( [^\x00-\x1f\x7f-\x9f]* )""",
+      | (?<=\r) \n |
+    ))""",
     re.VERBOSE,
 )
 _STRING_STARTS = "]PX^_k"
@@ -31,30 +33,40 @@ _HEAD = len("\x1bPtmux;")
 """Enough of a sequence to know how it ends."""
 
 
+class _Steps(dict[str, Step]):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    def __missing__(self, sequence: str) -> Step:
+        step = self._dispatcher.step_for(sequence) if len(sequence) <= LONGEST_STRING else ignore
+        if len(sequence) <= LONGEST_CONTROL:
+            if len(self) >= _MOST_CACHED:
+                self.clear()
+            self[sequence] = step
+        return step
+
+
 class Parser:
     def __init__(self, screen: Screen, reports: Reports) -> None:
-        self._draw = screen.draw
-        self._dispatcher = Dispatcher(screen, reports)
+        self._screen = screen
+        self._steps = _Steps(Dispatcher(screen, reports))
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._actions: dict[str, Action] = {}
         self.unfinished = ""
         # The middle of a long sequence is set aside, so that it is scanned once.
         self._middle: list[str] = []
         self._middle_length = 0
 
     def feed(self, data: bytes) -> None:
-        tokens = _TOKEN.findall(self.unfinished + self._decode(data))
-        last, text = tokens[-1]
-        self.unfinished = tokens.pop()[0] if not text and _is_unfinished(last) else ""
-        if self._middle_length and tokens:
-            tokens[0] = (self._with_middle(tokens[0][0]), tokens[0][1])
+        parts = _SEQUENCE.split(self.unfinished + self._decode(data))
+        sequences, texts = parts[1::2], parts[2::2]
+        is_cut = sequences and not texts[-1] and _is_unfinished(sequences[-1])
+        self.unfinished = sequences.pop() if is_cut else ""
+        if self._middle_length and sequences:
+            sequences[0] = self._with_middle(sequences[0])
         if len(self.unfinished) > LONGEST_CONTROL:
             self._set_middle_aside()
-        known, draw = self._actions.get, self._draw
-        for sequence, text in tokens:
-            (known(sequence) or self._learn(sequence))()
-            if text:
-                draw(text)
+        self._screen.draw(parts[0])
+        self._screen.play(zip(map(self._steps.__getitem__, sequences), texts, strict=False))
 
     def _set_middle_aside(self) -> None:
         sequence = self.unfinished
@@ -70,16 +82,6 @@ class Parser:
         if length > LONGEST_STRING:
             return ""
         return "".join([sequence[:_HEAD], *middle, sequence[_HEAD:]])
-
-    def _learn(self, sequence: str) -> Action:
-        if len(sequence) > LONGEST_STRING:
-            return ignore
-        action = self._dispatcher.action_for(sequence)
-        if len(sequence) <= LONGEST_CONTROL:
-            if len(self._actions) >= _MOST_CACHED:
-                self._actions.clear()
-            self._actions[sequence] = action
-        return action
 
 
 def _is_unfinished(sequence: str) -> bool:

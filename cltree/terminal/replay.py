@@ -8,7 +8,8 @@ import sys
 
 from cltree.arguments import Parser
 from cltree.errors import CltreeError
-from cltree.terminal.emulator import SMALLEST_WIDTH, Terminal
+from cltree.terminal import SMALLEST_WIDTH
+from cltree.terminal.emulator import Terminal
 
 LARGEST_SIDE = 2000
 

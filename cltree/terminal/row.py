@@ -61,7 +61,12 @@ class Row:
         self.styles[x:end] = styles
 
     def fill(self, start: int, end: int, style: Style, character: str = " ") -> None:
-        self.put(start, [character] * (end - start), [style] * (end - start))
+        cells = self.cells
+        if not cells[start] or (end < len(cells) and not cells[end]):
+            self.cut(start)
+            self.cut(end)
+        cells[start:end] = [character] * (end - start)
+        self.styles[start:end] = [style] * (end - start)
 
     def part(self, start: int, end: int) -> Row:
         """A copy of some cells, with blanks for any half of a wide character."""

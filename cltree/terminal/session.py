@@ -23,13 +23,14 @@ from cltree.terminal.display import Display
 from cltree.terminal.emulator import Terminal
 from cltree.terminal.host import Host, Size
 from cltree.terminal.host_input import Input, InputDecoder, Report
+from cltree.terminal.painter import transcript
 from cltree.terminal.questions import Questions
 from cltree.terminal.reports import ForHost
 from cltree.terminal.router import Routed, Router
 from cltree.terminal.viewport import Viewport
 from cltree.terminal.writer import Writer
 
-_LARGEST_READ = 1 << 17
+_STEPS_PER_READ = 16
 _LARGEST_REPLY_BACKLOG = 1 << 16
 T = TypeVar("T")
 
@@ -102,6 +103,10 @@ class Session:
         """Returns once the terminal is the shell's again. The child runs on unseen."""
         self._call(self._loop.remove_reader, self.host.input_fd)
         self._call(self._display.give_host_back).result()
+
+    def leave_transcript(self) -> None:
+        """Print the screen in the shell, once the child has stopped or ended."""
+        self.host.write_now(transcript(self.terminal.screen.rows).encode())
 
     def arrange(self, size: Size, *, is_visible: bool, has_keyboard: bool) -> None:
         def apply() -> None:
@@ -211,7 +216,7 @@ class Session:
             self._step()
 
     def _start_feeding(self) -> bool:
-        data = self.child.read(_LARGEST_READ)
+        data = self.child.read(self.terminal.step_bytes * _STEPS_PER_READ)
         if data is None:
             self._loop.remove_reader(self.child.fd)
         elif data:
@@ -235,7 +240,7 @@ class Session:
         self._report_pane()
 
     def _finish_output(self) -> None:
-        for _ in range(8):  # Far more than a PTY holds, yet bounded if something still writes.
+        for _ in range(128):  # More than a PTY holds, yet bounded if something still writes.
             while self._steps:
                 self._step()
             if not self._start_feeding():

@@ -62,9 +62,10 @@ def with_protection(style: Style, kind: str) -> Style:
 
 @lru_cache(maxsize=2048)
 def apply_sgr(style: Style, parameters: str) -> Style:
-    values = attributes(style)
-    values.update(_changes(parameters))
-    return _join(";".join(filter(None, map(values.get, _ORDER))), *_parts(style)[1:])
+    sgr, separator, rest = style.partition(_SEPARATOR)
+    values = dict(_changes(sgr) + _changes(parameters) if sgr else _changes(parameters))
+    names = _ORDER if len(values) > 1 else values
+    return ";".join(filter(None, map(values.get, names))) + separator + rest
 
 
 @lru_cache(maxsize=256)

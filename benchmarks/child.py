@@ -1,0 +1,48 @@
+"""The program in the pane: child.py echo | print FILE | time FIFO [FILE]."""
+
+import os
+import signal
+import sys
+import termios
+import time
+import tty
+
+
+def show(data):
+    view = memoryview(data)
+    while view:
+        view = view[os.write(1, view[: 1 << 16]) :]
+
+
+def read(path):
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def echo():
+    while key := os.read(0, 64):
+        show(b"\r> " + key)
+
+
+def print_on_each_key(path):
+    data, count = read(path), 0
+    while os.read(0, 1):
+        count += 1
+        show(data)
+        show(b"\x1b[m\r\nTHE-END-%d." % count)
+
+
+def time_each_key(fifo, flood=None):
+    if flood and not os.fork():
+        signal.alarm(120)
+        data = read(flood)
+        while True:
+            show(data)
+    with open(fifo, "w", buffering=1) as times:
+        while os.read(0, 1):
+            print(time.perf_counter(), file=times)
+
+
+tty.setraw(0, termios.TCSANOW)
+show(b"CHILD-READY\r\n")
+{"echo": echo, "print": print_on_each_key, "time": time_each_key}[sys.argv[1]](*sys.argv[2:])

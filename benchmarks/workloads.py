@@ -1,0 +1,71 @@
+"""Seeded output for a 120x40 pane."""
+
+from random import Random
+
+ROWS = 40
+_COLOURS = ["168;168;168", "215;119;87", "255;255;255", "78;186;101", "177;185;249"]
+
+
+def _vocabulary(random, alphabet, longest):
+    return ["".join(random.choices(alphabet, k=random.randint(2, longest))) for _ in range(5000)]
+
+
+def _repeat(megabytes, make):
+    parts, size = [], 0
+    while size < megabytes * 1e6:
+        parts.append(make().encode())
+        size += len(parts[-1])
+    return b"".join(parts)
+
+
+def plain(megabytes):
+    random = Random(1)
+    words = _vocabulary(random, "abcdefghijklmnopqrstuvwxyz", 9)
+    return _repeat(megabytes, lambda: " ".join(random.choices(words, k=12)) + "\r\n")
+
+
+def cjk(megabytes):
+    random = Random(2)
+    alphabet = [chr(start + n) for start in (0x4E00, 0xAC00) for n in range(1000)]
+    words = _vocabulary(random, alphabet, 4)
+    return _repeat(megabytes, lambda: " ".join(random.choices(words, k=12)) + "\r\n")
+
+
+def coloured(megabytes):
+    random = Random(3)
+    words = _vocabulary(random, "abcdefghijklmnopqrstuvwxyz", 9)
+
+    def line():
+        chosen = random.choices(words, k=12)
+        return "".join(f"\x1b[38;5;{random.randrange(256)}m{word} " for word in chosen) + "\r\n"
+
+    return _repeat(megabytes, line)
+
+
+def repaints(megabytes):
+    """As Claude Code's default renderer streams a reply: each synchronised frame scrolls the text
+    by a line and draws it all again, placing every word by column."""
+    random = Random(4)
+    words = _vocabulary(random, "abcdefghijklmnopqrstuvwxyz", 9)
+
+    def line():
+        text, column = "\r\x1b[2C\x1b[1B", 3
+        for index, word in enumerate(random.choices(words, k=random.randint(3, 12))):
+            place = f"\x1b[{column}G" if index else ""
+            if random.random() < 0.15:
+                text += f"{place}\x1b[38;2;{random.choice(_COLOURS)}m{word}\x1b[39m"
+            else:
+                text += place + word
+            column += len(word) + 1
+        return text + "\x1b[K"
+
+    lines = [line() for _ in range(ROWS - 6)]
+
+    def frame():
+        lines[:] = [*lines[1:], line()]
+        spinner = f"\r\x1b[1B\x1b[38;2;215;119;87m{random.choice('·✢✳✶✻✽')}\x1b[3GWorking…"
+        rule = f"\r\x1b[1B\x1b[38;2;136;136;136m{'─' * 120}"
+        footer = f"{spinner}{rule}\r\x1b[1B\x1b[39m❯\xa0\x1b[7m \x1b[27m{rule}\x1b[39m"
+        return f"\x1b[?2026h\x1b[H{''.join(lines)}{footer}\x1b[{ROWS};1H\x1b[38;3H\x1b[?2026l"
+
+    return _repeat(megabytes, frame)
