@@ -27,7 +27,7 @@ class ScrollbackController:
                 **self._match_actions("older_match", "newer_match"),
             },
             hints=(("back", "back"), ("search", "search"), ("older_match", "older")),
-            on_leave=lambda: session.view(Viewport.follow),
+            on_leave=lambda: session.view(Viewport.unpin),
             prompt=lambda: "Scrollback",
         )
         desk.actions["scrollback"] = self._open

@@ -10,6 +10,7 @@ _SHIFT, _ALT, _CTRL, _SUPER, _CAPS_LOCK, _NUM_LOCK = 1, 2, 4, 8, 64, 128
 _MODIFIERS = (("ctrl", _CTRL), ("alt", _ALT), ("shift", _SHIFT), ("super", _SUPER))
 _RELEASE = 3
 _FIRST_KITTY_FUNCTION, _LAST_KITTY_FUNCTION = 57344, 63743
+_KITTY_MODIFIER_KEYS = range(57441, 57455)
 _CODES = {9: "tab", 13: "enter", 27: "escape", 32: "space", 127: "backspace", 57414: "enter"}
 _LETTERS = {
     **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end", "M": "enter"},
@@ -33,6 +34,8 @@ class Key(NamedTuple):
     """As ``cltree.keymap`` spells it; empty if it is not known."""
     text: str = ""
     is_release: bool = False
+    is_modifier: bool = False
+    """Shift, Ctrl or the like on its own, which only the kitty protocol reports."""
 
 
 @lru_cache(maxsize=512)
@@ -75,7 +78,7 @@ def _character(raw: bytes, code: int, shifted: int = 0, base: int = 0, *, modifi
         key = _named(raw, _CODES[code], modifiers)
         return key._replace(text=" ") if key.name == "space" else key
     if _FIRST_KITTY_FUNCTION <= code <= _LAST_KITTY_FUNCTION or max(code, shifted, base) > 0x10FFFF:
-        return Key(raw, "")
+        return Key(raw, "", is_modifier=code in _KITTY_MODIFIER_KEYS)
     if modifiers & _CTRL:  # On a Cyrillic or Korean layout, the key where Q is stays Ctrl+Q.
         return _named(raw, chr(base if base and code > 127 else code).lower(), modifiers)
     text = chr(code)

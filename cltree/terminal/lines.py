@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from itertools import accumulate
 from typing import NamedTuple
 
 from cltree.terminal.emulator import Frame, Terminal
@@ -50,7 +51,9 @@ class Lines:
         for line in range(self.clamp(start.line), end.line + 1):
             row = self.row(line)
             left = start.column if line == start.line else 0
-            right = end.column + 1 if line == end.line else row.wrapped or self._columns
+            right = row.wrapped or self._columns
+            if line == end.line:
+                right = min(right, end.column + 1)
             part = "".join(row.cells[left:right])
             text += part if row.wrapped else part.rstrip(" ") + "\n" * (line < end.line)
         return text
@@ -65,8 +68,10 @@ class Lines:
         return Place(first, 0), Place(last, self._columns - 1)
 
     def word_at(self, place: Place) -> Span:
-        words = self._matches(_WORD, *self._whole_line(place.line))
-        return next((span for span in words if span[0] <= place <= span[1]), self.cell_at(place))
+        cell, joined = self.cell_at(place), self._joined(*self._whole_line(place.line))
+        offset = joined.offset(cell[0])
+        words = (joined.span(word) for word in _WORD.finditer(joined.text) if word.end() > offset)
+        return next(words, cell)
 
     def find(self, pattern: re.Pattern[str], origin: Place, *, backwards: bool) -> Span | None:
         """The nearest match that starts before, or after, a place."""
@@ -74,10 +79,15 @@ class Lines:
         while self.clamp(line) == line:
             first, last = self._whole_line(line)
             if first < last or pattern.search(self._quick_text(line)):
-                spans = list(self._matches(pattern, first, last))
-                for span in reversed(spans) if backwards else spans:
-                    if span[0] < origin if backwards else span[0] > origin:
-                        return span
+                joined = self._joined(first, last)
+                edge = joined.offset(origin if backwards else Place(origin.line, origin.column + 1))
+                matches = [
+                    match
+                    for match in pattern.finditer(joined.text)
+                    if (match.start() < edge) == backwards
+                ]
+                if matches:
+                    return joined.span(matches[-1 if backwards else 0])
             line = first - 1 if backwards else last + 1
         return None
 
@@ -100,15 +110,39 @@ class Lines:
             last += 1
         return first, last
 
-    def _matches(self, pattern: re.Pattern[str], first: int, last: int) -> Iterator[Span]:
-        rows = [self.row(line) for line in range(first, last + 1)]
-        cells = [row.cells[: row.wrapped or None] for row in rows]
-        places: list[Place] = []
-        for match in pattern.finditer("".join(map("".join, cells))):
-            places = places or [
-                Place(line, x)
-                for line, row in enumerate(cells, first)
-                for x, cell in enumerate(row)
-                for _ in cell
-            ]
-            yield places[match.start()], self.cell_at(places[match.end() - 1])[1]
+    def _joined(self, first: int, last: int) -> _Joined:
+        return _Joined(first, [self._cells(line) for line in range(first, last + 1)])
+
+    def _cells(self, line: int) -> list[str]:
+        if line >= self.frame.first_line or self.clamp(line) != line:
+            row = self.row(line)
+            return row.cells[: row.wrapped or None]
+        packed = self._history.packed(self._history.total - line)
+        return packed.cells.split("\0")[: packed.wrapped or None]
+
+
+class _Joined:
+    """A wrapped line as one text. It may fill scrollback, so places are found only on demand."""
+
+    def __init__(self, first: int, rows: list[list[str]]) -> None:
+        self._first, self._rows = first, rows
+        texts = list(map("".join, rows))
+        self._starts = list(accumulate(map(len, texts), initial=0))
+        self.text = "".join(texts)
+
+    def offset(self, place: Place) -> int:
+        """Where the first cell that is not before a place starts in the text."""
+        y = place.line - self._first
+        if not 0 <= y < len(self._rows):
+            return 0 if y < 0 else len(self.text)
+        return self._starts[y] + len("".join(self._rows[y][: place.column]))
+
+    def span(self, match: re.Match[str]) -> Span:
+        line, x = self._place(match.end() - 1)
+        is_wide = self._rows[line - self._first][x + 1 : x + 2] == [""]
+        return self._place(match.start()), Place(line, x + is_wide)
+
+    def _place(self, offset: int) -> Place:
+        y = bisect_right(self._starts, offset) - 1
+        ends = list(accumulate(map(len, self._rows[y])))
+        return Place(self._first + y, bisect_right(ends, offset - self._starts[y]))

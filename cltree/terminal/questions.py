@@ -17,6 +17,7 @@ from cltree.terminal.reports import Question, Reply
 ATTRIBUTES_QUERY = "\x1b[c"
 _ATTRIBUTES = re.compile(r"\x1b\[\?[0-9;]*c")
 _PATIENCE_SECONDS = 1.0
+_LATEST_ANSWER_SECONDS = 5.0
 _MOST_WAITING = 1024
 
 
@@ -39,6 +40,9 @@ class Questions:
         self._slots: deque[_Slot | Reply] = deque()
         self._asked: deque[_Slot] = deque()
         self._timer: asyncio.TimerHandle | None = None
+        # Questions given up on may yet be answered, and that must not close newer ones.
+        self._overdue = 0
+        self._overdue_until = 0.0
 
     def add(self, message: Reply | Question) -> None:
         if len(self._slots) >= _MOST_WAITING:
@@ -55,7 +59,9 @@ class Questions:
     def take_answer(self, report: str) -> bool:
         """Use a report from the host, and say whether it was an answer."""
         if _ATTRIBUTES.fullmatch(report):
-            if self._asked and (slot := self._asked.popleft()).reply is None:
+            if self._count_overdue():
+                self._overdue -= 1
+            elif self._asked and (slot := self._asked.popleft()).reply is None:
                 slot.reply = slot.question.fallback
             self._release()
             return True
@@ -66,7 +72,15 @@ class Questions:
                 return True
         return False
 
+    def _count_overdue(self) -> int:
+        if self._loop.time() > self._overdue_until:
+            self._overdue = 0
+        return self._overdue
+
     def _give_up(self) -> None:
+        if not self._count_overdue():
+            self._overdue_until = self._loop.time() + _LATEST_ANSWER_SECONDS
+        self._overdue += len(self._asked)
         for slot in self._asked:
             if slot.reply is None:
                 slot.reply = slot.question.fallback

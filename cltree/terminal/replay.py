@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 
 from cltree.arguments import Parser
 from cltree.errors import CltreeError
@@ -34,7 +33,13 @@ def main(arguments: list[str]) -> int:
                 terminal.take_messages()
     except OSError as error:
         raise CltreeError(f"cannot read {options.file}: {error.strerror}") from None
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in terminal.display()).encode())
+    try:
+        with open(1, "wb", closefd=False) as output:
+            output.write("".join(f"{line}\n" for line in terminal.display()).encode())
+    except BrokenPipeError:  # A reader such as head has seen enough.
+        pass
+    except OSError as error:
+        raise CltreeError(f"cannot write the screen: {error.strerror}") from None
     return 0
 
 

@@ -97,8 +97,12 @@ class Router:
             self.for_child += b"\x1b[I" if is_gained else b"\x1b[O"
 
     def _route_key(self, key: Key) -> None:
+        self._has_host_focus = True  # Its return goes unreported while the child does not ask.
         if self.has_keyboard and key.name not in self._own_keys:
-            self._type(key.raw)
+            if key.is_release or key.is_modifier:  # Shift, held to select, must not move the view.
+                self.for_child += key.raw
+            else:
+                self._type(key.raw)
         elif key.name not in self._bound_keys and _is_escape_and_key(key):
             self._queue.extendleft(map(decode_key, (key.raw[1:], key.raw[:1])))
         elif key.name and not key.is_release:

@@ -20,11 +20,14 @@ class Viewport:
         self._anchor: Span | None = None
         self._clicks = 0
         self._pattern: re.Pattern[str] | None = None
-        self._search_origin = Place(0, 0)
+        self._top_before_search = 0
 
     @property
     def lines_above_bottom(self) -> int:
-        return 0 if self._top is None else max(self._terminal.screen.history.total - self._top, 0)
+        if self._top is None:
+            return 0
+        lines = Lines(self._terminal)
+        return lines.frame.first_line - self._first_line(lines)
 
     def frame(self) -> Frame:
         if self._top is None and self._highlight is None:
@@ -40,7 +43,6 @@ class Viewport:
         """Show the live screen with nothing highlighted, and say if that is a change."""
         changed = self._top is not None or self._highlight is not None
         self._top = self._highlight = self._anchor = None
-        self._is_pinned = False
         self._hold_history()
         return changed
 
@@ -49,9 +51,20 @@ class Viewport:
         self._is_pinned = True
         self.scroll(0)
 
+    def unpin(self) -> None:
+        """Follow the output again, unless a selection has just begun on these lines."""
+        self._is_pinned, self._pattern = False, None
+        if self._anchor:
+            self.scroll(0)
+        else:
+            self.follow()
+
     def note_output(self) -> None:
-        """A finished selection on the live screen may no longer be over its text."""
-        if self._highlight and self._top is None and not self._anchor:
+        """Called before the output is drawn."""
+        if self._is_pinned and self._top is None:  # A resize let go of the lines.
+            self.scroll(0)
+        elif not (self._is_pinned or self._anchor or self.lines_above_bottom):
+            # A selection may no longer be over its text, or the lines on show have been cleared.
             self.follow()
 
     def scroll(self, count: int) -> None:
@@ -83,22 +96,20 @@ class Viewport:
         return Lines(self._terminal).text(self._highlight)
 
     def begin_search(self) -> None:
-        lines = Lines(self._terminal)
-        self._search_origin = Place(self._first_line(lines) + len(lines.frame.rows), 0)
+        self._top_before_search = self._first_line(Lines(self._terminal))
 
     def search(self, query: str) -> bool:
         """Show the last match before the end of what was in view when the search began."""
         flags = re.IGNORECASE if query == query.lower() else 0
         self._pattern = re.compile(re.escape(query), flags) if query else None
         self._highlight = None
-        return self._find(self._search_origin, backwards=True) or not query
+        self._show(Lines(self._terminal), self._top_before_search)
+        return self.find_again(backwards=True) or not query
 
     def find_again(self, *, backwards: bool) -> bool:
-        origin = self._highlight[0] if self._highlight else self._search_origin
-        return self._find(origin, backwards=backwards)
-
-    def _find(self, origin: Place, *, backwards: bool) -> bool:
         lines = Lines(self._terminal)
+        end_of_view = Place(self._first_line(lines) + len(lines.frame.rows), 0)
+        origin = self._highlight[0] if self._highlight else end_of_view
         span = lines.find(self._pattern, origin, backwards=backwards) if self._pattern else None
         if span:
             self._highlight, height = span, len(lines.frame.rows)
