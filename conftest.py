@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 SHARED = Path(__file__).resolve().parent.parent / "shared"
 PERSONAL_PREFIXES = ("ANTHROPIC_", "CLAUDE", "CLTREE_", "GIT_", "XDG_")
 HOST_VARIABLES = ("COLUMNS", "LINES", "NO_COLOR", "TERM_PROGRAM", "TMUX", "ENV", "BASH_ENV")
+# With these, a test that copies text would overwrite the user's clipboard.
+DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 
 settings.register_profile(
     "seeded",
@@ -39,12 +41,13 @@ def home(tmp_path_factory, monkeypatch, path_without_claude):
     """An empty home folder, outside `tmp_path`, with the environment pointed at it."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(PERSONAL_PREFIXES) or name in HOST_VARIABLES:
+        if name.startswith(PERSONAL_PREFIXES) or name in HOST_VARIABLES + DESKTOP_VARIABLES:
             monkeypatch.delenv(name)
     environment = {
         "HOME": folder,
         "PATH": path_without_claude,
         "SHELL": "/bin/sh",
+        "SSH_CONNECTION": "tests",  # Keeps pbcopy, which needs no variable, from running.
         "XDG_CACHE_HOME": folder / ".cache",
         "XDG_CONFIG_HOME": folder / ".config",
         "XDG_DATA_HOME": folder / ".local/share",

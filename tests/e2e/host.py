@@ -1,5 +1,6 @@
 """The user's terminal: runs a command in a real PTY, types into it and reads its screen."""
 
+import base64
 import contextlib
 import os
 import re
@@ -17,6 +18,7 @@ import pytest
 from wcwidth import wcswidth
 
 from cltree.terminal.emulator import Terminal
+from cltree.terminal.reports import Question, Reply
 
 PATIENCE_SECONDS = 40
 POLL_SECONDS = 0.01
@@ -24,9 +26,14 @@ MODES_ON_AT_FIRST = {7, 25}
 
 
 class Host:
-    """Positions are (column, row), counted from 0."""
+    """Positions are (column, row), counted from 0.
 
-    def __init__(self, argv, *, cwd, columns=120, rows=30, env=None):
+    `answers` gives the reply to queries, such as for a colour, that a plain terminal ignores.
+    """
+
+    def __init__(self, argv, *, cwd, columns=120, rows=30, env=None, answers=None):
+        self.answers = answers or {}
+        self.is_mute = False
         self.columns, self.rows = columns, rows
         self._terminal = Terminal(columns, rows)
         self._lock = threading.Lock()
@@ -66,6 +73,10 @@ class Host:
         report = f"\x1b[<{button};{column + 1};{row + 1}"
         self.send(f"{report}M{report}m" * times)
 
+    def drag(self, start, end, *, button=0):
+        first, last = (f"{column + 1};{row + 1}" for column, row in (start, end))
+        self.send(f"\x1b[<{button};{first}M\x1b[<{button + 32};{last}M\x1b[<{button};{last}m")
+
     def wheel(self, column, row, *, up, times=1):
         self.send(f"\x1b[<{64 if up else 65};{column + 1};{row + 1}M" * times)
 
@@ -99,6 +110,16 @@ class Host:
         with self._lock:
             cursor = self._terminal.cursor
             return None if cursor.hidden else (cursor.x, cursor.y)
+
+    def screen(self, read):
+        """What `read` finds in the terminal's state, such as a mode."""
+        with self._lock:
+            return read(self._terminal.screen)
+
+    def copied(self):
+        """Each text that was put on the clipboard."""
+        writes = re.findall(rb"\x1b\]52;c;([\w+/=]*)\a", self.output())
+        return [base64.b64decode(write).decode() for write in writes]
 
     def find(self, text):
         """The position of the first `text` on the screen, or None."""
@@ -212,7 +233,11 @@ class Host:
         with self._lock:
             self._output += data
             self._terminal.feed(data)
-            self._unsent += self._terminal.take_replies()
+            for message in self._terminal.take_messages():
+                if isinstance(message, Question):
+                    message = Reply(self.answers.get(message.query, message.fallback))
+                if isinstance(message, Reply) and not self.is_mute:
+                    self._unsent += message.text.encode()
         return bool(data)
 
 

@@ -34,7 +34,7 @@ class Recorder:
         return int((self._folder / "pid").read_text())
 
     def print(self, text):
-        (self._folder / "output").write_bytes(text.encode())
+        (self._folder / "output").write_bytes(text.encode() if isinstance(text, str) else text)
 
     def expect(self, host, expected):
         """Wait for as many bytes as `expected` has, and hold all input so far to it."""
