@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from cltree.workspace.channel import Channel
@@ -34,6 +34,7 @@ class Workspace:
         self.hits: Sequence[Hit] = ()
         self.is_indexed = False
         self.limitation = ""
+        self.branch = ""
         self.notices: list[str] = []
         self._root = os.path.realpath(root)
         self._since_ns = time.time_ns()
@@ -50,6 +51,10 @@ class Workspace:
     def is_current(self) -> bool:
         """Whether the listings and hits answer the latest view."""
         return self._answered == self._serial
+
+    @property
+    def open_folders(self) -> Collection[str]:
+        return self.listings.keys() if self.view.is_narrowed else self.view.folders
 
     @property
     def pid(self) -> int | None:

@@ -28,6 +28,19 @@ class Mark(IntEnum):
     """A folder that holds a marked entry."""
 
 
+class Status(IntEnum):
+    """What git says of a path. A folder has the highest status of anything in it, bar IGNORED."""
+
+    CLEAN = 0
+    IGNORED = 1
+    UNTRACKED = 2
+    ADDED = 3
+    RENAMED = 4
+    DELETED = 5
+    MODIFIED = 6
+    CONFLICTED = 7
+
+
 class Listing(NamedTuple):
     """A folder's entries in the order shown. Columns, because a tuple per row is slow to load."""
 
@@ -35,6 +48,8 @@ class Listing(NamedTuple):
     kinds: bytes = b""
     marks: bytes = b""
     problem: str = ""
+    statuses: bytes = b""
+    """Empty while all are clean."""
 
 
 class Hit(NamedTuple):
@@ -43,6 +58,7 @@ class Hit(NamedTuple):
     mark: Mark
     matched: tuple[int, ...]
     """Positions of the matching characters in the NFC form of the path."""
+    status: Status = Status.CLEAN
 
 
 class View(NamedTuple):
@@ -54,6 +70,17 @@ class View(NamedTuple):
     query: str | None = None
     refreshes: int = 0
     clears: int = 0
+    show_ignored: bool = False
+    changed_only: bool = False
+    """Narrows the tree to marked files."""
+    only: frozenset[str] | None = None
+    """Narrows the tree to these files, or adds them to the marked ones."""
+    closed: frozenset[str] = frozenset()
+    """A narrowed tree has every folder open but these, and shows hidden files."""
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.changed_only or self.only is not None
 
 
 class Update(NamedTuple):

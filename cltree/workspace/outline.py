@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from cltree.workspace.model import ROOT, Kind, Listing, Mark, join, split
+from cltree.workspace.model import ROOT, Kind, Listing, Mark, Status, join, split
 
 
 class Row(NamedTuple):
@@ -17,6 +17,7 @@ class Row(NamedTuple):
     is_open: bool
     branches: tuple[bool, ...]
     """For the row and each folder above it, outermost first: whether a sibling follows."""
+    status: Status = Status.CLEAN
 
 
 class _Run(NamedTuple):
@@ -54,7 +55,8 @@ class Outline:
         path, kind = join(run.folder, listing.names[place]), Kind(listing.kinds[place])
         is_open = kind == Kind.FOLDER and path in self._listings
         branches = (*run.branches, place + 1 < len(listing.names))
-        return Row(path, kind, Mark(listing.marks[place]), is_open, branches)
+        status = Status(listing.statuses[place]) if listing.statuses else Status.CLEAN
+        return Row(path, kind, Mark(listing.marks[place]), is_open, branches, status)
 
     def find(self, path: str) -> int | None:
         folder, name = split(path)
