@@ -13,6 +13,7 @@ from cltree.files import printable
 from cltree.keymap import ACTIONS, Keymap, normalise_key
 
 FORMAT_VERSION = 1
+NARROWEST_PERCENT, WIDEST_PERCENT = 10, 50
 SIZE_LIMIT_BYTES = 1_000_000
 
 
@@ -24,6 +25,7 @@ class Settings(NamedTuple):
     command: str | None = None
     args: tuple[str, ...] = ()
     scrollback: int = 10_000
+    icons: bool = True
     keymap: Keymap = Keymap()
 
 
@@ -50,8 +52,9 @@ def _is_filled(text: str) -> bool:
 
 _RULES = {
     "path": _Rule("a folder's path, in quotes", str, _is_filled, os.path.expanduser),
-    "tree_width": _whole_number(10, 50),
+    "tree_width": _whole_number(NARROWEST_PERCENT, WIDEST_PERCENT),
     "show_hidden": _Rule("true or false", bool),
+    "icons": _Rule("true or false", bool),
     "depth": _Rule("a whole number (0 for no limit)", int, lambda n: n >= 0, lambda n: n or None),
     "command": _Rule("a command, in quotes", str, _is_filled),
     "args": _Rule("a list of strings", list, lambda items: all(map(_is_argument, items)), tuple),

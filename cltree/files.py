@@ -1,4 +1,4 @@
-"""File names as safe text. Hooks import this module, so it imports nothing."""
+"""File names as safe text, and what counts as a secret. Hooks import this, so it stays light."""
 
 _NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNSAFE = (
@@ -10,6 +10,36 @@ _UNSAFE = (
     (0x2066, 0x2069),
     (0xD800, 0xDFFF),
 )
+_SECRET_NAMES = frozenset(
+    {".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"}
+    | {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "kubeconfig"}
+    | {"credentials", "credentials.json", "secrets.json", "secrets.toml"}
+    | {"secrets.yaml", "secrets.yml"}
+)
+_SECRET_SUFFIXES = (
+    *(".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".token"),
+    *(".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup"),
+)
+_SAMPLE_SUFFIXES = (".example", ".sample", ".template", ".dist")
+
+
+def looks_secret(path: str) -> bool:
+    """Whether the name is that of a file of keys, tokens or passwords."""
+    name = path.rpartition("/")[2].lower()
+    if name.startswith(".env."):
+        return not name.endswith(_SAMPLE_SUFFIXES)
+    return name in _SECRET_NAMES or name.endswith(_SECRET_SUFFIXES)
+
+
+def spell_size(size: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("KB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:.{1 if size < 10 * scale else 0}f} {unit}"
+    return f"{size} B"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,9 @@
 import asyncio
 import os
 import pty
+import re
 import shlex
+import subprocess
 import sys
 import termios
 import time
@@ -29,10 +31,10 @@ class User:
     def __init__(self, app, keyboard, root):
         self.app, self.keyboard, self.root = app, keyboard, root
 
-    async def until(self, text):
+    async def until(self, pattern):
         deadline = time.monotonic() + 30
-        while text not in (screen := self.screen()):
-            assert time.monotonic() < deadline, f"no {text!r} in\n{screen}"
+        while not re.search(pattern, screen := self.screen()):
+            assert time.monotonic() < deadline, f"no {pattern!r} in\n{screen}"
             await asyncio.sleep(0.02)
 
     async def press(self, keys, until):
@@ -45,19 +47,24 @@ class User:
 
 
 @pytest.fixture
-def look(snap_compare, tmp_path):
-    """Compare the screen after `steps(user)` with its snapshot."""
+def root(tmp_path):
     root = tmp_path / "shop"
     for name in FILES:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("one\n")
+    return root
 
-    def look(steps=None, size=(80, 24)):
+
+@pytest.fixture
+def look(snap_compare, root):
+    """Compare the screen after `steps(user)` with its snapshot."""
+
+    def look(steps=None, size=(80, 24), **options):
         keyboard, terminal = pty.openpty()
         os.set_blocking(keyboard, False)
         termios.tcsetwinsize(terminal, size[::-1])
         command = shlex.join([sys.executable, "-c", f"input({GREETING!r})"])
-        launch, settings = plan_launch(root, command, ()), Settings()
+        launch, settings = plan_launch(root, command, ()), Settings(**options)
         session = open_session(Host(terminal, terminal), launch, root, settings)
         session.start()
         user = User(CltreeApp(session, launch, root, settings), keyboard, root)
@@ -88,17 +95,45 @@ def test_tree_in_focus(look):
     look(lambda user: user.press(F2 + "jlj", until="›├"))
 
 
+async def change_files(user):
+    (user.root / "src/cart.py").write_text("changed\n")
+    (user.root / "src/tax.py").write_text("new\n")
+    (user.root / "old.txt").unlink()
+    for row in (r"cart.py +~", r"tax.py +\+", r"old.txt +-"):
+        await user.until(row)
+
+
 def test_marks(look):
     async def steps(user):
         await user.press(F2 + "jl", until="cart.py")
-        (user.root / "src/cart.py").write_text("changed\n")
-        (user.root / "src/tax.py").write_text("new\n")
-        (user.root / "old.txt").unlink()
-        await user.until("tax.py")
-        while len({row.mark for row in user.app.files._outline}) < 4:
-            await asyncio.sleep(0.02)
+        await change_files(user)
 
     look(steps)
+
+
+def test_marked_files_only(look):
+    async def steps(user):
+        await user.press(F2 + "m", until="No changes")
+        await change_files(user)
+
+    look(steps)
+
+
+def test_git_status_and_ignored_files_without_icons(look, root):
+    (root / ".gitignore").write_text("build/\n")
+    for command in ("init -q", "add .", "commit -qm Start", "mv old.txt moved.txt"):
+        subprocess.run(["git", *command.split()], cwd=root, check=True)
+    (root / "build").mkdir()
+    for name in ("build/out.js", "src/cart.py", "notes.txt"):
+        (root / name).write_text("two\n")
+    look(
+        lambda user: user.press(F2 + "igl", until=r"(?s)out.js.*src +M.*moved.txt +R"), icons=False
+    )
+
+
+def test_selection_with_a_warning(look, root):
+    (root / "server.key").write_text("x" * 1700)
+    look(lambda user: user.press(F2 + "G k ", until="2 selected"))
 
 
 def test_search(look):

@@ -49,9 +49,17 @@ def test_no_file_gives_the_defaults():
 )
 def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, encoding, newline):
     settings_file.write_text(SAMPLE, encoding=encoding, newline=newline)
-    *values, keymap = load_settings()
-    assert values == [f"{home}/메모", 45, True, 2, "claude --model opus", ("--continue",), 0]
-    assert keymap.keys_taken_from_pane() == {"tab", "ctrl+q", "f10"}
+    settings = load_settings()
+    assert list(settings[:7]) == [
+        f"{home}/메모",
+        45,
+        True,
+        2,
+        "claude --model opus",
+        ("--continue",),
+        0,
+    ]
+    assert settings.keymap.keys_taken_from_pane() == {"tab", "ctrl+q", "f10"}
 
 
 @pytest.mark.parametrize(

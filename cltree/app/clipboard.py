@@ -9,14 +9,29 @@ import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
+from cltree.app.desk import Desk
+from cltree.files import counted, printable
 from cltree.terminal.session import Session
 
 
-def copy(session: Session, text: str) -> None:
-    data = text.encode("utf-8", "surrogateescape")
-    session.send_to_host(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
-    threading.Thread(target=_copy_with_tools, args=(data,), daemon=True).start()
+class Clipboard:
+    def __init__(self, session: Session, desk: Desk) -> None:
+        self._session, self._desk = session, desk
+
+    def copy(self, text: str) -> None:
+        data = text.encode()
+        self._session.send_to_host(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
+        threading.Thread(target=_copy_with_tools, args=(data,), daemon=True).start()
+        self._desk.notify(f"Copied {counted(len(text), 'character')}")
+
+    def copy_path(self, path: Path) -> None:
+        if printable(text := str(path)) == text:
+            self.copy(text)
+            self._desk.notify(f"Copied {text}")
+        else:  # Pasted into a shell, a control character would act as a key.
+            self._desk.notify("Not copied: that name is not plain text", warning=True)
 
 
 def _copy_with_tools(data: bytes) -> None:

@@ -27,6 +27,7 @@ _EPILOG = """\
 Arguments after -- go to the program in the pane.
 
 commands:
+  cltree ls         print the tree's files, or those that match a search
   cltree replay     print the final screen of a recording
 
 examples:
@@ -49,6 +50,7 @@ def build_parser() -> Parser:
         help="the tree's share of the window, in percent (default: 30)",
     )
     add("-a", "--show-hidden", action=argparse.BooleanOptionalAction, help="show dot files")
+    add("--icons", action=argparse.BooleanOptionalAction, help="show an icon for each file")
     add("-d", "--depth", type=setting("depth"), metavar="N", help="show only N levels")
     add("--command", metavar="CMD", help="run this instead of claude")
     add("--record", default=None, metavar="FILE", help="save the pane's output to a new file")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 
 from cltree.app.desk import Desk, Mode
 from cltree.keymap import ACTIONS, ANYWHERE, key_label
@@ -18,17 +18,21 @@ _MOUSE = (
     Entry("click", "insert the file; open or close the folder"),
     Entry("wheel", "scroll the tree or the pane"),
     Entry("drag", "select in the pane and copy; so do double and triple clicks"),
+    Entry("drag edge", "size the tree by its left border"),
 )
 _CLOSERS = ("back", "dismiss", "help", "tree_help")
 _ALL_THE_WAY = 1 << 30
 
 
 class HelpController:
-    def __init__(self, desk: Desk, legend: Sequence[tuple[str, str, str]]) -> None:
+    def __init__(self, desk: Desk, legend: Mapping[str, Iterable[tuple[str, str, str]]]) -> None:
         self._desk = desk
         keys = self._key_sections()
-        marks = Section("Marks", [Entry(mark, meaning, style) for mark, style, meaning in legend])
-        self.widget = sheet = HelpSheet([*keys[:2], marks, Section("Mouse", _MOUSE), *keys[2:]])
+        marks = [
+            Section(title, [Entry(mark, meaning, style) for mark, style, meaning in entries])
+            for title, entries in legend.items()
+        ]
+        self.widget = sheet = HelpSheet([*keys[:2], *marks, Section("Mouse", _MOUSE), *keys[2:]])
         self._mode: Mode = Mode(
             "help",
             {

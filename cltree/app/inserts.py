@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.app.desk import Desk
+from cltree.app.selection import warning_about
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.mentions import UnattachableError, change_directory, mention
 from cltree.terminal.session import Session
@@ -38,8 +39,8 @@ class InsertController:
                 refusal = str(error)
         if self._waiting_paths:
             self._offer()
-        if refusal:
-            self._desk.notify(refusal, warning=True)
+        if warning := refusal or next(filter(None, map(warning_about, paths)), ""):
+            self._desk.notify(warning, warning=True)
 
     def change_directory(self, folder: Path) -> None:
         if self._waiting_paths:  # The two would arrive as one line.

@@ -19,8 +19,8 @@ class Layout(NamedTuple):
     """If not, pane and tree each fill the window, and the one with the keyboard shows."""
 
 
-def lay_out(window: Size, tree_percent: int) -> Layout:
+def lay_out(window: Size, tree_percent: float) -> Layout:
     is_split = window.columns >= NARROWEST_SPLIT and tree_percent > 0
-    tree = max(window.columns * tree_percent // 100, NARROWEST_TREE) if is_split else 0
+    tree = max(int(window.columns * tree_percent / 100), NARROWEST_TREE) if is_split else 0
     columns, rows = max(window.columns - tree, SMALLEST_WIDTH), max(window.rows - STATUS_ROWS, 1)
     return Layout(Size(columns, rows, window.cell_pixels), tree or window.columns, is_split)

@@ -7,14 +7,17 @@ from pathlib import Path
 from textual.app import App, ComposeResult
 from textual.message import Message
 
+from cltree.app.clipboard import Clipboard
 from cltree.app.desk import Desk
 from cltree.app.driver import driver_for, mouse_event
+from cltree.app.editor import edit
 from cltree.app.help import HelpController
 from cltree.app.inserts import InsertController
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
-from cltree.app.tree import LEGEND, TreeController
+from cltree.app.tree import TreeController
+from cltree.app.tree_rows import LEGEND
 from cltree.app.window import WindowController
 from cltree.claude.launch import Launch
 from cltree.config import Settings
@@ -24,6 +27,7 @@ from cltree.terminal.mouse import Mouse
 from cltree.terminal.painter import styled_text
 from cltree.terminal.router import PaneClicked, Selected
 from cltree.terminal.session import ChildEnded, ChildStopped, Event, PaneChanged, Session
+from cltree_widgets.file_tree import FileTree
 from cltree_widgets.status_bar import StatusBar
 from cltree_widgets.terminal_pane import TerminalPane
 
@@ -56,6 +60,7 @@ class CltreeApp(App[int], inherit_bindings=False):
             desk,
             show_hidden=settings.show_hidden,
             depth=settings.depth,
+            icons=settings.icons,
             mention=self.inserts.mention,
             change_directory=self.inserts.change_directory,
         )
@@ -64,9 +69,14 @@ class CltreeApp(App[int], inherit_bindings=False):
         )
         self.lifecycle = LifecycleController(session, desk, self.exit, self.window.measure)
         self.scrollback = ScrollbackController(session, desk)
+        self.copier = clipboard = Clipboard(session, desk)
         self.help = HelpController(desk, LEGEND)
         self.status = StatusController(desk)
-        desk.actions["focus"] = self._switch_focus
+        desk.actions.update(
+            focus=self._switch_focus,
+            edit=self.files.with_row(self._edit),
+            copy_path=self.files.with_row(lambda path: clipboard.copy_path(path.relative_to(root))),
+        )
 
     def compose(self) -> ComposeResult:
         yield from (self.pane, self.help.widget, self.files.widget, self.status.widget)
@@ -83,6 +93,9 @@ class CltreeApp(App[int], inherit_bindings=False):
     def on_status_bar_action_clicked(self, message: StatusBar.ActionClicked) -> None:
         self.desk.run(message.action)
 
+    def on_file_tree_border_dragged(self, message: FileTree.BorderDragged) -> None:
+        self.window.drag_border(message.screen_x, is_dropped=message.is_dropped)
+
     def on_session_spoke(self, message: SessionSpoke) -> None:
         match event := message.event:
             case Key():
@@ -93,10 +106,10 @@ class CltreeApp(App[int], inherit_bindings=False):
                 self.desk.focus_pane()
             case Mouse():
                 self.post_message(mouse_event(event))
-                if event.is_release:
+                if event.is_press or event.is_release:
                     self.set_timer(CLICK_SECONDS, self.session.resume_input)
             case Selected():
-                self._copy(event.text)
+                self.copier.copy(event.text)
             case PaneChanged():
                 self.status.note_state(event.program_state)
                 self.scrollback.note_position(event.lines_above_bottom)
@@ -114,11 +127,9 @@ class CltreeApp(App[int], inherit_bindings=False):
         else:
             self.desk.enter(self.files.mode)
 
-    def _copy(self, text: str) -> None:
-        from cltree.app.clipboard import copy
-
-        copy(self.session, text)
-        self.desk.notify(f"Copied {len(text):,} character{'s' * (len(text) > 1)}")
+    def _edit(self, path: Path) -> None:
+        edit(self.session, self.desk, path)
+        self.window.measure()
 
     def _pane_lines(self) -> list[str]:
         return list(map(styled_text, self.session.view(lambda viewport: viewport.frame().rows)))

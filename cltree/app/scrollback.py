@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cltree.app.desk import Desk, Handler, Mode, field_mode
+from cltree.files import counted
 from cltree.terminal.session import Session
 from cltree.terminal.viewport import Viewport
 
@@ -33,7 +34,7 @@ class ScrollbackController:
         desk.actions["scrollback"] = self._open
 
     def note_position(self, lines_above_bottom: int) -> None:
-        lines = f"↑ {lines_above_bottom:,} line{'s' * (lines_above_bottom > 1)}"
+        lines = f"↑ {counted(lines_above_bottom, 'line')}"
         self._desk.set_fact("scrollback", lines if lines_above_bottom else "")
 
     @property

@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from textual.widget import Widget
 
 from cltree.app.desk import Desk, Mode
-from cltree.app.tree_rows import MARKS, HitRows, OutlineRows
+from cltree.app.selection import Selection
+from cltree.app.tree_rows import HitRows, Looks, OutlineRows
 from cltree.app.tree_search import PATIENCE_SECONDS, TreeSearch
 from cltree.workspace.client import Workspace
 from cltree.workspace.model import (
@@ -25,8 +27,6 @@ from cltree.workspace.model import (
 )
 from cltree.workspace.outline import Outline, Row
 from cltree_widgets.file_tree import FileTree, Frame
-
-LEGEND: Sequence[tuple[str, str, str]] = tuple(MARKS.values())
 
 
 class TreePanel(Widget):
@@ -54,6 +54,7 @@ class TreeController:
         *,
         show_hidden: bool,
         depth: int | None,
+        icons: bool = True,
         mention: Callable[[Sequence[Path]], None],
         change_directory: Callable[[Path], None],
     ) -> None:
@@ -67,6 +68,8 @@ class TreeController:
             on_disconnect=self._stop_listening,
         )
         self._outline = Outline(self.workspace.listings, {ROOT})
+        self._selection = Selection(root, desk)
+        self.looks = Looks(icons, self._selection)
         self._cursor = 0
         self._has_moved = False
         self._search: TreeSearch | None = None
@@ -83,17 +86,19 @@ class TreeController:
                 "top": lambda: self._move(-len(self._outline)),
                 "bottom": lambda: self._move(len(self._outline)),
                 "choose": self._on_row(self._choose),
-                "mention": self._on_row(self._insert),
+                "mention": self._insert_selection,
                 "change_directory": self._insert_change_of_directory,
                 "open": self._on_row(self._open_or_enter),
                 "close": self._on_row(self._close_or_leave),
-                "toggle": self._on_row(self._toggle),
+                "toggle": self._on_row(self._toggle_or_select),
                 "search": self._begin_search,
-                "show_hidden": self._toggle_hidden,
+                "show_hidden": lambda: self.filter(show_hidden=not self._view.show_hidden),
+                "show_ignored": lambda: self.filter(show_ignored=not self._view.show_ignored),
+                "changed_only": lambda: self.filter(changed_only=not self._view.changed_only),
                 "refresh": self._refresh,
                 "clear_marks": self._clear_marks,
             },
-            hints=(("choose", "insert"), ("search", "search"), ("back", "back")),
+            hints=(("choose", "insert"), ("search", "search"), ("toggle", "select")),
             in_tree=True,
         )
         desk.listeners.append(self._follow_focus)
@@ -120,8 +125,23 @@ class TreeController:
 
     def reveal(self, path: str) -> None:
         """Open the folders above a path, and put the cursor on it."""
-        self._show(self._view._replace(folders=self._view.folders.union(ancestors(path))))
+        view, above = self._view, set(ancestors(path))
+        self._show(view._replace(folders=view.folders | above, closed=view.closed - above))
         self._go_to(path)
+
+    def filter(self, **changes: Any) -> None:
+        """Change what is shown, with the cursor on the same path or the nearest above it."""
+        row, view = self.row, self._view._replace(closed=frozenset(), **changes)
+        if row and self._view.is_narrowed:
+            view = view._replace(folders=view.folders.union(ancestors(row.path)))
+        self._show(view)
+        for path in [row.path, *ancestors(row.path)] if row else []:
+            if self._go_to(path):
+                break
+
+    def with_row(self, action: Callable[[Path], object]) -> Callable[[], None]:
+        """A key's handler that acts on the path under the cursor."""
+        return self._on_row(lambda row: action(self._root / row.path))
 
     @property
     def _view(self) -> View:
@@ -160,7 +180,7 @@ class TreeController:
     def _sync(self, *, follow: bool = False) -> None:
         """Take up what the workspace holds now, with the cursor on the same path."""
         row = self.row if self._has_moved or self._is_active else None
-        self._outline = Outline(self.workspace.listings, self._view.folders)
+        self._outline = Outline(self.workspace.listings, self.workspace.open_folders)
         found = self._outline.find(row.path) if row else None
         self._cursor = self._clamp(self._cursor if found is None else found)
         self._draw(follow=follow)
@@ -170,7 +190,8 @@ class TreeController:
 
     def _draw(self, *, follow: bool = False) -> None:
         workspace, query = self.workspace, self._view.query
-        frame = Frame(self._root.name or "/", query=query, is_active=self._is_active)
+        title = " · ".join(filter(None, (self._root.name or "/", workspace.branch)))
+        frame = Frame(title, query=query, is_active=self._is_active)
         if self._search and query and query.strip():
             hits = self._search.hits
             is_final = workspace.is_current and workspace.is_indexed
@@ -178,13 +199,21 @@ class TreeController:
             frame = frame._replace(
                 footer=count if hits else "", placeholder="No match" if is_final else "Searching…"
             )
-            self.tree.show(HitRows(hits), self._search.cursor, frame, follow=follow)
+            self.tree.show(HitRows(hits, self.looks), self._search.cursor, frame, follow=follow)
         else:
+            view = self._view
+            filters = {
+                "marked only": view.changed_only,
+                "hidden": view.show_hidden,
+                "ignored": view.show_ignored,
+            }
+            nothing = "No changes" if view.is_narrowed else "No files"
             frame = frame._replace(
-                footer="hidden shown" if self._view.show_hidden else "",
-                placeholder=workspace.listings[ROOT].problem or "No files",
+                footer=" + ".join(name for name, is_on in filters.items() if is_on),
+                placeholder=workspace.listings[ROOT].problem or nothing,
             )
-            self.tree.show(OutlineRows(self._outline), self._cursor, frame, follow=follow)
+            rows = OutlineRows(self._outline, self.looks)
+            self.tree.show(rows, self._cursor, frame, follow=follow)
 
     def _follow_focus(self) -> None:
         if self._is_active != self.tree.frame.is_active:
@@ -205,7 +234,7 @@ class TreeController:
             self._draw(follow=True)
         return found is not None
 
-    def _on_row(self, action: Callable[[Row], None]) -> Callable[[], None]:
+    def _on_row(self, action: Callable[[Row], object]) -> Callable[[], None]:
         def handle() -> None:
             if self._catch_up() and (row := self.row):
                 action(row)
@@ -239,6 +268,20 @@ class TreeController:
         else:
             self._mention([self._root / row.path])
 
+    def _insert_selection(self) -> None:
+        if paths := self._selection.take():
+            self._draw()
+            self._mention(paths)
+        else:
+            self._on_row(self._insert)()
+
+    def _toggle_or_select(self, row: Row) -> None:
+        if row.kind == Kind.FOLDER:
+            self._toggle(row)
+        else:
+            self._selection.toggle(row.path)
+            self._draw()
+
     def _insert_change_of_directory(self) -> None:
         if not self._catch_up():
             return
@@ -253,10 +296,12 @@ class TreeController:
 
     def _toggle(self, row: Row) -> None:
         view = self._view
-        if row.is_open:
-            self._show(view._replace(folders=view.folders - {row.path}))
-        elif row.kind != Kind.FOLDER:
+        if row.kind != Kind.FOLDER:
             return
+        if view.is_narrowed:
+            self._show(view._replace(closed=view.closed ^ {row.path}))
+        elif row.is_open:
+            self._show(view._replace(folders=view.folders - {row.path}))
         elif view.depth is not None and depth_of(row.path) >= view.depth:
             self._desk.notify(f"The tree is limited to depth {view.depth}")
         else:
@@ -277,19 +322,15 @@ class TreeController:
         else:
             self._go_to(split(row.path)[0])
 
-    def _toggle_hidden(self) -> None:
-        row = self.row
-        self._show(self._view._replace(show_hidden=not self._view.show_hidden))
-        for path in [row.path, *ancestors(row.path)] if row else []:
-            if self._go_to(path):
-                break
-
     def _refresh(self) -> None:
         self.workspace.start()  # In case it was given up on.
         self._show(self._view._replace(refreshes=self._view.refreshes + 1))
 
     def _clear_marks(self) -> None:
-        self._show(self._view._replace(clears=self._view.clears + 1))
+        if self._selection.take():
+            self._draw()
+        else:
+            self._show(self._view._replace(clears=self._view.clears + 1))
 
     def _begin_search(self) -> None:
         top = self.tree.top

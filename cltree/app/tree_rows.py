@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from cltree.workspace.model import Hit, Kind, Mark, split
-from cltree.workspace.outline import Outline
+from cltree.workspace.model import Hit, Kind, Mark, Status, split
+from cltree.workspace.outline import Outline, Row
 from cltree_widgets import file_icons
 
 MARKS = {
@@ -15,6 +15,18 @@ MARKS = {
     Mark.DELETED: ("-", "bold red", "deleted"),
     Mark.INSIDE: ("•", "yellow", "something inside changed"),
 }
+STATUSES = {
+    Status.MODIFIED: ("M", "yellow", "modified"),
+    Status.ADDED: ("A", "green", "added"),
+    Status.RENAMED: ("R", "green", "renamed"),
+    Status.DELETED: ("D", "red", "deleted"),
+    Status.UNTRACKED: ("?", "green", "untracked"),
+    Status.CONFLICTED: ("U", "bold red", "in conflict"),
+    Status.IGNORED: ("!", "dim", "ignored"),
+}
+LEGEND = {"Since the start": MARKS.values(), "Git": STATUSES.values()}
+_BLANK = (" ", "none")
+_SELECTED = ("✓", "bold magenta")
 _MARKED_NAMES = {Mark.CREATED: "green", Mark.MODIFIED: "yellow", Mark.DELETED: "red strike"}
 _NAMES = {Kind.FOLDER: "bold blue", Kind.FILE: "", Kind.LINK: "cyan"}
 
@@ -29,9 +41,36 @@ class DrawnRow(NamedTuple):
     matched: Sequence[int] = ()
 
 
+class Looks:
+    def __init__(self, has_icons: bool, selection: Container[str]) -> None:
+        self._has_icons, self._selection = has_icons, selection
+
+    def dress(self, entry: Row | Hit, is_open: bool = False) -> DrawnRow:
+        path, kind, mark, status = entry.path, entry.kind, entry.mark, entry.status
+        name = split(path)[1]
+        style = f"{_NAMES[kind]} {_MARKED_NAMES.get(mark, '')}"
+        if status == Status.IGNORED:
+            style = "dim"
+        # Git's mark is always last, so that each kind has a column.
+        marks = [MARKS[mark][:2]] if mark else []
+        if marks or status:
+            marks.append(STATUSES[status][:2] if status else _BLANK)
+        if path in self._selection:
+            marks.insert(0, _SELECTED)
+            style += " bold underline"
+        return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
+
+    def _icon(self, name: str, kind: Kind, is_open: bool) -> str:
+        if not self._has_icons:
+            return {Kind.FOLDER: "▾" if is_open else "▸", Kind.FILE: " ", Kind.LINK: "→"}[kind]
+        if kind == Kind.FOLDER:
+            return file_icons.OPEN_FOLDER if is_open else file_icons.FOLDER
+        return file_icons.LINK if kind == Kind.LINK else file_icons.file_icon(name)
+
+
 class OutlineRows:
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
+    def __init__(self, outline: Outline, looks: Looks) -> None:
+        self._outline, self._looks = outline, looks
 
     def __len__(self) -> int:
         return len(self._outline)
@@ -39,26 +78,16 @@ class OutlineRows:
     def __getitem__(self, index: int) -> DrawnRow:
         row = self._outline[index]
         # The root has no row, so its own entries hang from no line.
-        return _dress(row.path, row.kind, row.mark, row.is_open)._replace(branches=row.branches[1:])
+        return self._looks.dress(row, row.is_open)._replace(branches=row.branches[1:])
 
 
 class HitRows:
-    def __init__(self, hits: Sequence[Hit]) -> None:
-        self._hits = hits
+    def __init__(self, hits: Sequence[Hit], looks: Looks) -> None:
+        self._hits, self._looks = hits, looks
 
     def __len__(self) -> int:
         return len(self._hits)
 
     def __getitem__(self, index: int) -> DrawnRow:
         hit = self._hits[index]
-        return _dress(hit.path, hit.kind, hit.mark)._replace(label=hit.path, matched=hit.matched)
-
-
-def _dress(path: str, kind: Kind, mark: Mark, is_open: bool = False) -> DrawnRow:
-    name = split(path)[1]
-    if kind == Kind.FOLDER:
-        icon = file_icons.OPEN_FOLDER if is_open else file_icons.FOLDER
-    else:
-        icon = file_icons.LINK if kind == Kind.LINK else file_icons.file_icon(name)
-    style = f"{_NAMES[kind]} {_MARKED_NAMES.get(mark, '')}".strip()
-    return DrawnRow(path, icon, name, style, [MARKS[mark][:2]] if mark else [])
+        return self._looks.dress(hit)._replace(label=hit.path, matched=hit.matched)

@@ -8,7 +8,10 @@ from textual.widget import Widget
 
 from cltree.app.desk import Desk
 from cltree.app.layout import Layout, lay_out
+from cltree.config import NARROWEST_PERCENT, WIDEST_PERCENT
 from cltree.terminal.session import Session
+
+STEP_PERCENT = 5
 
 
 class WindowController:
@@ -17,10 +20,24 @@ class WindowController:
     ) -> None:
         self._app, self._session, self._desk = app, session, desk
         self._pane, self._tree = pane, tree
-        self._percent = percent
+        self._percent: float = percent
+        self._dragged_percent: float | None = None
+        self._is_tree_hidden = False
         self._window = session.host.size()
-        self._arranged: tuple[Layout, Widget | None, bool] | None = None
+        self._arranged: tuple[Layout, Widget | None, Layout, bool] | None = None
         desk.listeners.append(self.arrange)
+        desk.actions.update(
+            narrower=lambda: self._size_tree(self._percent - STEP_PERCENT),
+            wider=lambda: self._size_tree(self._percent + STEP_PERCENT),
+            hide_tree=self._hide_tree,
+        )
+
+    def drag_border(self, column: int, *, is_dropped: bool) -> None:
+        """The tree follows the pointer, but the child is resized once, as each makes it redraw."""
+        columns = self._window.columns
+        percent = _within_limits((columns - column + 0.5) * 100 / columns)
+        self._dragged_percent = None if is_dropped else percent
+        self._size_tree(percent if is_dropped else self._percent)
 
     def measure(self) -> None:
         """Take up the window's size, and draw everything anew."""
@@ -30,20 +47,39 @@ class WindowController:
         self._app.screen.refresh(layout=True)
 
     def arrange(self) -> None:
-        layout, top = lay_out(self._window, self._percent), self._desk.top
+        top = self._desk.top
+        is_in_tree = bool(top and top.in_tree)
+        self._is_tree_hidden &= not is_in_tree
+        percent = 0 if self._is_tree_hidden else self._percent
+        layout = lay_out(self._window, percent)
+        shown = lay_out(self._window, self._dragged_percent or percent)
         covers = [mode.cover for mode in self._desk.modes if mode.cover]
-        is_tree_alone = not layout.is_split and bool(top and top.in_tree)
+        is_tree_alone = not layout.is_split and is_in_tree
         left = None if is_tree_alone else covers[-1] if covers else self._pane
-        arrangement = (layout, left, top is None)
+        arrangement = (layout, left, shown, top is None)
         if arrangement == self._arranged:
             return
         previous = self._arranged[1] if self._arranged else self._pane
         self._arranged = arrangement
-        self._session.arrange(layout.pane, is_visible=left is self._pane, has_keyboard=top is None)
+        visible = shown.pane.columns if left is self._pane else 0
+        self._session.arrange(layout.pane, visible_columns=visible, has_keyboard=top is None)
         if previous is not left:
             if previous:
                 previous.display = False
             if left:
                 left.display = True
         self._tree.display = layout.is_split or is_tree_alone
-        self._tree.styles.width = layout.tree_columns
+        self._tree.styles.width = shown.tree_columns
+
+    def _size_tree(self, percent: float) -> None:
+        self._percent = _within_limits(percent)
+        self.arrange()
+
+    def _hide_tree(self) -> None:
+        self._desk.focus_pane()
+        self._is_tree_hidden = True
+        self.arrange()
+
+
+def _within_limits(percent: float) -> float:
+    return min(max(percent, NARROWEST_PERCENT), WIDEST_PERCENT)

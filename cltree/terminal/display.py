@@ -34,7 +34,8 @@ class Display:
         self._paint_timer: asyncio.TimerHandle | None = None
         self._frame_timer: asyncio.TimerHandle | None = None
         self._timed_frame = 0
-        self.is_pane_visible = True
+        self.visible_columns = terminal.screen.columns
+        """Fewer than the pane has while the tree's border is dragged over it; none if covered."""
         self.has_keyboard = True
 
     def take_host(self) -> None:
@@ -73,12 +74,15 @@ class Display:
         # A slow host gets fewer frames, not late ones: the writer calls again when it is empty.
         if not self._host.is_taken or (self._writer.backlog and not app_output):
             return
-        if overdraws_pane or not self.is_pane_visible:
+        if overdraws_pane or not self.visible_columns:
             self._painter.forget()
         drawing, cursor = app_output, "\x1b[?25l"
-        if self.is_pane_visible:
+        if self.visible_columns:
             frame = self._viewport.frame()
-            drawing += self._painter.paint(frame.rows)
+            rows = frame.rows
+            if self.visible_columns < len(rows[0].cells):
+                rows = [row.part(0, self.visible_columns) for row in rows]
+            drawing += self._painter.paint(rows)
             x, y = frame.cursor
             shown = frame.is_cursor_visible and self.has_keyboard
             cursor = f"\x1b[{y + 1};{x + 1}H\x1b[?25{'h' if shown else 'l'}"

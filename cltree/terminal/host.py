@@ -89,7 +89,7 @@ class Host:
         """Give the terminal back from another process, after cltree was killed."""
         if not self.is_taken:
             return
-        self.write_now(_LEAVE.encode())
+        self.write_now(f"{_LEAVE}\x1b[?5l".encode())
         with contextlib.suppress(termios.error):
             # A shell that has already set modes of its own keeps them.
             if not termios.tcgetattr(self.output_fd)[tty.OFLAG] & termios.OPOST:

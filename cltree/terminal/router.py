@@ -134,7 +134,7 @@ class Router:
             self._send_mouse(event)
 
     def _click_in_app(self, event: Mouse) -> None:
-        (self._hand_over if event.is_release else self._to_app)(event)
+        (self._to_app if event.is_motion else self._hand_over)(event)
 
     def _press_in_pane(self, is_childs: bool) -> Callable[[Mouse], None]:
         if not self.has_keyboard:

@@ -108,15 +108,18 @@ class Session:
         """Print the screen in the shell, once the child has stopped or ended."""
         self.host.write_now(transcript(self.terminal.screen.rows).encode())
 
-    def arrange(self, size: Size, *, is_visible: bool, has_keyboard: bool) -> None:
+    def arrange(self, size: Size, *, visible_columns: int, has_keyboard: bool) -> None:
         def apply() -> None:
             screen = self.terminal.screen
             if (size.columns, size.rows) != (screen.columns, screen.lines):
+                distance = self._viewport.lines_above_bottom
                 self._viewport.follow()
                 self.terminal.resize(size.columns, size.rows)
+                self._viewport.scroll(-distance)
             self.terminal.reports.cell_pixels = size.cell_pixels
             self.child.resize(size)
-            self._display.is_pane_visible = self._router.is_pane_visible = is_visible
+            self._display.visible_columns = visible_columns
+            self._router.is_pane_visible = visible_columns > 0
             self._display.has_keyboard = has_keyboard
             self._router.give_keyboard(has_keyboard)
             self._router.has_moved_view = True

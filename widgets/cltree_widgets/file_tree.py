@@ -51,6 +51,11 @@ class FileTree(Widget):
     class BlankClicked(Message):
         pass
 
+    @dataclass
+    class BorderDragged(Message):
+        screen_x: int
+        is_dropped: bool
+
     def __init__(self) -> None:
         super().__init__()
         self.rows: TreeRows = ()
@@ -59,6 +64,7 @@ class FileTree(Widget):
         self.frame = Frame()
         self._lines: list[Strip] = []
         self._is_dragging = False
+        self._holds_border = False
         self._follows_cursor = True
 
     @property
@@ -88,7 +94,10 @@ class FileTree(Widget):
             self._lines and self._lines[0].cell_length != self.size.width
         ):
             self._lines = self._draw()
-        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        lines = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        if self.app.no_color:
+            return [Strip(Segment.remove_color(line), line.cell_length) for line in lines]
+        return lines
 
     def render_line(self, y: int) -> Strip:
         return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
@@ -118,12 +127,20 @@ class FileTree(Widget):
             self._is_dragging = True
             self.capture_mouse()
             self._drag_to(event.y)
+        elif event.button == 1 and event.x == 0:
+            self._is_dragging = self._holds_border = True
+            self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._is_dragging and self.app.mouse_captured is self:
+        if self._holds_border:
+            self.post_message(self.BorderDragged(event.screen_x, is_dropped=False))
+        elif self._is_dragging and self.app.mouse_captured is self:
             self._drag_to(event.y)
 
-    def on_mouse_up(self) -> None:
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        if self._holds_border:
+            self._holds_border = False
+            self.post_message(self.BorderDragged(event.screen_x, is_dropped=True))
         self.release_mouse()
 
     def _is_on_scrollbar(self, event: events.MouseEvent) -> bool:

@@ -1,0 +1,53 @@
+"""The files chosen with Space, and what the user should know before they go to Claude."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from cltree.app.desk import Desk
+from cltree.claude.attachments import why_not_attached
+from cltree.files import looks_secret, spell_size
+
+
+def warning_about(path: Path) -> str:
+    if looks_secret(path.name) or looks_secret(os.path.realpath(path)):
+        return f"{path.name} looks like a secret"
+    if reason := why_not_attached(str(path)):
+        return f"{path.name} is {reason} and will not attach"
+    return ""
+
+
+class Selection:
+    def __init__(self, root: Path, desk: Desk) -> None:
+        self._root, self._desk = root, desk
+        self._sizes: dict[str, int] = {}
+        self._warnings: dict[str, str] = {}
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._sizes
+
+    def toggle(self, path: str) -> None:
+        if path in self._sizes:
+            del self._sizes[path], self._warnings[path]
+        else:
+            try:
+                self._sizes[path] = (self._root / path).stat().st_size
+            except OSError as error:
+                self._desk.notify(f"Cannot select that: {error.strerror}", warning=True)
+                return
+            self._warnings[path] = warning_about(self._root / path)
+        self._report()
+
+    def take(self) -> list[Path]:
+        paths = [self._root / path for path in self._sizes]
+        self._sizes, self._warnings = {}, {}
+        self._report()
+        return paths
+
+    def _report(self) -> None:
+        summary = f"{len(self._sizes):,} selected, {spell_size(sum(self._sizes.values()))}"
+        warnings = [warning for warning in self._warnings.values() if warning]
+        more = f" (+{len(warnings) - 1})" if len(warnings) > 1 else ""
+        self._desk.set_fact("selection", summary if self._sizes else "")
+        self._desk.set_fact("selection warning", f"! {warnings[-1]}{more}" if warnings else "")
