@@ -38,6 +38,7 @@ _OPTIONS = ("--no-pager", "-c", "core.fsmonitor=")
 _SHOWS_DIFFS = frozenset({"diff", "diff-files", "diff-index", "diff-tree", "log", "show"})
 _URL_USER = re.compile(r"(?<=://)[^/\s]+(?=@)")
 _URL_SECRET = re.compile(r"(?i)([?&][\w-]*(?:token|password|secret|key)=)[^&\s'\"]+")
+_running: set[subprocess.Popen[bytes]] = set()
 
 
 class GitError(CltreeError):
@@ -74,18 +75,27 @@ def run_git(
         raise GitMissingError("git is not installed") from None
     except OSError as error:
         raise GitError(f"cannot run git: {error.strerror}") from None
+    _running.add(process)
     with process:
         try:
             output, complaint = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise GitError(f"git {command} took more than {timeout:g} s") from None
         finally:
+            _running.discard(process)
             if process.returncode is None:
                 _end(process)
     if process.returncode not in accept:
         cause = _cause(complaint) or f"exit status {process.returncode}"
         raise GitError(f"git {command}: {hide_credentials(cause)}")
     return output
+
+
+def end_running_git() -> None:
+    """End the commands that other threads wait for, before the process exits."""
+    for process in _running.copy():
+        if process.returncode is None:
+            _end(process)
 
 
 def split_paths(output: bytes) -> list[str]:

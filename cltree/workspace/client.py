@@ -143,15 +143,16 @@ class Workspace:
                 self._restart()
 
     def _apply(self, update: Update) -> None:
-        self._answered = update.serial
+        is_first, self._answered = not self._answered, update.serial
         self.is_indexed, self.limitation = update.indexed, update.limitation
         self.notices += update.notices
         if update.hits is not None:
             self.hits = update.hits
-        listings = {**self.listings, **update.listings}
-        if self.is_current:  # Until then the worker may count on one that the view has dropped.
-            listings = {path: listings[path] for path in self.view.folders if path in listings}
-        self.listings = listings
+        self.branch = update.branch
+        # A new worker sends every listing, and does not know which ones the last had sent.
+        self.listings = {**({} if is_first else self.listings), **update.listings}
+        for path in update.dropped:
+            self.listings.pop(path, None)
 
     def _restart(self) -> None:
         self.stop()

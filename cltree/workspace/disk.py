@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from cltree.workspace.model import Kind
 
 KIND_BITS = 0b11
+SIZE_BITS = 0xFFFF << 2
 FOLDER_STAMP = int(Kind.FOLDER)
 _KINDS = {stat.S_IFREG: int(Kind.FILE), stat.S_IFLNK: int(Kind.LINK)}
 
@@ -44,4 +45,9 @@ def stamp_of(status: os.stat_result) -> int:
     kind = _KINDS.get(stat.S_IFMT(status.st_mode))
     if kind is None:
         return FOLDER_STAMP
-    return hash((status.st_mtime_ns, status.st_size, status.st_ino)) & ~KIND_BITS | kind
+    mixed = hash((status.st_mtime_ns, status.st_size, status.st_ino)) >> 4  # Fits a smaller int.
+    return mixed & ~(SIZE_BITS | KIND_BITS) | status.st_size << 2 & SIZE_BITS | kind
+
+
+def kinds_in(path: str) -> dict[str, int]:
+    return {name: stamp_of(status) & KIND_BITS for name, status in read_folder(path).items()}

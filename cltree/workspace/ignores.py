@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,6 +23,10 @@ class Ignores:
     def __init__(self, root: str, *, spare_tracked: bool = True) -> None:
         """``spare_tracked`` shows tracked files that match a pattern; it reads git's index."""
         self.notices: list[str] = []
+        self.found: dict[str, int] = {}
+        """Repositories that were met, and when. The caller empties it."""
+        self._unfinished: dict[str, int] = {}
+        self._complaints: set[str] = set()
         self._root = root
         self._spare_tracked = spare_tracked
         self._repositories: dict[str, str | None] = {}
@@ -54,12 +59,33 @@ class Ignores:
     def forget_tracked(self) -> None:
         self._tracked.clear()
 
+    def spare(self, repository: str, tracked: set[str]) -> set[str]:
+        """Take a newer list of what is tracked though ignored, and return the difference."""
+        before, self._tracked[repository] = self._tracked.get(repository, tracked), tracked
+        return before ^ tracked
+
+    def unfinished_that_changed(self) -> list[str]:
+        """Folders whose ``.git`` was no repository when met, as during a clone, and may be now."""
+        changed = [path for path, seen in self._unfinished.items() if self._git_time(path) != seen]
+        for path in changed:
+            del self._unfinished[path]
+        return changed
+
+    def _git_time(self, folder: str) -> int:
+        try:
+            return os.stat(os.path.join(self._root, folder, GIT_FOLDER)).st_ctime_ns or 1
+        except OSError:
+            return 0
+
     def repository_of(self, folder: str) -> str | None:
         """The folder in which to ask git about this one's entries, if git can be asked."""
         if folder not in self._repositories:
-            if self._starts_repository(folder):
-                self._repositories[folder] = folder
+            now, git_time = time.time_ns(), self._git_time(folder)
+            if (git_time or folder == ROOT) and self._starts_repository(folder):
+                self._repositories[folder], self.found[folder] = folder, now
             else:
+                if git_time:
+                    self._unfinished[folder] = git_time
                 self._repositories[folder] = (
                     self.repository_of(split(folder)[0]) if folder else None
                 )
@@ -85,7 +111,9 @@ class Ignores:
             return folder == ROOT and not _check_ignore(top, [prefix.removesuffix("/")])
         except GitError as error:
             if not isinstance(error, GitMissingError) and "not a git repo" not in str(error):
-                self.notices.append(str(error))
+                if str(error) not in self._complaints:
+                    self.notices.append(str(error))
+                self._complaints.add(str(error))
             return False
 
     def _ask_git(self, repository: str, paths: list[str]) -> set[str]:
@@ -94,8 +122,7 @@ class Ignores:
         ignored = set(_check_ignore(where, [path[start:] for path in paths]))
         if ignored and self._spare_tracked:
             if repository not in self._tracked:
-                files = split_paths(run_git(where, "ls-files", "-zci", "--exclude-standard"))
-                self._tracked[repository] = set(files).union(*map(ancestors, files))
+                self._tracked[repository] = tracked_though_ignored(where)
             ignored -= self._tracked[repository]
         return {join(repository, path) for path in ignored}
 
@@ -122,6 +149,11 @@ class Ignores:
                 rules = [(join(folder, ""), rule) for rule in read_rules(path)] + rules
             self._rules[folder] = rules
         return self._rules[folder]
+
+
+def tracked_though_ignored(where: str) -> set[str]:
+    files = split_paths(run_git(where, "ls-files", "-zci", "--exclude-standard"))
+    return set(files).union(*map(ancestors, files))
 
 
 def _check_ignore(where: str, paths: list[str]) -> list[str]:

@@ -7,10 +7,10 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
+from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, SIZE_BITS, read_folder, stamp_of
 from cltree.workspace.ignores import GIT_FOLDER, IGNORE_FILE, Ignores
 from cltree.workspace.marks import Marks
-from cltree.workspace.model import ROOT, Kind, Listing, Mark, join, make_listing, split
+from cltree.workspace.model import ROOT, Kind, Listing, Mark, ancestors, join, make_listing, split
 
 
 @dataclass(slots=True)
@@ -45,19 +45,36 @@ class Index:
         self.changed_folders: set[str] = set()
         self.arrivals: list[str] | None = None
         """Collects the paths that are added, once search has asked for them."""
+        self.disturbed: set[str] = set()
+        """Folders in which something happened that may change git's status."""
+        self.rewritten: dict[str, int] = {}
+        """Files that were marked though their size is the same, with their stamps."""
         self.size = 0
         self._since_ns = since_ns
 
-    def listing(self, path: str, show_hidden: bool) -> Listing:
+    def listing(self, path: str, show_hidden: bool, *, show_ignored: bool = False) -> Listing:
         folder = self.folders.get(path) or Folder()
         kinds = {name: stamp & KIND_BITS for name, stamp in folder.stamps.items()}
         kinds.update(self.marks.deleted_in(path))
+        if show_ignored:
+            kinds.update((name, stamp & KIND_BITS) for name, stamp in folder.ignored.items())
+            kinds.pop(GIT_FOLDER, None)
         return make_listing(kinds, self.marks.shown_in(path, kinds), show_hidden, folder.problem)
 
-    def kind_of(self, path: str) -> Kind | None:
+    def stamp_of(self, path: str) -> int | None:
         parent, name = split(path)
-        stamp = self.folders[parent].stamps.get(name) if parent in self.folders else None
+        return self.folders[parent].stamps.get(name) if parent in self.folders else None
+
+    def kind_of(self, path: str) -> Kind | None:
+        stamp = self.stamp_of(path)
         return None if stamp is None else Kind(stamp & KIND_BITS)
+
+    def is_ignored(self, path: str) -> bool:
+        for parent in ancestors(path):
+            if parent in self.folders:
+                return split(path)[1] in self.folders[parent].ignored
+            path = parent
+        return False
 
     def paths(self) -> Iterator[str]:
         for path, folder in self.folders.items():
@@ -65,6 +82,7 @@ class Index:
 
     def clear_marks(self) -> None:
         self.marks.clear()
+        self.rewritten.clear()
         self._since_ns = time.time_ns()
 
     def renew(self, path: str) -> None:
@@ -105,6 +123,7 @@ class Index:
         stamps = {name: stamp_of(status) for name, status in found.items()}
         if folder.was_read and _rules_changed(folder, names, stamps):
             self.ignores.forget_tracked()
+            self.disturbed.add(path)
             folder.is_stale = True
             if names is not None:
                 return self._look(path, None)
@@ -139,7 +158,8 @@ class Index:
         is_unreadable = bool(folder.problem) and os.path.lexists(os.path.join(self.root, path))
         for name in asked:
             if name not in reading.stamps:
-                folder.ignored.pop(name, None)
+                if folder.ignored.pop(name, None) is not None:
+                    self.changed_folders.add(path)
                 self._remove(path, name, deleted=not is_unreadable)
         is_news = folder.was_read or folder.is_new
         for name, stamp in reading.stamps.items():
@@ -150,6 +170,8 @@ class Index:
                 is_ignored = name in folder.ignored
             before = folder.stamps.get(name)
             if is_ignored:
+                if not _same_kind(stamp, folder.ignored.get(name)):
+                    self.changed_folders.add(path)
                 folder.ignored[name] = stamp
                 self._remove(path, name, deleted=False)
             elif not _same_kind(stamp, before):
@@ -161,10 +183,18 @@ class Index:
                     self._add(path, name, stamp, reading.early_marks.get(name))
             elif stamp != before:
                 folder.stamps[name] = stamp
-                self.marks.record(entry, Kind(stamp & KIND_BITS), Mark.MODIFIED)
+                self._modify(entry, stamp, before or 0)
             elif was_stale and stamp == FOLDER_STAMP:
                 self.renew(entry)
         folder.was_read, folder.is_new = not is_unreadable, False
+
+    def _modify(self, path: str, stamp: int, before: int) -> None:
+        self.disturbed.add(split(path)[0])
+        is_first = not self.marks.own(path) or path in self.rewritten
+        self.rewritten.pop(path, None)
+        if is_first and not (stamp ^ before) & SIZE_BITS and stamp & KIND_BITS == Kind.FILE:
+            self.rewritten[path] = stamp
+        self.marks.record(path, Kind(stamp & KIND_BITS), Mark.MODIFIED)
 
     def _add(self, parent: str, name: str, stamp: int, mark: Mark | None) -> None:
         path = join(parent, name)
@@ -174,9 +204,11 @@ class Index:
         if self.arrivals is not None:
             self.arrivals.append(path)
         if mark:
+            self.disturbed.add(parent)
             self.marks.record(path, Kind(stamp & KIND_BITS), mark)
         if stamp == FOLDER_STAMP:
             self.folders[path] = Folder(is_new=mark == Mark.CREATED)
+            self.changed_folders.add(path)
             self.waiting[path] = None
 
     def _remove(self, parent: str, name: str, *, deleted: bool) -> None:
@@ -185,11 +217,13 @@ class Index:
             return
         path = join(parent, name)
         self.changed_folders.add(parent)
+        self.disturbed.add(parent)
         self.size -= 1
         if stamp == FOLDER_STAMP:
             for inner in list(self.folders[path].stamps):
                 self._remove(path, inner, deleted=deleted)
             del self.folders[path]
+            self.changed_folders.add(path)
             self.waiting.pop(path, None)
             self.ignores.forget(path)
         if deleted:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from cltree.workspace.ignores import Ignores
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, ancestors, split
+from cltree.workspace.statuses import Statuses
 from cltree.workspace.watcher import Watcher, WatchLostError
 
 REPOSITORY_LIMIT = 2_000_000
@@ -26,6 +27,7 @@ class LiveIndex:
         self, root: str, since_ns: int, *, limit: int | None = None, watcher: Watcher | None = None
     ) -> None:
         self.index = Index(root, Ignores(root), since_ns)
+        self.statuses = Statuses(self.index)
         self.last_event = time.monotonic()
         in_repository = self.index.ignores.repository_of(ROOT) is not None
         self._limit = limit or (REPOSITORY_LIMIT if in_repository else PLAIN_FOLDER_LIMIT)
@@ -68,6 +70,7 @@ class LiveIndex:
         self.index.waiting.clear()
         self.index.ignores.forget_tracked()
         self.index.renew(ROOT)
+        self.statuses.refresh()
 
     def step(self) -> None:
         try:
@@ -80,8 +83,10 @@ class LiveIndex:
                 self._rest()
         except WatchLostError:
             self.refresh()
+        self.statuses.step()
 
     def close(self) -> None:
+        self.statuses.close()
         self._watcher.close()
 
     def _follow_events(self) -> None:

@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from cltree.workspace.model import Kind, Mark, ancestors, join, split
+
+_TEMPORARY = re.compile(
+    r"""
+    \..*\.sw[a-px] | 4913 | .+~           # Vim's swap file, its write test, and backups
+    | \.\#.+ | \#.+\#                     # Emacs
+    | .+___jb_(tmp|old)___                # JetBrains
+    | \..+\.kate-swp | \.goutputstream-\w+ | .+\.crswap
+    | .+\.tmp\.\d+\.[0-9a-f]+             # Claude Code, which writes and then renames
+    """,
+    re.VERBOSE,
+)
 
 
 class Marks:
@@ -36,8 +48,15 @@ class Marks:
         entries = self._marks.get(folder, {})
         return {name: kind for name, (mark, kind) in entries.items() if mark == Mark.DELETED}
 
+    def everything(self) -> Iterator[tuple[str, Kind]]:
+        for folder, entries in self._marks.items():
+            for name, (_, kind) in entries.items():
+                yield join(folder, name), kind
+
     def record(self, path: str, kind: Kind, happened: Mark) -> None:
         """Add an event to a path's story, keeping only the net effect."""
+        if kind != Kind.FOLDER and _TEMPORARY.fullmatch(split(path)[1]):
+            return
         before = self.own(path)
         if before == Mark.CREATED:
             happened = Mark.NONE if happened == Mark.DELETED else Mark.CREATED

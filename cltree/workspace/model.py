@@ -95,6 +95,9 @@ class Update(NamedTuple):
     limitation: str
     """Why marks or search fall short just now, if they do."""
     notices: Sequence[str]
+    branch: str = ""
+    dropped: Sequence[str] = ()
+    """Folders whose listings are no longer shown."""
 
 
 def join(folder: str, name: str) -> str:

@@ -17,6 +17,11 @@ def git(root, *arguments):
     return subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True).stdout
 
 
+def commit(root):
+    git(root, "add", "-A")
+    git(root, "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Test")
+
+
 def files_by_git(root, *options):
     listed = os.fsdecode(git(root, *options, "ls-files", "-zco", "--exclude-standard")).split("\0")[
         :-1
