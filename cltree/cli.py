@@ -5,7 +5,7 @@ import sys
 from cltree.errors import CltreeError
 
 APP = "cltree.app.command"
-COMMANDS = {"replay": "cltree.terminal.replay"}
+COMMANDS = {"ls": "cltree.workspace.ls", "replay": "cltree.terminal.replay"}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
