@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 GIT_FOLDER = ".git"
 IGNORE_FILE = ".gitignore"
+_SUBMODULE_MODE = "160000"
 
 
 class Ignores:
@@ -27,6 +28,7 @@ class Ignores:
         """Repositories that were met, and when. The caller empties it."""
         self._unfinished: dict[str, int] = {}
         self._complaints: set[str] = set()
+        self._spared: dict[str, set[str]] = defaultdict(set)
         self._root = root
         self._spare_tracked = spare_tracked
         self._repositories: dict[str, str | None] = {}
@@ -44,7 +46,7 @@ class Ignores:
             if repository is not None:
                 paths = [join(folder, name) for folder in folders for name in entries[folder]]
                 try:
-                    ignored |= self._ask_git(repository, paths)
+                    ignored |= self._ask_git(repository, paths, entries)
                     continue
                 except GitError:
                     pass  # A folder changed under git's feet; the patterns are the next best.
@@ -59,10 +61,13 @@ class Ignores:
     def forget_tracked(self) -> None:
         self._tracked.clear()
 
-    def spare(self, repository: str, tracked: set[str]) -> set[str]:
-        """Take a newer list of what is tracked though ignored, and return the difference."""
-        before, self._tracked[repository] = self._tracked.get(repository, tracked), tracked
-        return before ^ tracked
+    def no_longer_spared(self, repository: str, tracked: set[str]) -> set[str]:
+        """Given a newer ``tracked_though_ignored``, what was shown and must be judged again."""
+        if self._tracked.get(repository) != tracked:
+            self._tracked.pop(repository, None)  # The rules may have changed since that list, too.
+        lapsed = self._spared[repository] - tracked
+        self._spared[repository] -= lapsed
+        return lapsed
 
     def unfinished_that_changed(self) -> list[str]:
         """Folders whose ``.git`` was no repository when met, as during a clone, and may be now."""
@@ -116,14 +121,21 @@ class Ignores:
                 self._complaints.add(str(error))
             return False
 
-    def _ask_git(self, repository: str, paths: list[str]) -> set[str]:
+    def _ask_git(
+        self, repository: str, paths: list[str], entries: Mapping[str, Mapping[str, bool]]
+    ) -> set[str]:
         where = os.path.join(self._root, repository)
         start = len(join(repository, ""))
         ignored = set(_check_ignore(where, [path[start:] for path in paths]))
         if ignored and self._spare_tracked:
             if repository not in self._tracked:
                 self._tracked[repository] = tracked_though_ignored(where)
-            ignored -= self._tracked[repository]
+            for path in list(ignored):
+                folder, name = split(join(repository, path))
+                key = f"{path}/" if entries[folder][name] else path
+                if key in self._tracked[repository]:
+                    self._spared[repository].add(key)
+                    ignored.remove(path)
         return {join(repository, path) for path in ignored}
 
     def _ask_patterns(self, folder: str, names: Mapping[str, bool]) -> set[str]:
@@ -152,8 +164,11 @@ class Ignores:
 
 
 def tracked_though_ignored(where: str) -> set[str]:
-    files = split_paths(run_git(where, "ls-files", "-zci", "--exclude-standard"))
-    return set(files).union(*map(ancestors, files))
+    """Such files, and the folders that lead to them, which end in ``/``."""
+    files = set()
+    for record in split_paths(run_git(where, "ls-files", "-zcis", "--exclude-standard")):
+        files.add(record.partition("\t")[2] + "/" * record.startswith(_SUBMODULE_MODE))
+    return files | {f"{folder}/" for path in files for folder in ancestors(path) if folder}
 
 
 def _check_ignore(where: str, paths: list[str]) -> list[str]:

@@ -7,7 +7,9 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from cltree.workspace.contents import Contents
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, SIZE_BITS, read_folder, stamp_of
+from cltree.workspace.early import early_marks
 from cltree.workspace.ignores import GIT_FOLDER, IGNORE_FILE, Ignores
 from cltree.workspace.marks import Marks
 from cltree.workspace.model import ROOT, Kind, Listing, Mark, ancestors, join, make_listing, split
@@ -23,6 +25,8 @@ class Folder:
     is_stale: bool = True
     """Its entries must be judged again, and its subfolders renewed."""
     problem: str = ""
+    listed_ns: int = 0
+    """Its modification time when the audit last listed it."""
 
 
 @dataclass(slots=True)
@@ -39,6 +43,7 @@ class Index:
         self.root = root
         self.ignores = ignores
         self.marks = Marks()
+        self.contents = Contents(root)
         self.folders = {ROOT: Folder()}
         self.waiting: dict[str, None] = {ROOT: None}
         """Folders to watch and then read, in order."""
@@ -84,6 +89,15 @@ class Index:
         self.marks.clear()
         self.rewritten.clear()
         self._since_ns = time.time_ns()
+        self.contents.start_over(())
+
+    def remember_contents(self) -> None:
+        self.contents.start_over(
+            (path, stamp)
+            for parent, folder in self.folders.items()
+            for name, stamp in folder.stamps.items()
+            if stamp & KIND_BITS == Kind.FILE and not self.marks.own(path := join(parent, name))
+        )
 
     def renew(self, path: str) -> None:
         """Have a folder, and in turn all below it, watched, read and judged afresh."""
@@ -134,23 +148,11 @@ class Index:
             for name, stamp in stamps.items()
             if folder.is_stale or not _same_kind(stamp, _known_stamp(folder, name))
         }
-        early = {} if folder.was_read or folder.is_new else self._early_marks(where, found)
+        early = {}
+        if not (folder.was_read or folder.is_new or problem):
+            in_repository = self.ignores.repository_of(path) is not None
+            early = early_marks(where, found, self._since_ns, in_repository=in_repository)
         return _Reading(folder, names, stamps, early, unjudged)
-
-    def _early_marks(self, where: str, found: Mapping[str, os.stat_result]) -> dict[str, Mark]:
-        """Marks for files written between cltree's start and its first look at their folder."""
-        names = [
-            name
-            for name, status in found.items()
-            if status.st_mtime_ns > self._since_ns
-            and status.st_ctime_ns > self._since_ns
-            and stamp_of(status) != FOLDER_STAMP
-        ]
-        try:
-            gained_names = bool(names) and os.stat(where).st_mtime_ns > self._since_ns
-        except OSError:
-            return {}
-        return dict.fromkeys(names, Mark.CREATED if gained_names else Mark.MODIFIED)
 
     def _apply(self, path: str, reading: _Reading, ignored: set[str], was_stale: bool) -> None:
         folder, prefix = reading.folder, join(path, "")
@@ -172,12 +174,15 @@ class Index:
             if is_ignored:
                 if not _same_kind(stamp, folder.ignored.get(name)):
                     self.changed_folders.add(path)
+                    self.marks.set(entry, Kind(stamp & KIND_BITS), Mark.NONE)
                 folder.ignored[name] = stamp
                 self._remove(path, name, deleted=False)
             elif not _same_kind(stamp, before):
                 if before is not None:
                     self._remove(path, name, deleted=True)
                 if folder.ignored.pop(name, None) is None and is_news:
+                    self._add(path, name, stamp, Mark.CREATED)
+                elif self.marks.own(entry) == Mark.DELETED:  # It came back while it was ignored.
                     self._add(path, name, stamp, Mark.CREATED)
                 else:
                     self._add(path, name, stamp, reading.early_marks.get(name))
@@ -186,13 +191,20 @@ class Index:
                 self._modify(entry, stamp, before or 0)
             elif was_stale and stamp == FOLDER_STAMP:
                 self.renew(entry)
+        for name in reading.early_marks.keys() - reading.stamps.keys():
+            self.marks.record(prefix + name, Kind.FILE, Mark.DELETED)
+            self.disturbed.add(path)
         folder.was_read, folder.is_new = not is_unreadable, False
 
     def _modify(self, path: str, stamp: int, before: int) -> None:
         self.disturbed.add(split(path)[0])
         is_first = not self.marks.own(path) or path in self.rewritten
         self.rewritten.pop(path, None)
-        if is_first and not (stamp ^ before) & SIZE_BITS and stamp & KIND_BITS == Kind.FILE:
+        is_unchanged = self.contents.is_unchanged(path, stamp)
+        if is_unchanged:
+            self.marks.set(path, Kind.FILE, Mark.NONE)
+            return
+        if is_unchanged is None and is_first and not (stamp ^ before) & SIZE_BITS:
             self.rewritten[path] = stamp
         self.marks.record(path, Kind(stamp & KIND_BITS), Mark.MODIFIED)
 
@@ -206,6 +218,8 @@ class Index:
         if mark:
             self.disturbed.add(parent)
             self.marks.record(path, Kind(stamp & KIND_BITS), mark)
+            if self.contents.is_unchanged(path, stamp):
+                self.marks.set(path, Kind.FILE, Mark.NONE)
         if stamp == FOLDER_STAMP:
             self.folders[path] = Folder(is_new=mark == Mark.CREATED)
             self.changed_folders.add(path)

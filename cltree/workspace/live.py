@@ -7,6 +7,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
 
+from cltree.workspace.audit import Audit
 from cltree.workspace.ignores import Ignores
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, ancestors, split
@@ -18,6 +19,8 @@ PLAIN_FOLDER_LIMIT = 200_000
 POLL_SECONDS = 1.0
 _SLICE_ENTRIES = 4000
 _BURST_EVENTS = 4000  # The kernel's queue may have overflowed, which watchfiles does not report.
+_FLURRY_EVENTS = 20  # watchfiles drops an event that comes just as it hands over the others.
+_IDLE_SECONDS = 0.25
 _QUIET_SECONDS = 0.5
 _SYSTEM_FOLDERS = frozenset({"/proc", "/sys", "/dev"})
 
@@ -33,14 +36,22 @@ class LiveIndex:
         self._limit = limit or (REPOSITORY_LIMIT if in_repository else PLAIN_FOLDER_LIMIT)
         self._is_partial = False
         self._watcher = watcher or Watcher(root)
+        self.audit = Audit(self.index, self._watcher.unwatched)
+        self._has_contents = False
+        self._unsettled: set[str] = set()
         self._queue: deque[str] = deque()
         self._poll_queue: list[str] = []
         self._slice_folders = 16
         self._next_poll = 0.0
         self._burst = 0
+        self._is_untidy = False
 
     @property
     def is_indexed(self) -> bool:
+        return self._is_read and self._has_contents and not self.index.contents.waiting
+
+    @property
+    def _is_read(self) -> bool:
         return not self._queue and not self.index.waiting
 
     @property
@@ -53,6 +64,8 @@ class LiveIndex:
             return f"search and marks are partial past {self._limit:,} files"
         if self._watcher.was_refused and self._watcher.unwatched:
             return "watch limit reached: polling"
+        if self.audit.found_silence:
+            return "this mount sends no events: polling"
         return ""
 
     def reach(self, folders: Iterable[str]) -> None:
@@ -64,8 +77,13 @@ class LiveIndex:
                     self.index.read({path: None})
                     self.index.waiting[path] = None
 
+    def clear_marks(self) -> None:
+        self.index.clear_marks()
+        self._has_contents = False
+
     def refresh(self) -> None:
         self._watcher.close()
+        self.audit.forget()
         self._queue.clear()
         self.index.waiting.clear()
         self.index.ignores.forget_tracked()
@@ -75,8 +93,14 @@ class LiveIndex:
     def step(self) -> None:
         try:
             self._follow_events()
-            if not self.is_indexed:
+            if not self._is_read:
                 self._index_a_slice()
+            elif not self._has_contents:
+                self._has_contents = True
+                if not self._is_partial:  # A home folder's files are not cltree's to read.
+                    self.index.remember_contents()
+            elif self.index.contents.waiting:
+                self.index.contents.read_a_slice()
             elif self._poll_queue:
                 self._poll_a_slice()
             else:
@@ -84,6 +108,19 @@ class LiveIndex:
         except WatchLostError:
             self.refresh()
         self.statuses.step()
+
+    @property
+    def idle_seconds(self) -> float:
+        """For how long it is enough to ask ``has_events``, which costs less than a step."""
+        is_quiet = not (self.is_busy or self._is_untidy) and self.statuses.is_settled
+        return _IDLE_SECONDS if is_quiet else 0
+
+    def has_events(self) -> bool:
+        try:
+            return self._watcher.has_events()
+        except WatchLostError:
+            self.refresh()
+            return True
 
     def close(self) -> None:
         self.statuses.close()
@@ -102,6 +139,8 @@ class LiveIndex:
                     self.index.renew(path)
         if wanted:
             self.last_event = time.monotonic()
+            self._is_untidy = True
+            self._unsettled.update(wanted)
             self._burst += sum(map(len, wanted.values()))
             # A folder that is stale will be read whole, once it is watched.
             self.index.read({path: wanted[path] for path in wanted if not folders[path].is_stale})
@@ -112,6 +151,7 @@ class LiveIndex:
             waiting, self.index.waiting = self.index.waiting, {}
             self._queue.extend(filter(self._is_within_limits, waiting))
             if self._queue:
+                self._is_untidy = True
                 self._watcher.add(self._queue)
         count = min(self._slice_folders, len(self._queue))
         self._read_slice([self._queue.popleft() for _ in range(count)])
@@ -134,12 +174,17 @@ class LiveIndex:
         now = time.monotonic()
         if now >= self._next_poll:
             self._next_poll = now + POLL_SECONDS
-            self._poll_queue = list(self._watcher.unwatched)
-        if now - self.last_event > _QUIET_SECONDS:
+            self._poll_queue = list(self._watcher.unwatched.union(self.audit.silent_folders()))
+        self.audit.step(now)
+        if self._is_untidy and now - self.last_event > _QUIET_SECONDS:
             burst, self._burst = self._burst, 0
+            unsettled, self._unsettled = self._unsettled, set()
             if burst >= _BURST_EVENTS:
                 self.index.renew(ROOT)
+            elif burst >= _FLURRY_EVENTS:
+                self._poll_queue += unsettled
             else:
+                self._is_untidy = False
                 self._watcher.tidy(self.index.folders.keys())
 
     def _is_within_limits(self, path: str) -> bool:

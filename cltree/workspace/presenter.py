@@ -34,7 +34,7 @@ class Presenter:
     def take(self, serial: int, view: View) -> None:
         before, self._view, self._serial = self._view or view, view, serial
         if view.clears != before.clears:
-            self._live.index.clear_marks()
+            self._live.clear_marks()
         if view.refreshes != before.refreshes:
             self._live.refresh()
             self._live.index.read(dict.fromkeys(view.folders))
@@ -42,6 +42,7 @@ class Presenter:
             self._is_new_layout = True
         if view != before:
             self._hits = None
+        self._live.audit.open_folders = view.folders
         self._live.reach(view.folders | {split(path)[0] for path in view.only or ()})
 
     def update(self) -> Update | None:

@@ -68,6 +68,12 @@ def examine(where: str, before: Report | None) -> Report:
     return Report(prefix, branch, statuses, spared, state, rules, (own, common))
 
 
+def checked_by_git(where: str, paths: Iterable[str]) -> set[str]:
+    """Those of the paths that git has not been told to assume unchanged."""
+    output = run_git(where, "ls-files", "-zv", "--", *(f":(literal){path}" for path in paths))
+    return {record[2:] for record in split_paths(output) if record[0] == "H"}
+
+
 def _ask(where: str, *command: str) -> str:
     return os.fsdecode(run_git(where, *command, accept=(0, 1))).removesuffix("\n")
 

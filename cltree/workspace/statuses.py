@@ -11,17 +11,18 @@ from typing import NamedTuple
 from cltree.git import GitError
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, Kind, Mark, Status, ancestors, join, split
-from cltree.workspace.repository import Report, examine, is_current
+from cltree.workspace.repository import Report, checked_by_git, examine, is_current
 
 _CHECK_SECONDS = 0.25
 _CHECK_PAUSE_FACTOR = 1000  # Keeps looking at git's own files to 0.1% of a core.
 _SETTLE_SECONDS = 0.05  # Lets a mark be drawn before git competes for the processor.
+_PATHS_PER_COMMAND = 500
 _CLOCK_SLACK_NS = 10_000_000
 
 
 class _Job(NamedTuple):
     repository: str
-    answer: Future[Report]
+    answer: Future[tuple[Report, set[str]]]
     started: float
     rewritten: dict[str, int]
 
@@ -72,8 +73,9 @@ class Statuses:
         if self._index.disturbed or self._index.ignores.found:
             self._note_changes(now)
         if now >= self._next_check:
+            used = time.thread_time()
             self._check_git_files()
-            pause = _CHECK_PAUSE_FACTOR * (time.monotonic() - now)
+            pause = _CHECK_PAUSE_FACTOR * (time.thread_time() - used)
             self._next_check = now + min(max(_CHECK_SECONDS, pause), 2)
         if self._job and self._job.answer.done():
             job, self._job = self._job, None
@@ -125,14 +127,16 @@ class Statuses:
             or index.ignores.repository_of(split(path)[0]) == repository
         }
         where = os.path.join(index.root, repository)
-        answer = self._thread.submit(examine, where, self._reports.get(repository))
+        start = len(join(repository, ""))
+        suspects = [path[start:] for path in rewritten if not self.of(path)]
+        answer = self._thread.submit(_examine, where, self._reports.get(repository), suspects)
         self._job = _Job(repository, answer, now, rewritten)
 
     def _take(self, job: _Job) -> None:
         repository, index = job.repository, self._index
         before = self._reports.get(repository)
         try:
-            report = self._reports[repository] = job.answer.result()
+            report, untouched = job.answer.result()
         except GitError as error:
             where = os.path.join(index.root, repository)
             is_gone = "not a git repo" in str(error) or not os.path.isdir(where)
@@ -143,15 +147,15 @@ class Statuses:
                 self._roll_up()
             return
         self._failed.discard(repository)
+        self._reports[repository] = report
         if repository in index.folders:
             self._apply_rules(repository, before, report)
-        suspects = [path for path in job.rewritten if not self.of(path)]
         if report.statuses != (before.statuses if before else {}):
             self._roll_up()
         # Clean before and after, against one and the same index: only its time changed.
-        if before and suspects and is_current(before.state):
-            for path in suspects:
-                is_same = not self.of(path) and index.stamp_of(path) == job.rewritten[path]
+        if before and untouched and is_current(before.state):
+            for path in (join(repository, inner) for inner in untouched):
+                is_same = path in job.rewritten and index.stamp_of(path) == job.rewritten[path]
                 if is_same and index.marks.own(path) == Mark.MODIFIED:
                     index.marks.set(path, Kind.FILE, Mark.NONE)
 
@@ -161,10 +165,19 @@ class Statuses:
         else:
             noticed_ns = self._noticed_ns.get(repository, 0) - _CLOCK_SLACK_NS
             rules_changed = any(each and each[0] >= noticed_ns for each in report.rules.values())
-        affected = self._index.ignores.spare(repository, report.spared)
-        folders = {split(join(repository, path))[0] for path in affected if path}
-        for folder in {repository} if rules_changed else folders & self._index.folders.keys():
-            self._index.renew(folder)
+        index = self._index
+        if rules_changed:
+            index.ignores.forget_tracked()
+            index.renew(repository)
+        if before and report.spared is before.spared:
+            return
+        lapsed = index.ignores.no_longer_spared(repository, report.spared)
+        for inner in lapsed | report.spared:
+            folder, name = split(join(repository, inner.removesuffix("/")))
+            if folder in index.folders and (
+                inner in lapsed or name in index.folders[folder].ignored
+            ):
+                index.renew(folder)
 
     def _roll_up(self) -> None:
         rolled_up: dict[str, dict[str, Status]] = defaultdict(dict)
@@ -186,3 +199,14 @@ class Statuses:
             folders = self._index.folders
             self.changed_folders.update(path for path in folders if f"{path}/".startswith(flipped))
         self._rolled_up, self._untracked_folders = dict(rolled_up), untracked
+
+
+def _examine(where: str, before: Report | None, suspects: list[str]) -> tuple[Report, set[str]]:
+    """A repository's report, and those of the suspects that git vouches are clean."""
+    report = examine(where, before)
+    clean = [path for path in suspects if path not in report.statuses]
+    vouched: set[str] = set()
+    if before and is_current(before.state):
+        for start in range(0, len(clean), _PATHS_PER_COMMAND):
+            vouched |= checked_by_git(where, clean[start : start + _PATHS_PER_COMMAND])
+    return report, vouched

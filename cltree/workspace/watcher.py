@@ -64,15 +64,19 @@ class Watcher:
 
     def tidy(self, folders: Collection[str]) -> None:
         """Keep only these folders, in one group, if the groups have become many or stale."""
-        self.unwatched.intersection_update(folders)
+        self.unwatched -= {path for path in self.unwatched if path not in folders}
         watches = sum(len(group.folders) for group in self._groups)
         if not self.was_refused and (len(self._groups) > 2 or watches > len(folders) + SMALL_GROUP):
             self._replace(0, set(folders) - self.unwatched)
 
-    def take(self) -> dict[str, bool]:
-        """The paths with events since the last call, each with whether it came or went."""
+    def has_events(self) -> bool:
         for group in self._groups:
             self._drain(group)
+        return bool(self._events)
+
+    def take(self) -> dict[str, bool]:
+        """The paths with events since the last call, each with whether it came or went."""
+        self.has_events()
         events, self._events = self._events, set()
         paths: dict[str, bool] = {}
         for change, absolute in events:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from cltree.git import end_running_git
 from cltree.workspace.channel import Channel
 from cltree.workspace.live import LiveIndex
+from cltree.workspace.model import View
 from cltree.workspace.presenter import Presenter
 
 _ALERT_TICK = 0.015
@@ -20,12 +21,22 @@ _IDLE_TICK = 0.04
 _ALERT_SECONDS = 5.0
 
 
+def _wait(channel: Channel, live: LiveIndex) -> list[tuple[int, View]]:
+    """Wait for requests or for work. watchfiles has no descriptor to wait on, hence the ticks."""
+    now = time.monotonic()
+    is_alert = now < live.last_event + _ALERT_SECONDS
+    tick = 0 if live.is_busy else _ALERT_TICK if is_alert else _IDLE_TICK
+    deadline = now + live.idle_seconds
+    while True:
+        requests = channel.receive(tick)
+        if requests or time.monotonic() >= deadline or live.has_events():
+            return requests
+
+
 def serve(channel: Channel, live: LiveIndex) -> None:
     presenter = Presenter(live)
     while True:
-        is_alert = time.monotonic() < live.last_event + _ALERT_SECONDS
-        tick = 0 if live.is_busy else _ALERT_TICK if is_alert else _IDLE_TICK
-        if requests := channel.receive(tick):
+        if requests := _wait(channel, live):
             presenter.take(*requests[-1])
         else:
             live.step()

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.workspace.projects import expect, files, files_by_git, git, rows, write
+from tests.workspace.projects import commit, expect, files, files_by_git, git, rows, write
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,45 @@ def test_changed_rules_apply_at_once_and_mark_nothing_else(project, watch):
     assert [path for path, _, mark in rows(live) if mark] == [".gitignore"]
 
 
+def test_rules_outside_the_tree_and_forced_adds_apply_at_once(repository, watch, home):
+    names = {"private", "global", "chosen", "above"}
+    write(repository / "sub", *names)
+    live = watch(repository / "sub")
+    write(repository, ".git/info/exclude", text="private")
+    expect(live, files, names - {"private"})
+    write(home, ".config/git/ignore", text="global")
+    expect(live, files, {"chosen", "above"})
+    write(repository, ".gitignore", text="above")
+    expect(live, files, {"chosen"})
+    write(home, "excludes", text="chosen")
+    git(repository, "config", "core.excludesFile", home / "excludes")
+    expect(live, files, {"global"})
+    git(repository, "add", "-f", "sub/private")
+    expect(live, files, {"global", "private"})
+    git(repository, "rm", "--cached", "sub/private")
+    expect(live, files, {"global"})
+    assert not any(mark for _, _, mark in rows(live))
+
+
+def test_sparse_checkout_shows_what_exists(repository, watch):
+    write(repository, "in/a", "out/b")
+    commit(repository)
+    git(repository, "sparse-checkout", "set", "in")
+    live = watch(repository)
+    assert [path for path, _, _ in rows(live)] == ["in", "in/a"]
+    git(repository, "sparse-checkout", "set", "out")
+    expect(live, files, {"out/b"})
+
+
+def test_repository_that_was_met_half_made_is_taken_up(tmp_path, watch):
+    write(tmp_path, "inner/private", "inner/shown")
+    write(tmp_path, "inner/.git/info/exclude", text="private")
+    live = watch(tmp_path)
+    assert files(live) == {"inner/private", "inner/shown"}
+    git(tmp_path / "inner", "init")
+    expect(live, files, {"inner/shown"})
+
+
 NAMES = ["a", "b", "c.log", "d.py"]
 RULES = [
     *("a", "/a", "a/", "b/**", "**/b", "a/b", "a/*", "*.log", "/*/c.log", "a/**/d.py"),
@@ -119,3 +158,24 @@ def test_tree_equals_gits_list_after_any_changes(project, watch, home, seed):
             if chance.random() < 0.3:
                 live.step()
         expect(live, files, files_by_git(project, *oracle))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tree_equals_gits_list_as_the_index_and_excludes_change(repository, watch, seed):
+    chance = random.Random(seed)
+    for _ in range(20):
+        change_something(repository, chance)
+    live = watch(repository)
+    for _ in range(6):
+        for _ in range(5):
+            change_something(repository, chance)
+        match chance.choice(["exclude", "force", "forget"]):
+            case "exclude":
+                write(repository, ".git/info/exclude", text="\n".join(chance.sample(RULES, 2)))
+            case "force":
+                git(repository, "add", "-Af")
+            case "forget":
+                git(repository, "read-tree", "--empty")
+        # Git also lists a tracked file whose place a folder has taken.
+        listed = {path for path in files_by_git(repository) if not (repository / path).is_dir()}
+        expect(live, files, listed)

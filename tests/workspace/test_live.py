@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from cltree.workspace import watcher
+from cltree.workspace import audit, contents, watcher
+from cltree.workspace import live as live_module
 from cltree.workspace.live import LiveIndex
 from cltree.workspace.model import Kind, Mark
-from tests.workspace.projects import expect, files, finish, marks, rows, write
+from tests.workspace.projects import commit, expect, files, finish, git, marks, rows, write
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify and raw file names")
 
@@ -41,7 +42,7 @@ def test_changes_are_marked_with_their_folders(tmp_path, watch, recursive):
 def test_save_by_rename_is_one_modification(tmp_path, watch):
     write(tmp_path, "file")
     live = watch(tmp_path)
-    write(tmp_path, "file.tmp")
+    write(tmp_path, "file.tmp", text="other text")
     expect(live, marks, {"file.tmp": Mark.CREATED})
     (tmp_path / "file").unlink()
     expect(live, marks, {"file.tmp": Mark.CREATED, "file": Mark.DELETED})
@@ -70,6 +71,19 @@ def test_folder_that_is_made_again_is_still_watched(tmp_path, watch, replaced):
     expect(live, files, {"a/first", "a/second"})
 
 
+def test_deleted_file_that_comes_back_ignored_is_not_struck_through(project, watch):
+    write(project, "a/file")
+    live = watch(project)
+    shutil.rmtree(project / "a")
+    expect(live, marks, dict.fromkeys(["a", "a/file"], Mark.DELETED))
+    write(project, ".gitignore", text="a")
+    expect(live, files, {".gitignore"})
+    write(project, "a/file", "last")
+    expect(live, files, {".gitignore", "last"})
+    (project / ".gitignore").unlink()
+    expect(live, files, {"a/file", "last"})
+
+
 def test_ignored_files_leave_no_mark(project, watch):
     write(project, ".gitignore", text="build\n!keep.log")
     live = watch(project)
@@ -85,6 +99,85 @@ def test_write_before_the_first_look_is_marked(tmp_path):
     live = finish(LiveIndex(str(tmp_path), since))
     live.close()
     assert marks(live) == {"a": Mark.INSIDE, "a/early": Mark.MODIFIED}
+
+
+def after_the_file_clock_passes(folder):
+    since = time.time_ns()
+    while (folder / "clock").touch() or (folder / "clock").stat().st_mtime_ns <= since:
+        pass
+    return since
+
+
+def test_changes_before_the_first_look_are_told_apart(repository, home):
+    write(repository, "a/written", "a/saved", "a/gone", "a/same")
+    commit(repository)
+    since = after_the_file_clock_passes(home)
+    write(repository, "a/written", "a/new", "a/temporary", "b/new", text="other text")
+    (repository / "a/temporary").rename(repository / "a/saved")
+    (repository / "a/gone").unlink()
+    live = finish(LiveIndex(str(repository), since))
+    live.close()
+    expected = dict.fromkeys(["a/new", "b", "b/new"], Mark.CREATED)
+    expected |= dict.fromkeys(["a/written", "a/saved"], Mark.MODIFIED)
+    assert marks(live) == expected | {"a": Mark.INSIDE, "a/gone": Mark.DELETED}
+
+
+def test_birth_time_tells_early_changes_apart_outside_a_repository(tmp_path, home):
+    write(tmp_path, "old")
+    since = after_the_file_clock_passes(home)
+    write(tmp_path, "old", "new")
+    live = finish(LiveIndex(str(tmp_path), since))
+    live.close()
+    assert marks(live) == {"old": Mark.MODIFIED, "new": Mark.CREATED}
+
+
+def test_touch_and_temporary_files_leave_no_mark(project, watch):
+    write(project, "touched", "edited")
+    live = watch(project)
+    os.utime(project / "touched", (1, 1))
+    write(project, ".edited.swp", "edited~", "4913", "#edited#", "edited.tmp.12.1700000000")
+    write(project, "edited", text="TEXT")
+    expect(live, marks, {"edited": Mark.MODIFIED})
+    write(project, "edited")
+    expect(live, marks, {})
+    write(project, "edited", text="TEXT")
+    expect(live, marks, {"edited": Mark.MODIFIED})
+    live.clear_marks()
+    finish(live)
+    write(project, "edited")
+    expect(live, marks, {"edited": Mark.MODIFIED})
+
+
+def test_git_tells_a_touch_from_a_change_past_the_budget(repository, watch, monkeypatch):
+    monkeypatch.setattr(contents, "MOST_FILES", 0)
+    write(repository, "touched", "edited", "assumed")
+    commit(repository)
+    git(repository, "update-index", "--assume-unchanged", "assumed")
+    live = watch(repository)
+    expect(live, lambda live: live.statuses.is_settled, True)
+    os.utime(repository / "touched", (1, 1))
+    write(repository, "edited", "assumed", text="TEXT")
+    expect(live, lambda live: "edited" in marks(live) and live.statuses.is_settled, True)
+    expect(live, marks, dict.fromkeys(["edited", "assumed"], Mark.MODIFIED))
+
+
+@pytest.mark.parametrize(("path", "mark"), [("a/old", Mark.MODIFIED), ("a/new", Mark.CREATED)])
+def test_mount_without_events_is_polled_and_says_so(tmp_path, watch, monkeypatch, path, mark):
+    def stay_silent(*paths, **options):
+        while True:
+            yield set()
+
+    monkeypatch.setattr(watcher, "watch", stay_silent)
+    monkeypatch.setattr(audit, "AUDIT_SECONDS", 0.01)
+    monkeypatch.setattr(live_module, "POLL_SECONDS", 0.01)
+    write(tmp_path, "a/old")
+    live = watch(tmp_path)
+    assert live.limitation == ""
+    write(tmp_path, path, text="other text")
+    expect(live, marks, {"a": Mark.INSIDE, path: mark})
+    assert "no events: polling" in live.limitation
+    write(tmp_path, "b/later")
+    expect(live, files, {"a/old", path, "b/later"})
 
 
 def test_links_are_not_followed(project, watch):
@@ -115,7 +208,7 @@ def test_names_that_are_not_utf8_do_not_end_the_watch(project, watch):
 
 @linux_only
 def test_ignored_folders_are_not_watched(repository, watch):
-    write(repository, "src/a", *(f"node_modules/{number}/a" for number in range(50)))
+    write(repository, "src/a", *(f"node_modules/{number}/a" for number in range(500)))
     write(repository, ".gitignore", text="node_modules")
     watch(repository)
     watched = set()

@@ -165,3 +165,16 @@ def test_repository_that_git_refuses_gets_a_notice(repository, start, monkeypatc
     workspace = start(repository)
     assert list(marks(workspace)) == ["file"]
     assert ["dubious ownership" in notice for notice in workspace.notices] == [True]
+
+
+def test_root_that_vanishes_says_so_and_comes_back(tmp_path, start):
+    root = tmp_path / "root"
+    write(root, "file")
+    git(root, "init", "-b", "first")
+    workspace = start(root)
+    expect(workspace, branch, "first")
+    root.rename(tmp_path / "elsewhere")
+    expect(workspace, lambda each: each.listings[ROOT].problem, "the folder is gone")
+    expect(workspace, branch, "")
+    git(tmp_path, "init", "-b", "second", "root")
+    expect(workspace, branch, "second")
