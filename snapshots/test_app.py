@@ -113,7 +113,7 @@ def test_marks(look):
 
 def test_marked_files_only(look):
     async def steps(user):
-        await user.press(F2 + "m", until="No changes")
+        await user.press(F2 + "m", until="No new changes")
         await change_files(user)
 
     look(steps)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cltree.keymap import Keymap
 
@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from textual.widget import Widget
 
 Handler = Callable[[], object]
+
+
+class Fact(NamedTuple):
+    text: str = ""
+    is_warning: bool = False
 
 
 @dataclass(eq=False)
@@ -47,7 +52,7 @@ class Desk:
     """Handlers for the actions that the top mode leaves alone."""
     notice: str = ""
     notice_is_warning: bool = False
-    facts: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
     listeners: list[Handler] = field(default_factory=list)
 
     @property
@@ -93,10 +98,10 @@ class Desk:
         self.notice, self.notice_is_warning = text, warning
         self.changed()
 
-    def set_fact(self, name: str, text: str) -> None:
+    def set_fact(self, name: str, text: str, *, is_warning: bool = False) -> None:
         """Show a lasting fact in the status line, or remove it with empty text."""
-        if self.facts.get(name, "") != text:
-            self.facts[name] = text
+        if self.facts.get(name, Fact()).text != text:
+            self.facts[name] = Fact(text, is_warning)
             self.changed()
 
     def changed(self) -> None:

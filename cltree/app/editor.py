@@ -10,11 +10,15 @@ import subprocess
 from pathlib import Path
 
 from cltree.app.desk import Desk
+from cltree.terminal.keeper import shell_status
 from cltree.terminal.session import Session
 
 
 def edit(session: Session, desk: Desk, path: Path) -> None:
     """Blocks the app, so that nothing can take the terminal from unsaved work."""
+    if not os.path.lexists(path):
+        desk.notify("That has been deleted", warning=True)
+        return
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     session.give_host_back()
     try:
@@ -39,7 +43,7 @@ def _run_in_foreground(command: list[str], terminal: int) -> int:
     finally:
         _give_terminal(terminal, os.getpgrp())
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    process.returncode = shell_status(status)
     return process.returncode
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.app.desk import Desk
-from cltree.app.selection import warning_about
+from cltree.app.selection import gravest, warning_about
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.mentions import UnattachableError, change_directory, mention
 from cltree.terminal.session import Session
@@ -30,17 +31,21 @@ class InsertController:
         self._timer: asyncio.TimerHandle | None = None
 
     def mention(self, paths: Sequence[Path]) -> None:
-        refusal, folder = "", self._child_folder()
+        warnings, folder = [], self._child_folder()
         for path in paths:
             try:
+                if not os.path.lexists(path):
+                    raise UnattachableError(f"cannot attach {path.name}: it has been deleted")
                 self._spell(path, folder)
-                self._waiting_paths[path], self._waiting_command = None, ""
             except UnattachableError as error:
-                refusal = str(error)
+                warnings.append(str(error))
+            else:
+                self._waiting_paths[path], self._waiting_command = None, ""
+                warnings.append(warning_about(path))
         if self._waiting_paths:
             self._offer()
-        if warning := refusal or next(filter(None, map(warning_about, paths)), ""):
-            self._desk.notify(warning, warning=True)
+        if any(warnings):
+            self._desk.notify(gravest(warnings), warning=True)
 
     def change_directory(self, folder: Path) -> None:
         if self._waiting_paths:  # The two would arrive as one line.

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from cltree.app.desk import Desk
 from cltree.claude.attachments import why_not_attached
 from cltree.files import looks_secret, spell_size
 
+_SECRET = "looks like a secret"
+
 
 def warning_about(path: Path) -> str:
+    """The reason comes first, as the status line may cut the name short."""
     if looks_secret(path.name) or looks_secret(os.path.realpath(path)):
-        return f"{path.name} looks like a secret"
+        return f"{_SECRET}: {path.name}"
     if reason := why_not_attached(str(path)):
-        return f"{path.name} is {reason} and will not attach"
+        return f"{reason}, will not attach: {path.name}"
     return ""
+
+
+def gravest(warnings: Iterable[str]) -> str:
+    ranked = sorted(filter(None, warnings), key=lambda text: not text.startswith(_SECRET))
+    return f"{ranked[0]} (+{len(ranked) - 1})" if len(ranked) > 1 else "".join(ranked)
 
 
 class Selection:
@@ -47,7 +56,5 @@ class Selection:
 
     def _report(self) -> None:
         summary = f"{len(self._sizes):,} selected, {spell_size(sum(self._sizes.values()))}"
-        warnings = [warning for warning in self._warnings.values() if warning]
-        more = f" (+{len(warnings) - 1})" if len(warnings) > 1 else ""
         self._desk.set_fact("selection", summary if self._sizes else "")
-        self._desk.set_fact("selection warning", f"! {warnings[-1]}{more}" if warnings else "")
+        self._desk.set_fact("doubt", gravest(self._warnings.values()), is_warning=True)

@@ -41,7 +41,11 @@ class StatusController:
             for action, word, rank in hints
             if (key := desk.keymap.label(action))
         ]
-        right = [Item(printable(text), "yellow", rank=1) for text in desk.facts.values() if text]
+        right = [
+            Item(printable(text), "bold yellow" if is_warning else "cyan", rank=int(not is_warning))
+            for text, is_warning in desk.facts.values()
+            if text
+        ]
         if desk.notice:
             style = "bold yellow" if desk.notice_is_warning else "bold"
             right.insert(0, Item(printable(desk.notice), style, rank=0))

@@ -184,6 +184,8 @@ class TreeController:
         found = self._outline.find(row.path) if row else None
         self._cursor = self._clamp(self._cursor if found is None else found)
         self._draw(follow=follow)
+        problem = self.workspace.listings[ROOT].problem
+        self._desk.set_fact("root", problem and f"project: {problem}", is_warning=True)
         self._desk.set_fact("tree", self.workspace.limitation)
         while self.workspace.notices:
             self._desk.notify(self.workspace.notices.pop(0), warning=True)
@@ -207,7 +209,7 @@ class TreeController:
                 "hidden": view.show_hidden,
                 "ignored": view.show_ignored,
             }
-            nothing = "No changes" if view.is_narrowed else "No files"
+            nothing = "No new changes" if view.is_narrowed else "No files"
             frame = frame._replace(
                 footer=" + ".join(name for name, is_on in filters.items() if is_on),
                 placeholder=workspace.listings[ROOT].problem or nothing,

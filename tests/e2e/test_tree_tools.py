@@ -29,8 +29,8 @@ def test_sixty_selected_files_arrive_in_one_paste(start_recording, recorder, pro
     ("name", "content", "warning"),
     [
         (".env", b"KEY=1", "looks like a secret"),
-        ("blob", b"\0\1", "is binary"),
-        ("huge.txt", b"x" * 300_000, "is too large"),
+        ("blob", b"\0\1", "binary, will not attach"),
+        ("huge.txt", b"x" * 300_000, "too large, will not attach"),
     ],
     ids=["secret", "binary", "large"],
 )
@@ -39,11 +39,34 @@ def test_a_doubtful_file_is_named(start_recording, project, name, content, warni
     app = start_recording("-a")
     app.move_to(name)
     app.send(" ")
-    app.wait_for_status(f"! {name} {warning}")
+    app.wait_for_status(f"{warning}: {name}")
     app.send("x")
     app.wait_until(lambda: warning not in app.status(), "the selection to clear")
     app.send(ENTER)
-    app.wait_for_status(f"{name} {warning}")
+    app.wait_for_status(f"{warning}: {name}")
+
+
+def test_a_secret_outranks_other_warnings_and_a_deleted_file_is_left_out(
+    start_recording, recorder, project
+):
+    for name in ("x.bin", "y-a-long-name-for-the-production-signing-key-of-this-year.pem", "z.txt"):
+        (project / name).touch()
+    app = start_recording(columns=70)
+    app.focus_tree()
+    app.send("G k k ")
+    app.wait_for_status("looks like a secret: y-a-long")
+    (project / "z.txt").unlink()
+    app.send("@")
+    app.wait_until(lambda: b"@x.bin" in recorder.received(), "the paste")
+    assert b"z.txt" not in recorder.received()
+    app.wait_for_status("looks like a secret: y-a-long")
+
+
+def test_a_root_that_vanishes_is_reported(start_recording, project):
+    app = start_recording()
+    app.wait_for_row("notes.md")
+    project.rename(project.with_name("moved"))
+    app.wait_for_status("the folder is gone")
 
 
 def test_y_copies_the_path(start_recording):
@@ -58,7 +81,7 @@ def test_m_shows_marked_files_only_and_hidden_ones_too(start_recording, project)
     app = start_recording()
     app.focus_tree()
     app.send("m")
-    app.wait_for_row("No changes")
+    app.wait_for_row("No new changes")
     (project / "src/.hidden").write_text("new")
     app.wait_for_row(".hidden")
     assert not app.tree_row("notes.md") and not app.tree_row("a.py")
@@ -98,7 +121,7 @@ def test_ctrl_c_in_the_editor_ends_only_the_editor(start_recording):
     app.send("e")
     app.wait_for("editing")
     app.send(CTRL_C)
-    app.wait_for_status("ended with status")
+    app.wait_for_status("ended with status 130")
     app.wait_for_row("notes.md")
 
 
