@@ -180,12 +180,11 @@ class Index:
             elif not _same_kind(stamp, before):
                 if before is not None:
                     self._remove(path, name, deleted=True)
-                if folder.ignored.pop(name, None) is None and is_news:
-                    self._add(path, name, stamp, Mark.CREATED)
-                elif self.marks.own(entry) == Mark.DELETED:  # It came back while it was ignored.
-                    self._add(path, name, stamp, Mark.CREATED)
-                else:
-                    self._add(path, name, stamp, reading.early_marks.get(name))
+                was_ignored = folder.ignored.pop(name, None) is not None
+                is_back = self.marks.own(entry) == Mark.DELETED  # Perhaps while it was ignored.
+                is_created = is_back or (is_news and not was_ignored)
+                mark = Mark.CREATED if is_created else reading.early_marks.get(name)
+                self._add(path, name, stamp, mark)
             elif stamp != before:
                 folder.stamps[name] = stamp
                 self._modify(entry, stamp, before or 0)
