@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import threading
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +26,7 @@ def list_files(
 ) -> list[str]:
     """The paths of files and links, relative and in the tree's order."""
     walk = _Walk(os.path.realpath(root), show_hidden, on_notice)
-    level, levels_read = {ROOT: walk.tracked_in(ROOT, _NOTHING)}, 0
+    level, levels_read = {ROOT: walk.start()}, 0
     while level and levels_read != depth:
         level, levels_read = walk.read(level), levels_read + 1
     return walk.in_order()
@@ -57,6 +59,15 @@ class _Tracked(NamedTuple):
 _NOTHING = _Tracked(())
 
 
+class _Scan(NamedTuple):
+    """One folder on the disk. The paths are sorted."""
+
+    folders: list[str]
+    files: list[str]
+    has_git: bool = False
+    problem: str = ""
+
+
 class _Walk:
     """The disk says what exists, and git's index vouches for most of it. The tree's rules are asked
     only about the rest. Reading folders is quicker than having git look at each tracked file."""
@@ -67,8 +78,22 @@ class _Walk:
         self._on_notice = on_notice
         self._ignores = Ignores(root, spare_tracked=False)
         self._contents: dict[str, tuple[list[str], list[str]]] = {}
+        self._scanned_ahead: dict[str, _Scan] = {}
 
-    def tracked_in(self, folder: str, otherwise: _Tracked) -> _Tracked:
+    def start(self) -> _Tracked:
+        """What the root's repository tracks. Folders are read ahead while git answers."""
+        answers: list[_Tracked] = []
+        asking = threading.Thread(target=lambda: answers.append(self._tracked_in(ROOT, _NOTHING)))
+        asking.start()
+        ahead = deque([ROOT])
+        while ahead and asking.is_alive():
+            folder = ahead.popleft()
+            self._scanned_ahead[folder] = scan = self._scan(folder)
+            ahead += scan.folders
+        asking.join()
+        return answers[0]
+
+    def _tracked_in(self, folder: str, otherwise: _Tracked) -> _Tracked:
         if self._ignores.repository_of(folder) != folder:
             return otherwise
         try:
@@ -83,9 +108,12 @@ class _Walk:
         """Read the folders of one depth, and return those of the next."""
         doubtful: dict[str, dict[str, bool]] = {}
         for folder, tracked in level.items():
-            folders, files, has_git = self._scan(folder)
+            scan = self._scanned_ahead.pop(folder, None) or self._scan(folder)
+            folders, files, has_git, problem = scan
+            if problem:
+                self._on_notice(f"cannot read {folder or self._prefix}: {problem}")
             if has_git and folder != ROOT:
-                tracked = level[folder] = self.tracked_in(folder, tracked)
+                tracked = level[folder] = self._tracked_in(folder, tracked)
             self._contents[folder] = folders, files
             start = len(join(folder, ""))
             names = {
@@ -118,12 +146,11 @@ class _Walk:
                 pending += [files, *reversed(_blind_to_case(folders))]
         return ordered
 
-    def _scan(self, folder: str) -> tuple[list[str], list[str], bool]:
-        """The sorted paths of the subfolders and of the files, and whether ``.git`` is there."""
+    def _scan(self, folder: str) -> _Scan:
         where, prefix = self._prefix + folder, join(folder, "")
         folders, files, has_git = [], [], False
         if folder != ROOT and where in _SYSTEM_FOLDERS:
-            return [], [], False
+            return _Scan([], [])
         try:
             with os.scandir(where + "/.") as entries:  # The dot fails if it cannot be entered.
                 for entry in entries:
@@ -135,11 +162,10 @@ class _Walk:
                     elif entry.is_dir():
                         folders.append(prefix + name)
         except (FileNotFoundError, NotADirectoryError):
-            return [], [], False
+            return _Scan([], [])
         except OSError as error:
-            self._on_notice(f"cannot read {folder or where}: {error.strerror}")
-            return [], [], False
-        return sorted(folders), sorted(files), has_git
+            return _Scan([], [], problem=error.strerror or "unreadable")
+        return _Scan(sorted(folders), sorted(files), has_git)
 
 
 def _blind_to_case(paths: list[str]) -> list[str]:
