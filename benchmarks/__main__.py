@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane"]
+GROUPS = ["pane", "tree"]
 
 
 def main(wanted):

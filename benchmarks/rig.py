@@ -85,6 +85,14 @@ class OuterTerminal:
             missing, tail = {marker for marker in missing if marker not in seen}, seen[-64:]
         return time.perf_counter()
 
+    def wait_for_silence(self, seconds):
+        """Drain until something is painted and then nothing is. Returns the last byte's time."""
+        last = self.wait_for(b"")
+        while select.select([self._fd], [], [], seconds)[0]:
+            os.read(self._fd, 1 << 16)
+            last = time.perf_counter()
+        return last
+
     def drain(self, seconds, until_readable=None):
         """Returns the number of bytes painted."""
         sources = [self._fd] if until_readable is None else [self._fd, until_readable]
