@@ -37,7 +37,8 @@ class Grid(pyte.Screen):
         self.single_shift: dict[int, str] | None = None
         self.placeholder_rows = 0
         """Rows at the top that scroll away unsaved, as their text is in scrollback already."""
-        self._after_joiner = False
+        self._has_joiners = False
+        """Whether a cell may end in a joiner, so that even a simple character could join it."""
         self.mode = {modes.AUTOWRAP, modes.CURSOR_VISIBLE}
         self.clear_margins()
         super().reset()
@@ -84,7 +85,7 @@ class Grid(pyte.Screen):
                 cursor = self.cursor  # A reset replaces it.
             if not text:
                 continue
-            cells = text if text.isascii() else None if self._after_joiner else simple_cells(text)
+            cells = text if text.isascii() else None if self._has_joiners else simple_cells(text)
             x = cursor.x
             if cells is None or (end := x + len(cells)) >= self.quick_limit:
                 self._draw_with_care(text)
@@ -170,10 +171,11 @@ class Grid(pyte.Screen):
             self._draw_clusters(text)
 
     def _draw_clusters(self, text: str) -> None:
-        after_joiner, self._after_joiner = self._after_joiner, text.endswith(JOINER)
-        if not after_joiner and (cells := simple_cells(text)):
+        row, x = self._previous_cell()
+        if not row.cells[x].endswith(JOINER) and (cells := simple_cells(text)):
             self._write(cells)
             return
+        self._has_joiners |= JOINER in text
         for piece in text_cells.pieces(text):
             row, x = self._previous_cell()
             if x >= 0 and text_cells.joins(row.cells[x], piece[0]):

@@ -12,7 +12,7 @@ from cltree.workspace.ignores import Ignores
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, ancestors, split
 from cltree.workspace.statuses import Statuses
-from cltree.workspace.watcher import Watcher, WatchLostError
+from cltree.workspace.watcher import Watcher, WatchLostError, is_text
 
 REPOSITORY_LIMIT = 2_000_000
 PLAIN_FOLDER_LIMIT = 200_000
@@ -152,7 +152,7 @@ class LiveIndex:
             self._queue.extend(filter(self._is_within_limits, waiting))
             if self._queue:
                 self._is_untidy = True
-                self._watcher.add(self._queue)
+                self._watcher.add(self._queue, polled=[*filter(self._has_raw_name, self._queue)])
         count = min(self._slice_folders, len(self._queue))
         self._read_slice([self._queue.popleft() for _ in range(count)])
 
@@ -186,6 +186,11 @@ class LiveIndex:
             else:
                 self._is_untidy = False
                 self._watcher.tidy(self.index.folders.keys())
+
+    def _has_raw_name(self, path: str) -> bool:
+        """Any event that names an entry that is not UTF-8, even opening it, ends a watch."""
+        folder = self.index.folders[path]
+        return not is_text("".join([*folder.stamps, *folder.ignored]))
 
     def _is_within_limits(self, path: str) -> bool:
         folder = self.index.folders.get(path)

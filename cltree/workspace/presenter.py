@@ -98,13 +98,15 @@ class Presenter:
         return False
 
     def _changed_hits(self, view: View) -> list[Hit] | None:
+        # Kept up as the index grows, so that the first key of a search has nothing to load.
+        if self._search is None or self._search.scope != (view.show_hidden, view.depth):
+            self._search = Search(self._live.index, show_hidden=view.show_hidden, depth=view.depth)
+        self._search.catch_up()
         if view.query is None:
             return None
         is_due = self._live.is_indexed or time.monotonic() > self._searched_at + _SEARCH_INTERVAL
         if self._hits is not None and not (self._hits_are_stale and is_due):
             return None
-        if self._search is None or self._search.scope != (view.show_hidden, view.depth):
-            self._search = Search(self._live.index, show_hidden=view.show_hidden, depth=view.depth)
         status_of = self._live.statuses.of
         found = [hit._replace(status=status_of(hit.path)) for hit in self._search.find(view.query)]
         before, self._hits = self._hits, found

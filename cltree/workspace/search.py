@@ -39,7 +39,10 @@ class Search:
         """Take in the paths that the index has gained. Done early, it spares the next key."""
         arrivals, self._index.arrivals = self._index.arrivals or [], []
         self._seen += len(arrivals)
-        self._ranker.extend(self._in_scope(arrivals))
+        if self._seen > 2 * self._index.size + _MOST_GONE:  # Churn must not grow it for ever.
+            self._load()
+        elif arrivals:
+            self._ranker.extend(self._in_scope(arrivals))
 
     def _load(self) -> None:
         self._index.arrivals = []

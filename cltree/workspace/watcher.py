@@ -46,10 +46,10 @@ class Watcher:
         self._groups: list[_Group] = []
         self._events: Events = set()
 
-    def add(self, folders: Iterable[str]) -> None:
+    def add(self, folders: Iterable[str], *, polled: Collection[str] = ()) -> None:
         """Watch these folders from now on, even if one has replaced another of its name."""
-        new = set(folders)
-        self.unwatched -= new
+        new = set(folders).difference(polled)
+        self.unwatched = self.unwatched.difference(new).union(polled)
         if self._recursive:
             if ROOT in new:
                 self._replace(0, {ROOT})
@@ -132,7 +132,7 @@ class Watcher:
         usable = {
             folder
             for folder in folders
-            if _is_text(self._prefix + folder) and os.access(self._prefix + folder, os.R_OK)
+            if is_text(self._prefix + folder) and os.access(self._prefix + folder, os.R_OK)
         }
         self.unwatched |= folders - usable
         return usable
@@ -144,7 +144,7 @@ class Watcher:
             raise WatchLostError from error
 
 
-def _is_text(path: str) -> bool:
+def is_text(path: str) -> bool:
     try:
         path.encode()
     except UnicodeEncodeError:

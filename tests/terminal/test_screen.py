@@ -94,6 +94,7 @@ SCREENS = {
     "inserting pushes a wide character off": ("abcd한\r^[@", " abcd"),
     "combining mark": ("e\u0301x^[2GY", "e\u0301Y"),
     "combining mark in the last column": ("abcdee\u0301x", "abcdee\u0301|x"),
+    "emoji joins after the cursor comes back": ("👩\u200d^[5Gé^[3G👧x", "👩\u200d👧x é"),
     "control inside a sequence": ("ab^[\b2Cc", "ab c"),
     "cancelled sequence": ("^[3\x18ok", "ok"),
     "private rendition": ("^[?4m ok", " ok"),

@@ -255,3 +255,11 @@ def test_past_the_limit_folders_are_read_when_opened(tmp_path, watch):
     finish(live)
     write(tmp_path, "a/b/new")
     expect(live, files, {"one", "two", "a/b/file", "a/b/new"})
+
+
+@linux_only
+def test_a_folder_whose_name_is_not_utf8_is_indexed_and_followed(project, watch):
+    write(project, "a/\udcff/b/old")
+    live = watch(project)
+    write(project, "a/\udcff/b/new", "a/beside")
+    expect(live, files, {"a/\udcff/b/old", "a/\udcff/b/new", "a/beside"})
