@@ -5,7 +5,13 @@ import sys
 from cltree.errors import CltreeError
 
 APP = "cltree.app.command"
-COMMANDS = {"ls": "cltree.workspace.ls", "replay": "cltree.terminal.replay"}
+COMMANDS = {
+    "ls": "cltree.workspace.ls",
+    "replay": "cltree.terminal.replay",
+    "read": "cltree.claude.read_command",
+    "edit": "cltree.claude.edit_command",
+    "write": "cltree.claude.write_command",
+}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
