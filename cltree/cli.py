@@ -6,6 +6,8 @@ from cltree.errors import CltreeError
 
 APP = "cltree.app.command"
 COMMANDS = {
+    "hook": "cltree.hooks.command",
+    "plugin": "cltree.hooks.plugin",
     "ls": "cltree.workspace.ls",
     "replay": "cltree.terminal.replay",
     "read": "cltree.claude.read_command",

@@ -17,6 +17,7 @@ from cltree.app.main import CltreeApp
 from cltree.claude.launch import plan_launch
 from cltree.config import Settings
 from cltree.terminal.host import Host
+from tests.hook_events import Conversation
 
 F1, F2 = "\x1bOP", "\x1bOQ"
 FILES = ["README.md", "pyproject.toml", "docs/guide.md", "src/cart.py", "src/prices.py", "old.txt"]
@@ -28,8 +29,8 @@ GREETING = (
 
 
 class User:
-    def __init__(self, app, keyboard, root):
-        self.app, self.keyboard, self.root = app, keyboard, root
+    def __init__(self, app, keyboard, root, claude):
+        self.app, self.keyboard, self.root, self.claude = app, keyboard, root, claude
 
     async def until(self, pattern):
         deadline = time.monotonic() + 30
@@ -67,7 +68,8 @@ def look(snap_compare, root):
         launch, settings = plan_launch(root, command, ()), Settings(**options)
         session = open_session(Host(terminal, terminal), launch, root, settings)
         session.start()
-        user = User(CltreeApp(session, launch, root, settings), keyboard, root)
+        app = CltreeApp(session, launch, root, settings)
+        user = User(app, keyboard, root, Conversation(root, launch.env))
 
         async def run(pilot):
             asyncio.get_running_loop().add_reader(keyboard, os.read, keyboard, 1 << 16)
@@ -99,7 +101,7 @@ async def change_files(user):
     (user.root / "src/cart.py").write_text("changed\n")
     (user.root / "src/tax.py").write_text("new\n")
     (user.root / "old.txt").unlink()
-    for row in (r"cart.py +~", r"tax.py +\+", r"old.txt +-"):
+    for row in (r"cart.py\W+~", r"tax.py\W+\+", r"old.txt\W+-"):
         await user.until(row)
 
 
@@ -109,6 +111,22 @@ def test_marks(look):
         await change_files(user)
 
     look(steps)
+
+
+def test_what_claude_has_read_changed_and_lost_track_of(look):
+    async def steps(user):
+        await user.press(F2 + "jl", until="cart.py")
+        user.claude.folder = user.root / "docs"
+        for name in ("README.md", "src/prices.py"):
+            user.claude.read(name)
+        with user.claude.bash():
+            await change_files(user)
+        for name in ("pyproject.toml", "src/prices.py"):
+            (user.root / name).write_text("mine\n")
+        for row in ("old.txt +✻", "prices.py +≠ ~", "toml +↯", "README.md +◦"):
+            await user.until(row)
+
+    look(steps, size=(100, 16))
 
 
 def test_marked_files_only(look):

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from cltree import __version__
 from cltree.app.layout import lay_out
 from cltree.arguments import Parser, project_root, setting
-from cltree.claude.launch import Launch, plan_launch
+from cltree.claude.launch import Launch, plan_launch, with_plugin
 from cltree.config import Settings, load_settings
 from cltree.errors import CltreeError
+from cltree.hooks.plugin import plugin_folder
 from cltree.terminal.child import Child
 from cltree.terminal.host import Host
 from cltree.terminal.recorder import Recorder
@@ -28,6 +29,11 @@ Arguments after -- go to the program in the pane.
 
 commands:
   cltree ls         print the tree's files, or those that match a search
+  cltree read       print a file, and remember that it was read
+  cltree edit       replace text in a file that was read and has not changed
+  cltree write      write a file, unless that would lose a change
+  cltree plugin     print the folder of the Claude Code plugin
+  cltree hook       handle one of the plugin's events
   cltree replay     print the final screen of a recording
 
 examples:
@@ -53,6 +59,11 @@ def build_parser() -> Parser:
     add("--icons", action=argparse.BooleanOptionalAction, help="show an icon for each file")
     add("-d", "--depth", type=setting("depth"), metavar="N", help="show only N levels")
     add("--command", metavar="CMD", help="run this instead of claude")
+    add(
+        "--hooks",
+        action=argparse.BooleanOptionalAction,
+        help="give the program cltree's plugin (default: if its name starts with claude)",
+    )
     add("--record", default=None, metavar="FILE", help="save the pane's output to a new file")
     add("-V", "--version", action="version", version=f"cltree {__version__}")
     return parser
@@ -68,6 +79,7 @@ def main(arguments: list[str]) -> int:
     root = project_root(settings.path)
     launch = plan_launch(root, settings.command, settings.args)
     host = Host()
+    launch = _add_hooks(launch, settings)
     recorder = Recorder(record) if record is not None else None
 
     for number in ENDING_SIGNALS:
@@ -90,6 +102,15 @@ def main(arguments: list[str]) -> int:
         hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
         host.write_now(hint.encode())
     return status
+
+
+def _add_hooks(launch: Launch, settings: Settings) -> Launch:
+    if launch.banner or not (launch.is_claude if settings.hooks is None else settings.hooks):
+        return launch
+    try:
+        return with_plugin(launch, plugin_folder(), settings.args)
+    except CltreeError as error:
+        return launch._replace(notice=f"Hooks are off: {error}")
 
 
 def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> Session:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cltree.app.desk import Desk
@@ -23,6 +23,8 @@ SETTLING_SECONDS = 0.3
 class InsertController:
     def __init__(self, session: Session, desk: Desk, launch: Launch, root: Path) -> None:
         self._session, self._desk, self._root = session, desk, root
+        self.has_left_root: Callable[[], bool] = bool
+        """A Bash `cd` shows only to the hooks, and `/cd` only in the process."""
         self._is_claude = launch.is_claude
         self._is_shell = launch.name in SHELLS or bool(launch.banner)
         self._starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
@@ -111,4 +113,5 @@ class InsertController:
         return mention(path, self._root, folder, for_shell=self._is_shell and not self._state)
 
     def _child_folder(self) -> Path | None:
-        return self._root if self._session.child.working_folders() == {self._root} else None
+        is_in_root = self._session.child.working_folders() == {self._root}
+        return self._root if is_in_root and not self.has_left_root() else None

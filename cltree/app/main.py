@@ -7,6 +7,7 @@ from pathlib import Path
 from textual.app import App, ComposeResult
 from textual.message import Message
 
+from cltree.app.attention import AttentionController
 from cltree.app.clipboard import Clipboard
 from cltree.app.desk import Desk
 from cltree.app.driver import driver_for, mouse_event
@@ -52,6 +53,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         super().__init__(driver_for(session, lambda: self.pane.take_overdrawn()), ansi_color=True)
         self.theme = "ansi-dark"
         self.session = session
+        self._startup_notice = launch.notice
         self.desk = desk = Desk(settings.keymap)
         self.pane = TerminalPane(self._pane_lines)
         self.inserts = InsertController(session, desk, launch, root)
@@ -64,6 +66,8 @@ class CltreeApp(App[int], inherit_bindings=False):
             mention=self.inserts.mention,
             change_directory=self.inserts.change_directory,
         )
+        self.attention = AttentionController(desk, self.files, launch, root)
+        self.inserts.has_left_root = self.attention.has_left_root
         self.window = WindowController(
             self, session, desk, self.pane, self.files.widget, settings.tree_width
         )
@@ -85,9 +89,13 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.lifecycle.listen_for_signals()
         self.window.measure()
         self.files.start()
+        self.attention.start()
+        if self._startup_notice:
+            self.desk.notify(self._startup_notice, warning=True)
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
 
     def on_unmount(self) -> None:
+        self.attention.stop()
         self.files.stop()
 
     def on_status_bar_action_clicked(self, message: StatusBar.ActionClicked) -> None:
@@ -113,6 +121,7 @@ class CltreeApp(App[int], inherit_bindings=False):
             case PaneChanged():
                 self.status.note_state(event.program_state)
                 self.scrollback.note_position(event.lines_above_bottom)
+                self.attention.note_state(event.program_state)
                 self.inserts.note_state()
             case ChildStopped():
                 self.lifecycle.suspend()

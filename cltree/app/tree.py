@@ -9,9 +9,9 @@ from typing import Any
 
 from textual.widget import Widget
 
-from cltree.app.desk import Desk, Mode
+from cltree.app.desk import Desk, Handler, Mode
 from cltree.app.selection import Selection
-from cltree.app.tree_rows import HitRows, Looks, OutlineRows
+from cltree.app.tree_rows import Attention, HitRows, Looks, OutlineRows
 from cltree.app.tree_search import PATIENCE_SECONDS, TreeSearch
 from cltree.workspace.client import Workspace
 from cltree.workspace.model import (
@@ -69,7 +69,11 @@ class TreeController:
         )
         self._outline = Outline(self.workspace.listings, {ROOT})
         self._selection = Selection(root, desk)
-        self.looks = Looks(icons, self._selection)
+        self.looks = Looks(icons, self._selection, self.workspace.moments)
+        self.on_clear: list[Handler] = []
+        self.on_disk_change: list[Handler] = []
+        self._disk_changes = 0
+        self._attended: frozenset[str] = frozenset()
         self._cursor = 0
         self._has_moved = False
         self._search: TreeSearch | None = None
@@ -94,7 +98,7 @@ class TreeController:
                 "search": self._begin_search,
                 "show_hidden": lambda: self.filter(show_hidden=not self._view.show_hidden),
                 "show_ignored": lambda: self.filter(show_ignored=not self._view.show_ignored),
-                "changed_only": lambda: self.filter(changed_only=not self._view.changed_only),
+                "changed_only": self._toggle_changed_only,
                 "refresh": self._refresh,
                 "clear_marks": self._clear_marks,
             },
@@ -138,6 +142,12 @@ class TreeController:
         for path in [row.path, *ancestors(row.path)] if row else []:
             if self._go_to(path):
                 break
+
+    def show_attention(self, attention: Attention, files: frozenset[str]) -> None:
+        self.looks.attention, self._attended = attention, files
+        if self._view.changed_only:
+            self.workspace.show(self._view._replace(only=files))
+        self._draw()
 
     def with_row(self, action: Callable[[Path], object]) -> Callable[[], None]:
         """A key's handler that acts on the path under the cursor."""
@@ -187,6 +197,10 @@ class TreeController:
         problem = self.workspace.listings[ROOT].problem
         self._desk.set_fact("root", problem and f"project: {problem}", is_warning=True)
         self._desk.set_fact("tree", self.workspace.limitation)
+        if self._disk_changes != self.workspace.disk_changes:
+            self._disk_changes = self.workspace.disk_changes
+            for listener in self.on_disk_change:
+                listener()
         while self.workspace.notices:
             self._desk.notify(self.workspace.notices.pop(0), warning=True)
 
@@ -324,6 +338,10 @@ class TreeController:
         else:
             self._go_to(split(row.path)[0])
 
+    def _toggle_changed_only(self) -> None:
+        is_on = not self._view.changed_only
+        self.filter(changed_only=is_on, only=self._attended if is_on else None)
+
     def _refresh(self) -> None:
         self.workspace.start()  # In case it was given up on.
         self._show(self._view._replace(refreshes=self._view.refreshes + 1))
@@ -333,6 +351,8 @@ class TreeController:
             self._draw()
         else:
             self._show(self._view._replace(clears=self._view.clears + 1))
+            for listener in self.on_clear:
+                listener()
 
     def _begin_search(self) -> None:
         top = self.tree.top

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
 from cltree.workspace.model import Hit, Kind, Mark, Status, split
@@ -24,7 +24,15 @@ STATUSES = {
     Status.CONFLICTED: ("U", "bold red", "in conflict"),
     Status.IGNORED: ("!", "dim", "ignored"),
 }
-LEGEND = {"Since the start": MARKS.values(), "Git": STATUSES.values()}
+_STALE = ("≠", "bold red", "Claude's copy is out of date")
+_OUTSIDE = ("↯", "bold magenta", "changed outside Claude")
+_BY_CLAUDE = ("✻", "bold cyan", "changed by Claude, with any of its tools")
+_READ = ("◦", "cyan", "read by Claude")
+_HERE = ("◂", "bold cyan", "the folder that Claude is in")
+LEGEND = {
+    "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _STALE, _READ, _HERE),
+    "Git": STATUSES.values(),
+}
 _BLANK = (" ", "none")
 _SELECTED = ("✓", "bold magenta")
 _MARKED_NAMES = {Mark.CREATED: "green", Mark.MODIFIED: "yellow", Mark.DELETED: "red strike"}
@@ -41,9 +49,21 @@ class DrawnRow(NamedTuple):
     matched: Sequence[int] = ()
 
 
+class Attention(NamedTuple):
+    """What the hooks have told. The sets hold files, and the folders above them."""
+
+    read: Container[str]
+    stale: Container[str]
+    is_by_claude: Callable[[str, int], bool]
+    folder: str | None
+
+
 class Looks:
-    def __init__(self, has_icons: bool, selection: Container[str]) -> None:
-        self._has_icons, self._selection = has_icons, selection
+    def __init__(
+        self, has_icons: bool, selection: Container[str], moments: Mapping[str, Sequence[int]]
+    ) -> None:
+        self.attention: Attention | None = None
+        self._has_icons, self._selection, self._moments = has_icons, selection, moments
 
     def dress(self, entry: Row | Hit, is_open: bool = False) -> DrawnRow:
         path, kind, mark, status = entry.path, entry.kind, entry.mark, entry.status
@@ -52,13 +72,25 @@ class Looks:
         if status == Status.IGNORED:
             style = "dim"
         # Git's mark is always last, so that each kind has a column.
-        marks = [MARKS[mark][:2]] if mark else []
+        marks = [each[:2] for each in (self._who(path, mark), MARKS.get(mark)) if each]
         if marks or status:
             marks.append(STATUSES[status][:2] if status else _BLANK)
+        if self.attention and path == self.attention.folder:
+            marks.insert(0, _HERE[:2])
         if path in self._selection:
             marks.insert(0, _SELECTED)
             style += " bold underline"
         return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
+
+    def _who(self, path: str, mark: Mark) -> tuple[str, str, str] | None:
+        if not (attention := self.attention):
+            return None
+        if path in attention.stale:
+            return _STALE
+        if mark and (moments := self._moments.get(path)):
+            is_by_claude = all(attention.is_by_claude(path, moment) for moment in moments)
+            return _BY_CLAUDE if is_by_claude else _OUTSIDE
+        return _READ if not mark and path in attention.read else None
 
     def _icon(self, name: str, kind: Kind, is_open: bool) -> str:
         if not self._has_icons:

@@ -29,6 +29,8 @@ class Launch(NamedTuple):
     is_claude: bool
     run_id: str
     banner: str
+    has_hooks: bool = False
+    notice: str = ""
 
 
 def plan_launch(root: Path, command: str | None, args: Sequence[str]) -> Launch:
@@ -42,6 +44,12 @@ def plan_launch(root: Path, command: str | None, args: Sequence[str]) -> Launch:
     name = os.path.basename(argv[0])
     run_id = os.urandom(8).hex()
     return Launch(argv, _environment(root, run_id), name, name.startswith(CLAUDE), run_id, banner)
+
+
+def with_plugin(launch: Launch, folder: Path, args: Sequence[str]) -> Launch:
+    """The flag goes before the user's arguments, which may end in a prompt or a subcommand."""
+    command = launch.argv[: len(launch.argv) - len(args)]
+    return launch._replace(argv=[*command, "--plugin-dir", str(folder), *args], has_hooks=True)
 
 
 def _split(command: str) -> list[str]:

@@ -17,6 +17,7 @@ from cltree.workspace.model import ROOT, Hit, Listing, Update, View, make_listin
 
 MOST_RESTARTS = 3
 _HEALTHY_SECONDS = 60
+_RECENT_MOMENTS = 16
 
 
 class Workspace:
@@ -35,6 +36,9 @@ class Workspace:
         self.is_indexed = False
         self.limitation = ""
         self.branch = ""
+        self.moments: dict[str, tuple[int, ...]] = {}
+        """When each marked path changed: the first time, and the last few."""
+        self.disk_changes = 0
         self.notices: list[str] = []
         self._root = os.path.realpath(root)
         self._since_ns = time.time_ns()
@@ -104,6 +108,7 @@ class Workspace:
         if view != self.view:
             if view.clears != self.view.clears:
                 self._since_ns = time.time_ns()
+                self.moments.clear()
             self.view = view
             self._serial += 1
             self._send()
@@ -149,6 +154,11 @@ class Workspace:
         if update.hits is not None:
             self.hits = update.hits
         self.branch = update.branch
+        self.disk_changes += len(update.moments)
+        for path, moment in update.moments.items():
+            earlier = self.moments.pop(path, ())
+            if moment:
+                self.moments[path] = (*earlier[:1], *earlier[1:][-_RECENT_MOMENTS:], moment)
         # A new worker sends every listing, and does not know which ones the last had sent.
         self.listings = {**({} if is_first else self.listings), **update.listings}
         for path in update.dropped:

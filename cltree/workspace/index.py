@@ -42,7 +42,7 @@ class Index:
     def __init__(self, root: str, ignores: Ignores, since_ns: int) -> None:
         self.root = root
         self.ignores = ignores
-        self.marks = Marks()
+        self.marks = Marks(root)
         self.contents = Contents(root)
         self.folders = {ROOT: Folder()}
         self.waiting: dict[str, None] = {ROOT: None}

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from cltree.workspace.model import Kind, Mark, ancestors, join, split
 
@@ -21,7 +24,10 @@ _TEMPORARY = re.compile(
 
 
 class Marks:
-    def __init__(self) -> None:
+    def __init__(self, root: str) -> None:
+        self.moments: dict[str, int] = {}
+        """When each path changed, until the app has been told; zero if it lost its mark."""
+        self._root = root
         self.changed_folders: set[str] = set()
         self._marks: dict[str, dict[str, tuple[Mark, Kind]]] = defaultdict(dict)
         self._inside: Counter[str] = Counter()
@@ -58,6 +64,7 @@ class Marks:
         if kind != Kind.FOLDER and _TEMPORARY.fullmatch(split(path)[1]):
             return
         before = self.own(path)
+        self.moments[path] = self._moment_of_change(path)
         if before == Mark.CREATED:
             happened = Mark.NONE if happened == Mark.DELETED else Mark.CREATED
         elif before == Mark.DELETED and happened == Mark.CREATED:
@@ -74,6 +81,7 @@ class Marks:
             self._marks[folder][name] = mark, kind
         else:
             del self._marks[folder][name]
+            self.moments[path] = 0
         if step := bool(mark) - bool(before):
             for above in ancestors(path):
                 self._inside[above] += step
@@ -86,3 +94,15 @@ class Marks:
         self.changed_folders.update(self._inside)
         self._marks.clear()
         self._inside.clear()
+        self.moments.clear()
+
+    def _moment_of_change(self, path: str) -> int:
+        """By the disk's clock, since in a burst a change is noticed late."""
+        moment = 0
+        for place in (path, *ancestors(path)):
+            # A deletion shows on the folder above; a move shows only on the folder that moved.
+            if moment and self.own(place) != Mark.CREATED:
+                break
+            with suppress(OSError):
+                moment = max(moment, os.lstat(f"{self._root}/{place}").st_ctime_ns)
+        return moment or time.time_ns()

@@ -98,6 +98,8 @@ class Update(NamedTuple):
     branch: str = ""
     dropped: Sequence[str] = ()
     """Folders whose listings are no longer shown."""
+    moments: Mapping[str, int] = {}
+    """When each newly changed path changed; zero for one that lost its mark."""
 
 
 def join(folder: str, name: str) -> str:

@@ -66,10 +66,13 @@ class Presenter:
         notices, index.ignores.notices = index.ignores.notices, []
         live = self._live
         state = self._serial, live.is_indexed, live.limitation, live.statuses.branch
-        if not (listings or dropped or notices) and hits is None and state == self._told:
+        moments, index.marks.moments = index.marks.moments, {}
+        if not (listings or dropped or notices or moments) and hits is None and state == self._told:
             return None
         self._told = state
-        return Update(self._serial, listings, hits, state[1], state[2], notices, state[3], dropped)
+        return Update(
+            self._serial, listings, hits, state[1], state[2], notices, state[3], dropped, moments
+        )
 
     def _current_listings(self, view: View) -> dict[str, Listing]:
         known = {} if self._is_new_layout else self._listings

@@ -1,0 +1,1 @@
+"""The Claude Code plugin. Hooks are timed against a bare Python, so they import little."""

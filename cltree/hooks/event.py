@@ -1,0 +1,43 @@
+"""A hook's payload, checked."""
+
+import os
+
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+
+class Event:
+    def __init__(self, payload: object) -> None:
+        self._payload = _table(payload)
+        self.name = self.text("hook_event_name")
+        self.conversation = self.text("session_id")
+        if not (self.name and self.conversation):
+            raise ValueError("the event has no name or no session_id")
+        # The payload's cwd moves, so it cannot say which project this is.
+        root = os.environ.get("CLTREE_PROJECT") or os.environ.get("CLAUDE_PROJECT_DIR")
+        if not root:
+            raise ValueError("neither CLTREE_PROJECT nor CLAUDE_PROJECT_DIR is set")
+        self.root = os.path.realpath(root)
+        self.run = os.environ.get("CLTREE_RUN", "")
+        self.agent = self.text("agent_id")
+        self.folder = self.text("cwd") or self.root
+        self.tool = self.text("tool_name")
+        self.call = self.text("tool_use_id") or self.tool
+        self.tool_input = _table(self._payload.get("tool_input"))
+        self.tool_response = _table(self._payload.get("tool_response"))
+        milliseconds = self._payload.get("duration_ms")
+        self.duration = int(milliseconds * 10**6) if isinstance(milliseconds, int | float) else None
+        path = self.tool_input.get("file_path") or self.tool_input.get("notebook_path")
+        is_file_tool = self.tool in (*EDIT_TOOLS, "Read")
+        self.path = self.resolve(path.strip()) if is_file_tool and isinstance(path, str) else None
+
+    def text(self, name: str) -> str:
+        value = self._payload.get(name)
+        return value if isinstance(value, str) else ""
+
+    def resolve(self, path: str) -> str:
+        """As Claude Code does: ``..`` goes by the spelling, before any link is followed."""
+        return os.path.normpath(os.path.join(self.folder, os.path.expanduser(path)))
+
+
+def _table(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}

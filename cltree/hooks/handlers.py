@@ -1,0 +1,147 @@
+"""What each event does to the ledger, and what Claude is answered."""
+
+import os
+import time
+
+from cltree.claude import doorbell
+from cltree.claude.ledger import Ledger, open_ledger
+from cltree.claude.memory import FRESH, Memory, ledger_key, look_for_changes
+from cltree.claude.tool_runs import SHELL_TOOLS, ToolRuns
+from cltree.errors import CltreeError
+from cltree.hooks.event import EDIT_TOOLS, Event
+from cltree.state import log
+
+Answer = dict[str, str] | None
+_EMPTYING_SOURCES = ("startup", "clear", "compact")
+
+
+def handle(event: Event) -> Answer:
+    if event.name not in _HANDLERS:
+        raise ValueError(f"unknown event {event.name[:80]!r}")
+    try:
+        with open_ledger(event.root) as ledger:
+            ledger.note_activity(event.conversation, run=event.run)
+            if not event.agent:
+                ledger.note_activity(event.conversation, folder=ledger_key(event.folder))
+            answer = _HANDLERS[event.name](Handler(event, ledger))
+    except CltreeError as error:
+        log(f"hook: {error}")
+        # What was read is unknown now, but what is protected is not.
+        is_guarded = event.name == "PreToolUse"
+        return _denial(_refusal(event, FRESH)) if is_guarded else None
+    doorbell.ring(event.root, event.run)
+    return answer
+
+
+class Handler:
+    def __init__(self, event: Event, ledger: Ledger) -> None:
+        self._event, self._ledger = event, ledger
+        self._memory = Memory(ledger, event.conversation, event.agent)
+        self._tools = ToolRuns(ledger, event.conversation, event.agent)
+        self._key = ledger_key(event.path) if event.path else None
+
+    def start_session(self) -> Answer:
+        if self._event.text("source") in _EMPTYING_SOURCES:
+            self._ledger.forget_files(self._event.conversation, self._event.agent)
+        self._ledger.prune()
+        return self.stop()
+
+    def stop(self) -> Answer:
+        self._tools.drop_unfinished()
+        return None
+
+    def submit_prompt(self) -> Answer:
+        from cltree.claude.news import mentioned_files, tell_news
+
+        event = self._event
+        self._tools.drop_unfinished()
+        self._look_for_changes()
+        for path in mentioned_files(event.text("prompt"), event.resolve):
+            if not self._memory.is_hidden_change(path):
+                self._memory.note_read(path)
+        news = tell_news(self._memory, event.root, os.path.realpath(event.folder))
+        return {"additionalContext": news} if news else None
+
+    def before_tool(self) -> Answer:
+        event, knowledge = self._event, None
+        self._tools.drop_unfinished()
+        if event.path and event.tool in EDIT_TOOLS:
+            knowledge = self._memory.knowledge(event.path)
+            if refusal := _refusal(event, knowledge):
+                name = os.path.basename(event.path).encode(errors="replace").decode()
+                news = f"{time.time_ns()} {event.tool} of {name}"
+                self._ledger.note_activity(event.conversation, refusal=news)
+                return _denial(refusal)
+            self._ledger.note_activity(event.conversation, file=self._key)
+        elif event.tool == "Read":
+            return None
+        if event.path or event.tool in SHELL_TOOLS:
+            self._look_for_changes(event.path)
+        self._tools.start(event.call, event.tool, self._key, knowledge == FRESH)
+        return None
+
+    def after_tool(self) -> Answer:
+        event, has_worked = self._event, self._event.name == "PostToolUse"
+        if event.path and has_worked:
+            self._ledger.note_activity(event.conversation, file=self._key)
+        if event.tool == "Read":
+            return self._after_read(event.path) if event.path and has_worked else None
+        self._tools.correct_start(event.call, event.tool, self._key, event.duration)
+        if event.tool in SHELL_TOOLS:
+            self._look_for_changes()
+        elif event.path and has_worked:
+            self._after_edit(event.path)
+        self._tools.end(event.call)
+        return None
+
+    def _after_read(self, path: str) -> Answer:
+        was_skipped = self._event.tool_response.get("type") == "file_unchanged"
+        if was_skipped and self._memory.knowledge(path) != FRESH:
+            advice = "This file may have changed. Read it again with another offset or limit."
+            return {"additionalContext": advice}
+        self._memory.note_read(path)
+        return None
+
+    def _after_edit(self, path: str) -> None:
+        event = self._event
+        if event.tool == "Write":
+            self._memory.note_read(path)
+            return
+        original = event.tool_response.get("originalFile")
+        if event.tool_input.get("old_string") == "" and not original:  # It made the file.
+            self._memory.note_read(path)
+            return
+        self._memory.note_edit(
+            path,
+            was_fresh=self._tools.was_fresh(event.call),
+            original=original if isinstance(original, str) else None,
+        )
+
+    def _look_for_changes(self, path: str | None = None) -> None:
+        since = self._tools.shell_running_since()
+        look_for_changes(self._ledger, self._event.conversation, own_since=since, path=path)
+
+
+_HANDLERS = {
+    "SessionStart": Handler.start_session,
+    "UserPromptSubmit": Handler.submit_prompt,
+    "PreToolUse": Handler.before_tool,
+    "PostToolUse": Handler.after_tool,
+    "PostToolUseFailure": Handler.after_tool,
+    "Stop": Handler.stop,
+    "SubagentStop": Handler.stop,
+    "SessionEnd": Handler.stop,
+}
+
+
+def _refusal(event: Event, knowledge: str) -> str:
+    from cltree.claude.guard import check_tool
+
+    if not (event.path and event.tool in EDIT_TOOLS):
+        return ""
+    refusal = check_tool(event.root, event.tool, event.tool_input, event.path, lambda: knowledge)
+    return f"cltree refused this (code {refusal.code}): {refusal.message}" if refusal else ""
+
+
+def _denial(reason: str) -> Answer:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason} if reason else None

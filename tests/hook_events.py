@@ -1,0 +1,39 @@
+"""Plays Claude Code's part towards the hooks of a running app."""
+
+import contextlib
+import json
+import subprocess
+import sys
+
+
+class Conversation:
+    def __init__(self, root, environment, name="one"):
+        self._root, self._environment, self._name = root, environment, name
+        self.folder = root
+
+    def send(self, event, **fields):
+        payload = {"hook_event_name": event, "session_id": self._name, "cwd": str(self.folder)}
+        result = subprocess.run(
+            [sys.executable, "-m", "cltree", "hook"],
+            input=json.dumps(payload | fields),
+            env=self._environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return result.stdout
+
+    def read(self, name):
+        self.send("PostToolUse", tool_name="Read", tool_input={"file_path": f"{self._root}/{name}"})
+
+    @contextlib.contextmanager
+    def bash(self):
+        self.send("PreToolUse", tool_name="Bash", tool_input={})
+        yield
+        self.send("PostToolUse", tool_name="Bash", tool_input={})
+
+    @contextlib.contextmanager
+    def turn(self, prompt):
+        self.send("UserPromptSubmit", prompt=prompt)
+        yield
+        self.send("Stop")
