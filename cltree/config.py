@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.guard_settings import DEFAULT_MODE, check_guard_table, mode_from, patterns_from
 from cltree.keymap import ACTIONS, Keymap, normalise_key
+from cltree.settings_file import broken, read_table, settings_path, show, unknown
 
-FORMAT_VERSION = 1
 NARROWEST_PERCENT, WIDEST_PERCENT = 10, 50
-SIZE_LIMIT_BYTES = 1_000_000
+
+
+class Guard(NamedTuple):
+    mode: str = DEFAULT_MODE
+    protected: tuple[str, ...] = ()
 
 
 class Settings(NamedTuple):
@@ -26,12 +27,14 @@ class Settings(NamedTuple):
     args: tuple[str, ...] = ()
     scrollback: int = 10_000
     icons: bool = True
+    hooks: bool | None = None  # None leaves it to the program's name.
+    guard: Guard = Guard()
     keymap: Keymap = Keymap()
 
 
 class _Rule(NamedTuple):
     wanted: str
-    kind: type
+    kind: type | None
     allows: Callable[[Any], bool] = lambda _: True
     convert: Callable[[Any], object] = lambda value: value
 
@@ -59,30 +62,22 @@ _RULES = {
     "command": _Rule("a command, in quotes", str, _is_filled),
     "args": _Rule("a list of strings", list, lambda items: all(map(_is_argument, items)), tuple),
     "scrollback": _whole_number(0, 1_000_000),
+    "hooks": _Rule(
+        'true, false or "auto"',
+        None,
+        lambda value: isinstance(value, bool) or value == "auto",
+        lambda value: None if value == "auto" else value,
+    ),
 }
-
-
-def settings_path() -> str:
-    base = os.environ.get("XDG_CONFIG_HOME", "")
-    if not os.path.isabs(base):  # The XDG specification says to ignore a relative one.
-        base = os.path.expanduser("~/.config")
-    return os.path.join(base, "cltree", "config.toml")
 
 
 def load_settings() -> Settings:
     """Read the settings file. Without one, every setting has its default."""
     path = settings_path()
     try:
-        return _settings_from(_parse(_decode(_read(path))))
-    except (FileNotFoundError, NotADirectoryError):
-        if not os.path.islink(path):
-            return Settings()
-        cause = "is a link to a file that does not exist"
-    except OSError as error:
-        cause = f"cannot be read: {error.strerror}"
+        return _settings_from(read_table(path))
     except ValueError as error:
-        cause = str(error)
-    raise CltreeError(printable(f"{path}: {cause}"))
+        raise broken(path, error) from None
 
 
 def parse_setting(name: str, text: str) -> object:
@@ -93,48 +88,14 @@ def parse_setting(name: str, text: str) -> object:
     return _check(rule, text)
 
 
-def _read(path: str) -> bytes:
-    status = os.stat(path)
-    if stat.S_ISFIFO(status.st_mode):  # Opening one would wait for a writer.
-        raise ValueError("is a pipe, not a file")
-    with open(path, "rb") as file:
-        data = file.read(SIZE_LIMIT_BYTES + 1)
-    if len(data) > SIZE_LIMIT_BYTES:
-        raise ValueError("is over 1 MB, too large to be a settings file")
-    return data
-
-
-def _decode(data: bytes) -> str:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
-    if "\0" in text:
-        raise ValueError("holds NUL bytes; save the file as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _parse(text: str) -> dict[str, Any]:
-    import tomllib  # Slow to import, and many users have no settings file.
-
-    try:
-        # The last newline makes an error on the last line name that line.
-        return tomllib.loads(text + "\n")
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"not valid TOML: {error}") from None
-    except RecursionError:
-        raise ValueError("not valid TOML: nested too deeply") from None
-
-
 def _settings_from(table: dict[str, Any]) -> Settings:
-    _check_version(table.pop("version", FORMAT_VERSION))
-    values: dict[str, Any] = {"keymap": _keymap_from(table.pop("keys", {}))}
+    values: dict[str, Any] = {"guard": _guard_from(table.pop("guard", {}))}
+    if "keys" in table:
+        values["keymap"] = _keymap_from(table.pop("keys"))
     for spelling, value in table.items():
         name = spelling.replace("-", "_")
         if name not in _RULES:
-            raise _unknown("setting", spelling, [*_RULES, "keys", "version"])
+            raise unknown("setting", spelling, [*_RULES, "guard", "keys", "version"])
         if name in values:
             raise ValueError(f"{name} is set twice")
         try:
@@ -144,22 +105,24 @@ def _settings_from(table: dict[str, Any]) -> Settings:
     return Settings(**values)
 
 
-def _check_version(version: object) -> None:
-    if type(version) is not int or version < 1:
-        raise ValueError(f"version must be {FORMAT_VERSION}, not {_show(version)}")
-    if version > FORMAT_VERSION:
-        raise ValueError(f"version {version} needs a newer cltree; this one reads {FORMAT_VERSION}")
-
-
 def _check(rule: _Rule, value: object) -> object:
-    if type(value) is not rule.kind or not rule.allows(value):  # To isinstance, true is an int.
-        raise ValueError(f"must be {rule.wanted}, not {_show(value)}")
+    is_right_kind = rule.kind in (None, type(value))  # To isinstance, true is an int.
+    if not is_right_kind or not rule.allows(value):
+        raise ValueError(f"must be {rule.wanted}, not {show(value)}")
     return rule.convert(value)
+
+
+def _guard_from(table: Any) -> Guard:
+    for spelling in table if isinstance(table, dict) else ():
+        if spelling.replace("-", "_") in _RULES:
+            raise ValueError(f"guard.{spelling} is a setting; move it above [guard]")
+    check_guard_table(table, ("mode", "protected"))
+    return Guard(mode_from(table), patterns_from(table))
 
 
 def _keymap_from(table: object) -> Keymap:
     if not isinstance(table, dict):
-        raise ValueError(f"keys must be a table, written [keys], not {_show(table)}")
+        raise ValueError(f"keys must be a table, written [keys], not {show(table)}")
     actions = [action.name for action in ACTIONS]
     chosen: dict[str, tuple[str, ...]] = {}
     for spelling, value in table.items():
@@ -168,7 +131,7 @@ def _keymap_from(table: object) -> Keymap:
         if is_setting:
             raise ValueError(f"keys.{spelling} is a setting; move it above [keys]")
         if name not in actions:
-            raise _unknown("action in [keys]", spelling, actions)
+            raise unknown("action in [keys]", spelling, actions)
         if name in chosen:
             raise ValueError(f"keys.{name} is set twice")
         chosen[name] = _keys_from(spelling, value)
@@ -181,24 +144,8 @@ def _keymap_from(table: object) -> Keymap:
 def _keys_from(action: str, value: object) -> tuple[str, ...]:
     spellings: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(spelling, str) for spelling in spellings):
-        raise ValueError(f"keys.{action} must be a key or a list of keys, not {_show(value)}")
+        raise ValueError(f"keys.{action} must be a key or a list of keys, not {show(value)}")
     try:
         return tuple(dict.fromkeys(map(normalise_key, spellings)))
     except ValueError as error:
         raise ValueError(f"keys.{action}: {error}") from None
-
-
-def _unknown(what: str, spelling: str, known: Iterable[str]) -> ValueError:
-    from difflib import get_close_matches
-
-    close = get_close_matches(spelling.lower(), list(known), n=1)
-    hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-    return ValueError(f"unknown {what}: {_show(spelling)}; {hint}")
-
-
-def _show(value: object) -> str:
-    """Spell a value briefly, much as TOML does."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    text = printable(f'"{value}"' if isinstance(value, str) else str(value))
-    return text if len(text) <= 60 else text[:59] + "…"

@@ -65,6 +65,7 @@ ACTIONS = (
     Action("changed_only", ("m",), _TREE, "show only marked files"),
     Action("refresh", ("r",), _TREE, "read the project again"),
     Action("clear_marks", ("x",), _TREE, "clear the selection, or else the marks"),
+    Action("follow", ("f",), _TREE, "follow the file that Claude is working on"),
     Action("edit", ("e",), _TREE, "open in your editor"),
     Action("copy_path", ("y",), _TREE, "copy the path"),
     Action("narrower", ("<",), _TREE, "make the tree narrower"),
