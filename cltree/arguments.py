@@ -10,6 +10,8 @@ from typing import NoReturn
 
 from cltree.config import parse_setting
 from cltree.errors import CltreeError, UsageError
+from cltree.project_settings import project_settings_path
+from cltree.state import is_known_project
 
 
 class Parser(argparse.ArgumentParser):
@@ -48,3 +50,20 @@ def project_root(path: str) -> Path:
         return Path(os.path.realpath(path))
     except OSError as error:
         raise CltreeError(f"cannot open {path or 'an empty path'}: {error.strerror}") from None
+
+
+def find_project(path: str | None) -> Path:
+    """The given folder, else the nearest project that cltree knows, else git's root, else here."""
+    if path is not None:
+        return project_root(path)
+    here = project_root(os.curdir)
+    for folder in (here, *here.parents):
+        if is_known_project(folder) or os.path.isfile(project_settings_path(folder)):
+            return folder
+    from cltree.git import GitError, run_git
+
+    try:
+        top = run_git(here, "rev-parse", "--show-toplevel").removesuffix(b"\n")
+    except GitError:
+        return here
+    return project_root(os.fsdecode(top)) if top else here

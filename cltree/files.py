@@ -1,4 +1,6 @@
-"""File names as safe text, and what counts as a secret. Hooks import this, so it stays light."""
+"""Names as safe text, what counts as a secret, safe writes. Hooks import this; keep it light."""
+
+import os
 
 _NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNSAFE = (
@@ -45,6 +47,16 @@ def counted(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Spell out whatever could break, reorder or escape from one line of a terminal."""
     return text if text.isprintable() else "".join(map(_spell, text))
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int | None = None) -> None:
+    """Write all of the data or none, or raise CltreeError. Missing folders are created.
+
+    Links and the owner are kept, and so is the mode unless one is given.
+    """
+    from cltree.safe_write import write
+
+    write(os.fspath(path), data, mode)
 
 
 def _spell(character: str) -> str:

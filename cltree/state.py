@@ -22,12 +22,17 @@ def state_dir() -> str:
 
 def project_dir(root: str | os.PathLike[str]) -> str:
     """Create and return the private folder for one project's state."""
-    folder = os.path.join(state_dir(), "projects", _project_key(os.path.realpath(root)))
+    folder = _project_folder(root)
     try:
-        _make_private(folder)
+        make_private(folder)
     except OSError as error:
         raise CltreeError(f"cannot create the state folder {folder}: {error.strerror}") from error
     return folder
+
+
+def is_known_project(root: str | os.PathLike[str]) -> bool:
+    """Whether cltree holds state for this folder. Asking creates nothing."""
+    return os.path.isdir(_project_folder(root))
 
 
 def log_path() -> str:
@@ -43,7 +48,7 @@ def log(message: str) -> None:
     entry = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} [{os.getpid()}] {body}\n"
     try:
         path = log_path()
-        _make_private(os.path.dirname(path))
+        make_private(os.path.dirname(path))
         # One appending write keeps the entries of several processes whole.
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
         try:
@@ -54,6 +59,10 @@ def log(message: str) -> None:
             os.replace(path, path + ".1")
     except OSError:
         pass
+
+
+def _project_folder(root: str | os.PathLike[str]) -> str:
+    return os.path.join(state_dir(), "projects", _project_key(os.path.realpath(root)))
 
 
 def _project_key(real_path: str) -> str:
@@ -73,11 +82,11 @@ def _fnv1a(data: bytes) -> int:
     return value
 
 
-def _make_private(folder: str) -> None:
+def make_private(folder: str) -> None:
     # os.makedirs gives its mode to the last folder only.
     if os.path.isdir(folder):
         return
     parent = os.path.dirname(folder)
     if parent != folder:
-        _make_private(parent)
+        make_private(parent)
     os.makedirs(folder, mode=0o700, exist_ok=True)

@@ -78,6 +78,13 @@ def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, e
         (b"tree_width = 20\ntree-width = 40", "tree_width is set twice"),
         (b"version = 2\nnew_setting = 1", "version 2 needs a newer cltree"),
         (b'version = "1"', "version must be 1"),
+        (b"hooks = 1", 'hooks must be true, false or "auto", not 1'),
+        (b'guard = "strict"', "guard must be a table"),
+        (b'[guard]\nmode = "on"', 'guard.mode must be "protect", "strict" or "off"'),
+        (b'[guard]\nprotected = ".env"', "guard.protected must be a list of strings"),
+        (b'[guard]\nprotected = ["./a"]', '"./a" would match nothing'),
+        (b"[guard]\nprotect = []", "did you mean protected?"),
+        (b"[guard]\nhooks = true", "guard.hooks is a setting; move it above [guard]"),
         (b'keys = "vim"', "keys must be a table"),
         (b'[keys]\nfocsu = "f3"', "did you mean focus?"),
         (b"[keys]\ndepth = 2", "keys.depth is a setting; move it above [keys]"),
@@ -108,6 +115,12 @@ def test_a_broken_file_gets_one_line_with_the_cause(settings_file, content, caus
 def test_what_is_not_a_file_is_refused(settings_file, make, cause):
     make(settings_file)
     assert cause in refusal(settings_file)
+
+
+@pytest.mark.parametrize(("text", "hooks"), [("true", True), ("false", False), ('"auto"', None)])
+def test_hooks_and_the_guard_are_read(settings_file, text, hooks):
+    settings_file.write_text(f'hooks = {text}\n[guard]\nmode = "strict"\nprotected = [".env"]')
+    assert load_settings() == Settings(hooks=hooks, guard=("strict", (".env",)))
 
 
 def test_flags_follow_the_rules_of_the_file():

@@ -1,0 +1,35 @@
+"""``cltree write``: create a file, or replace one that this agent has read."""
+
+from __future__ import annotations
+
+from cltree.claude.guard import Refusal, Target, check_write
+from cltree.claude.guarded_file import SIZE_LIMIT_BYTES, GuardedFile, build_parser, run
+from cltree.claude.text import Document
+from cltree.errors import CltreeError
+from cltree.files import spell_size
+
+
+def main(arguments: list[str]) -> int:
+    description = "Write standard input to a new file, or one that was read and has not changed."
+    flags = build_parser("write", description).parse_args(arguments)
+    return run(flags, _write, done="Wrote")
+
+
+def _write(file: GuardedFile) -> Refusal | None:
+    data = _standard_input()  # Before the ledger is locked: the pipe may begin with cltree read.
+
+    def change(target: Target, old: Document | None) -> bytes | Refusal:
+        return check_write(target) or (old.rewritten(data) if old else data)
+
+    return file.change(change)
+
+
+def _standard_input() -> bytes:
+    try:
+        with open(0, "rb", closefd=False) as source:
+            data = source.read(SIZE_LIMIT_BYTES + 1)
+    except OSError as error:
+        raise CltreeError(f"cannot read standard input: {error.strerror}") from None
+    if len(data) > SIZE_LIMIT_BYTES:
+        raise CltreeError(f"standard input is over {spell_size(SIZE_LIMIT_BYTES)}")
+    return data
