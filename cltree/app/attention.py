@@ -101,7 +101,8 @@ class AttentionController:
                 except CltreeError as error:
                     state.log(str(error))
                     self._desk.set_fact("ledger", "the ledger cannot be read", is_warning=True)
-            await asyncio.sleep(_PAUSE_SECONDS + _PAUSE_FACTOR * (time.monotonic() - started))
+            spent = min(time.monotonic() - started, 0.2)  # More was a wait for a lock.
+            await asyncio.sleep(_PAUSE_SECONDS + _PAUSE_FACTOR * spent)
 
     def _show(self, picture: Picture) -> None:
         before, self._picture = self._picture, picture
