@@ -21,7 +21,10 @@ def protecting_pattern(root: str, pattern_lists: Sequence[Sequence[str]], path: 
     """The pattern that protects an absolute path, if any. Each list is judged on its own."""
     root = os.path.realpath(root)
     fold = _fold_case if _is_case_blind(root) else str
-    lists = [{Glob(fold(line)): line for line in lines} for lines in pattern_lists]
+    # Settings are Unicode, but in another locale Python spells file names differently.
+    lists = [
+        {Glob(fold(os.fsdecode(line.encode()))): line for line in lines} for lines in pattern_lists
+    ]
     starts = [glob.fixed_start() for globs in lists for glob in globs if not glob.is_exception]
     # Some programs drop "name/.." before the system follows any link, and some do not.
     routes = [list(_spellings(each)) for each in dict.fromkeys([path, os.path.normpath(path)])]

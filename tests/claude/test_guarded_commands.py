@@ -78,6 +78,13 @@ def test_a_large_file_that_changes_while_it_is_printed_is_not_read(code, tmp_pat
     assert (reader.returncode, code("write", "a")) == (1, 2)
 
 
+def test_protection_holds_in_an_ascii_locale(code, settings_file, monkeypatch):
+    settings_file.write_text('[guard]\nprotected = ["/café/"]', encoding="utf-8")
+    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("PYTHONUTF8", "0")
+    assert (code("write", "café/a"), code("write", "tea/a")) == (2, 0)
+
+
 def test_a_pipe_is_refused(code, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert (code("read", "pipe"), code("write", "pipe")) == (4, 4)
