@@ -58,6 +58,8 @@ def find_project(path: str | None) -> Path:
         return project_root(path)
     here = project_root(os.curdir)
     for folder in (here, *here.parents):
+        if folder != here and folder in (Path.home(), folder.parent):
+            break  # One run there must not make it the project of everything below.
         if is_known_project(folder) or os.path.isfile(project_settings_path(folder)):
             return folder
     from cltree.git import GitError, run_git

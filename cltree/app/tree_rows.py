@@ -75,7 +75,8 @@ class Looks:
         marks = [each[:2] for each in (self._who(path, mark), MARKS.get(mark)) if each]
         if marks or status:
             marks.append(STATUSES[status][:2] if status else _BLANK)
-        if self.attention and path == self.attention.folder:
+        folder = self.attention.folder if self.attention else None
+        if folder and (folder == path or (not is_open and folder.startswith(f"{path}/"))):
             marks.insert(0, _HERE[:2])
         if path in self._selection:
             marks.insert(0, _SELECTED)

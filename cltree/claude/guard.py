@@ -91,7 +91,8 @@ def check_exists(target: Target) -> Refusal | None:
 def inspect(root: str, path: str, protected_by: str | None) -> Target:
     """The facts that need neither the ledger nor the file's content."""
     try:
-        kind = "file" if stat.S_ISREG(os.stat(path).st_mode) else "other"
+        # The real path is what gets written, even for "missing/../name".
+        kind = "file" if stat.S_ISREG(os.stat(os.path.realpath(path)).st_mode) else "other"
     except OSError:
         kind = "missing"
     return Target(

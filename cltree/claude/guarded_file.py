@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from cltree.arguments import Parser, find_project
 from cltree.claude.fingerprints import LARGEST_HASHED
@@ -16,6 +17,7 @@ from cltree.claude.policy import Policy
 from cltree.claude.text import Document, read_file
 from cltree.errors import CltreeError
 from cltree.files import printable, write_atomically
+from cltree.project_settings import project_settings_path
 
 JSON_VERSION = 1
 SIZE_LIMIT_BYTES = 100_000_000
@@ -51,10 +53,7 @@ class GuardedFile:
             self._memory(ledger).note_read(self.path, data)
 
     def change(self, change: Change) -> Refusal | None:
-        policy = Policy(self.root)
-        if policy.errors:  # The broken line may be the one that protects this file.
-            raise CltreeError(policy.errors[0])
-        protected_by = policy.protecting_pattern(self.path)
+        protected_by = self._protecting_pattern()
         is_written = False
         try:
             # One transaction, so that of two agents with the same read only the first writes.
@@ -74,6 +73,20 @@ class GuardedFile:
             if not is_written:
                 raise
             _complain(f"the file was written, but must be read again: {error}")
+        return None
+
+    def _protecting_pattern(self) -> str | None:
+        """Every project around the file has a say, wherever the command was run from."""
+        around = [
+            str(folder)
+            for folder in Path(os.path.realpath(self.path)).parents
+            if os.path.lexists(folder / ".git") or os.path.isfile(project_settings_path(folder))
+        ]
+        for policy in map(Policy, dict.fromkeys([self.root, *around])):
+            if policy.errors:  # The broken line may be the one that protects this file.
+                raise CltreeError(policy.errors[0])
+            if pattern := policy.protecting_pattern(self.path):
+                return pattern
         return None
 
     def _memory(self, ledger: Ledger) -> Memory:

@@ -117,9 +117,12 @@ def _decode(data: bytes) -> tuple[bytes, str, str]:
                 break
     # Bytes above ASCII, none of which form a UTF-8 character, are from an older encoding.
     if not data.isascii() and b"\0" not in data and data.decode("utf-8", "ignore").isascii():
-        return b"", "latin-1", data.decode("latin-1")
+        # Latin-1 has only control characters where Windows-1252 has quotes and the euro.
+        is_windows = any(0x80 <= byte < 0xA0 for byte in set(data))
+        encoding = "cp1252" if is_windows else "latin-1"
+        return b"", encoding, data.decode(encoding, _errors(encoding))
     return b"", "utf-8", data.decode("utf-8", "surrogateescape")
 
 
 def _errors(encoding: str) -> str:
-    return "surrogateescape" if encoding in ("utf-8", "latin-1") else "strict"
+    return "surrogateescape" if encoding in ("utf-8", "latin-1", "cp1252") else "strict"

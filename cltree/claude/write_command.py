@@ -11,15 +11,21 @@ from cltree.files import spell_size
 
 def main(arguments: list[str]) -> int:
     description = "Write standard input to a new file, or one that was read and has not changed."
-    flags = build_parser("write", description).parse_args(arguments)
-    return run(flags, _write, done="Wrote")
+    parser = build_parser("write", description)
+    parser.add_argument("--allow-empty", action="store_true", help="let no input empty the file")
+    flags = parser.parse_args(arguments)
+    return run(flags, lambda file: _write(file, flags.allow_empty), done="Wrote")
 
 
-def _write(file: GuardedFile) -> Refusal | None:
+def _write(file: GuardedFile, allows_empty: bool) -> Refusal | None:
     data = _standard_input()  # Before the ledger is locked: the pipe may begin with cltree read.
 
     def change(target: Target, old: Document | None) -> bytes | Refusal:
-        return check_write(target) or (old.rewritten(data) if old else data)
+        if refusal := check_write(target):
+            return refusal
+        if old and old.text and not (data or allows_empty):  # As when a filter in the pipe fails.
+            raise CltreeError(f"there is no input; to empty {target.name}, add --allow-empty")
+        return old.rewritten(data) if old else data
 
     return file.change(change)
 

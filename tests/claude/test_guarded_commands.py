@@ -125,3 +125,30 @@ def test_what_the_encoding_cannot_hold_is_an_error():
 
 def test_binary_content_is_written_as_it_is():
     assert Document(b"a\r\n").rewritten(b"\0\n\xff") == b"\0\n\xff"
+
+
+def test_no_spelling_gets_a_write_past_an_unread_file(code, tmp_path):
+    (tmp_path / "a").write_text("precious")
+    assert code("write", "missing/../a", stdin=b"x") != 0
+    assert (tmp_path / "a").read_text() == "precious"
+
+
+def test_empty_input_empties_a_file_only_on_request(code, tmp_path):
+    (tmp_path / "a").write_text("precious")
+    assert (code("read", "a"), code("write", "a")) == (0, None)
+    assert (tmp_path / "a").read_text() == "precious"
+    assert (code("write", "a", "--allow-empty"), (tmp_path / "a").read_text()) == (0, "")
+
+
+def test_a_project_protects_its_files_from_outside_too(code, tmp_path):
+    (tmp_path / "inner/.cltree").mkdir(parents=True)
+    (tmp_path / "inner/.cltree/config.toml").write_text('[guard]\nprotected = ["/keep"]\n')
+    assert code("write", "inner/keep", stdin=b"x") == 2
+    assert code("write", "keep", stdin=b"x") == 0
+
+
+def test_windows_1252_is_read_and_kept(cltree, code, tmp_path):
+    (tmp_path / "a").write_bytes(b"\x93hi\x94 \x80")
+    assert cltree("read", "a").stdout.decode() == "“hi” €"
+    assert code("edit", "a", "--old", "hi", "--new", "€") == 0
+    assert (tmp_path / "a").read_bytes() == b"\x93\x80\x94 \x80"
