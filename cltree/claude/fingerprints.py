@@ -5,7 +5,7 @@ import stat
 import time
 
 LARGEST_HASHED = 8 << 20
-GONE, UNREADABLE = "gone", "unreadable"
+GONE, UNREADABLE, LARGE = "gone", "unreadable", "large"
 NO_STAMP = 0
 """Matches nothing, so the file is hashed next time."""
 GONE_STAMP = 1
@@ -37,7 +37,7 @@ def fingerprint(path: bytes) -> Fingerprint:
     if not stat.S_ISREG(status.st_mode):
         return Fingerprint(UNREADABLE, status, None)
     if status.st_size > LARGEST_HASHED:
-        return Fingerprint(f"large {_stamp(status)}", status, None)
+        return Fingerprint(f"{LARGE} {_stamp(status)}", status, None)
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             data = file.read(LARGEST_HASHED) or b""

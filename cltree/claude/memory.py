@@ -5,7 +5,9 @@ import time
 
 from cltree.claude.fingerprints import (
     GONE,
+    LARGE,
     NO_STAMP,
+    UNREADABLE,
     Fingerprint,
     digest_of,
     fingerprint,
@@ -13,12 +15,16 @@ from cltree.claude.fingerprints import (
     text_digest_of,
 )
 from cltree.claude.ledger import Ledger
+from cltree.files import printable
+from cltree.state import log
 
 TYPE_CHECKING = False  # Importing typing would slow every hook.
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 UNREAD, STALE, FRESH = "unread", "stale", "fresh"
+_HOOK_DELAY = 2 * 10**9
 _ROW = "conversation = ? AND agent = ? AND path = ?"
 
 
@@ -38,10 +44,19 @@ class Memory:
             return UNREAD
         return FRESH if fingerprint(key).digest == read_digest else STALE
 
-    def note_read(self, path: str | os.PathLike[str], data: bytes | None = None) -> None:
-        """The agent has the file as it is now, or as the data shows it."""
+    def note_read(
+        self, path: str | os.PathLike[str], data: bytes | None = None, *, shown: str | None = None
+    ) -> None:
+        """The agent has the file as it is now, or as the data or Claude Code's text shows it."""
         key = ledger_key(path)
         seen = fingerprint(key)
+        if seen.digest == UNREADABLE or seen.digest.startswith(LARGE):
+            cause = (
+                "not a regular file that can be read" if seen.digest == UNREADABLE else "too large"
+            )
+            log(printable(f"{os.fsdecode(key)} is not hashed: it is {cause}"))
+        if shown is not None and _has_just_left(seen, shown):
+            data = shown.encode(errors="replace")
         if data is not None and seen.data is not None and data != seen.data:
             seen.digest, seen.data, seen.stamp = digest_of(data), data, NO_STAMP
         values = (seen.stamp, *[seen.digest] * 3, text_digest_of(seen.data), seen.modified_at)
@@ -66,23 +81,21 @@ class Memory:
             return
         now = fingerprint(key)
         if row is None:
-            self._ledger.run(
-                "INSERT INTO files (conversation, agent, path, stamp, digest, aware_digest)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                *(*self._owner, key, now.stamp, now.digest, now.digest),
-            )
+            self._follow_unread(key, now)
         else:
             has_news = digest != aware_digest or digest == read_digest
             _update(self._ledger, (*self._owner, key), now, is_aware=not has_news)
 
-    def is_hidden_change(self, path: str) -> bool:
-        """Whether it changed under its old mtime, by which Claude Code skips a second read."""
+    def note_mention(self, path: str, shell_ended_in: "Callable[[int, int], bool]") -> None:
+        """Claude Code attaches nothing if it last had the file, even by cat, under this mtime."""
         key = ledger_key(path)
-        read_digest, read_mtime = self._columns("read_digest, read_mtime", key) or (None, None)
-        if read_digest is None:
-            return False
+        (read_mtime,) = self._columns("read_mtime", key) or (None,)
         now = fingerprint(key)
-        return bool(now.digest != read_digest and now.modified_at // 10**6 == read_mtime // 10**6)
+        has_old_mtime = read_mtime is not None and now.modified_at // 10**6 == read_mtime // 10**6
+        if has_old_mtime or shell_ended_in(now.modified_at, now.changed_at):
+            self._follow_unread(key, now)
+        else:
+            self.note_read(path)
 
     def news(self) -> list[tuple[str, bool]]:
         """The files with changes that the agent is unaware of, each with whether it is gone."""
@@ -97,10 +110,27 @@ class Memory:
         statement = f"UPDATE files SET aware_digest = digest WHERE {_ROW}"
         self._ledger.run(statement, *self._owner, os.fsencode(path))
 
+    def _follow_unread(self, key: bytes, now: Fingerprint) -> None:
+        self._ledger.run(
+            "INSERT OR IGNORE INTO files (conversation, agent, path, stamp, digest, aware_digest)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            *(*self._owner, key, now.stamp, now.digest, now.digest),
+        )
+
     def _columns(self, names: str, key: bytes) -> "tuple[Any, ...] | None":
         cursor = self._ledger.run(f"SELECT {names} FROM files WHERE {_ROW}", *self._owner, key)
         row: tuple[Any, ...] | None = cursor.fetchone()
         return row
+
+
+def _has_just_left(seen: Fingerprint, shown: str) -> bool:
+    """Whether the file changed between a tool and its hook, as a formatter would change it.
+
+    An older file that differs was only decoded differently, and must not stay stale for ever.
+    """
+    if time.time_ns() - seen.changed_at > _HOOK_DELAY:
+        return False
+    return text_digest_of(seen.data) not in (None, text_digest_of(shown))
 
 
 def look_for_changes(

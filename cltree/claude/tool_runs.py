@@ -36,18 +36,26 @@ class ToolRuns:
         statement = "UPDATE tools SET ended = ? WHERE conversation = ? AND id = ?"
         self._ledger.run(statement, time.time_ns(), self._conversation, call)
 
-    def drop_unfinished(self) -> None:
-        """A tool that the user refused never reports its end, and never ran."""
+    def drop_unfinished(self, *, of_subagents: bool = False) -> None:
+        """A tool that was refused or cut off never reports its end. A late report revives it."""
         self._ledger.run(
             "UPDATE tools SET ended = started"
-            " WHERE conversation = ? AND agent = ? AND ended IS NULL",
-            *(self._conversation, self._agent),
+            " WHERE conversation = ? AND (agent = ? OR ?) AND ended IS NULL",
+            *(self._conversation, self._agent, of_subagents),
         )
 
     def was_fresh(self, call: str) -> bool | None:
         statement = "SELECT was_fresh FROM tools WHERE conversation = ? AND id = ?"
         (value,) = self._ledger.run(statement, self._conversation, call).fetchone() or (None,)
         return None if value is None else bool(value)
+
+    def shell_ended_in(self, start: int, end: int) -> bool:
+        found = self._ledger.run(
+            "SELECT 1 FROM tools WHERE conversation = ? AND agent = ? AND name IN (?, ?)"
+            " AND ended > ? AND ended < ?",
+            *(self._conversation, self._agent, *SHELL_TOOLS, start, end),
+        )
+        return found.fetchone() is not None
 
     def shell_running_since(self) -> int | None:
         """For any agent of the conversation."""

@@ -34,6 +34,15 @@ class Event:
         value = self._payload.get(name)
         return value if isinstance(value, str) else ""
 
+    def whole_text(self) -> str | None:
+        """The file as a Write left it or a Read showed it, unless that was a part."""
+        report = (
+            self.tool_response if self.tool == "Write" else _table(self.tool_response.get("file"))
+        )
+        text = report.get("content")
+        is_whole = report.get("numLines") == report.get("totalLines")
+        return text if is_whole and isinstance(text, str) else None
+
     def resolve(self, path: str) -> str:
         """As Claude Code does: ``..`` goes by the spelling, before any link is followed."""
         return os.path.normpath(os.path.join(self.folder, os.path.expanduser(path)))

@@ -54,11 +54,11 @@ class Handler:
         from cltree.claude.news import mentioned_files, tell_news
 
         event = self._event
-        self._tools.drop_unfinished()
+        # An interrupted subagent's Bash would otherwise own every later change.
+        self._tools.drop_unfinished(of_subagents=True)
         self._look_for_changes()
         for path in mentioned_files(event.text("prompt"), event.resolve):
-            if not self._memory.is_hidden_change(path):
-                self._memory.note_read(path)
+            self._memory.note_mention(path, self._tools.shell_ended_in)
         news = tell_news(self._memory, event.root, os.path.realpath(event.folder))
         return {"additionalContext": news} if news else None
 
@@ -99,13 +99,13 @@ class Handler:
         if was_skipped and self._memory.knowledge(path) != FRESH:
             advice = "This file may have changed. Read it again with another offset or limit."
             return {"additionalContext": advice}
-        self._memory.note_read(path)
+        self._memory.note_read(path, shown=self._event.whole_text())
         return None
 
     def _after_edit(self, path: str) -> None:
         event = self._event
         if event.tool == "Write":
-            self._memory.note_read(path)
+            self._memory.note_read(path, shown=event.whole_text())
             return
         original = event.tool_response.get("originalFile")
         if event.tool_input.get("old_string") == "" and not original:  # It made the file.
