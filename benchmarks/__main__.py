@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane", "tree"]
+GROUPS = ["pane", "tree", "hooks"]
 
 
 def main(wanted):
