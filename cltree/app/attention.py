@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cltree import state
-from cltree.app.desk import Desk
+from cltree.app.desk import Desk, Handler
 from cltree.app.tree import TreeController
 from cltree.app.tree_rows import Attention
 from cltree.claude.doorbell import doorbell_path
@@ -34,6 +34,7 @@ class AttentionController:
         self._doorbell: tuple[str, int] | None = None
         self._is_due = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
+        self.on_hook: list[Handler] = []
         self._state = ""
         self._is_following = False
         self._cleared_at = time.time_ns()
@@ -82,6 +83,8 @@ class AttentionController:
     def _hear(self, descriptor: int) -> None:
         os.read(descriptor, 4096)
         self._wake()
+        for listener in self.on_hook:
+            listener()
 
     def _wake(self) -> None:
         from cltree.claude.picture import PictureReader  # Not needed for the first paint.

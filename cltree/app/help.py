@@ -11,11 +11,13 @@ from cltree_widgets.help_sheet import Entry, HelpSheet, Section
 _TITLES = {
     ANYWHERE: "Anywhere",
     "tree": "In the tree",
+    "viewer": "In the viewer",
     "scrollback": "In scrollback",
     "field": "While searching",
 }
 _MOUSE = (
     Entry("click", "insert the file; open or close the folder"),
+    Entry("right click", "preview the file"),
     Entry("wheel", "scroll the tree or the pane"),
     Entry("drag", "select in the pane and copy; so do double and triple clicks"),
     Entry("drag edge", "size the tree by its left border"),

@@ -14,6 +14,7 @@ from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.mentions import UnattachableError, change_directory, mention
 from cltree.terminal.session import Session
 
+Lines = tuple[int, int] | None
 STARTING_SECONDS = 3.0
 """How long Claude may take to report a state before it is taken to be one that reports none."""
 SETTLING_SECONDS = 0.3
@@ -28,22 +29,22 @@ class InsertController:
         self._is_claude = launch.is_claude
         self._is_shell = launch.name in SHELLS or bool(launch.banner)
         self._starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
-        self._waiting_paths: dict[Path, None] = {}
+        self._waiting_paths: dict[tuple[Path, Lines], None] = {}
         self._waiting_command = ""
         self._timer: asyncio.TimerHandle | None = None
 
-    def mention(self, paths: Sequence[Path]) -> None:
+    def mention(self, paths: Sequence[Path], lines: Lines = None) -> None:
         warnings, folder = [], self._child_folder()
         for path in paths:
             try:
                 if not os.path.lexists(path):
                     raise UnattachableError(f"cannot attach {path.name}: it has been deleted")
-                self._spell(path, folder)
+                self._spell(path, lines, folder)
             except UnattachableError as error:
                 warnings.append(str(error))
             else:
-                self._waiting_paths[path], self._waiting_command = None, ""
-                warnings.append(warning_about(path))
+                self._waiting_paths[path, lines], self._waiting_command = None, ""
+                warnings.append(warning_about(path, has_range=bool(lines)))
         if self._waiting_paths:
             self._offer()
         if any(warnings):
@@ -100,7 +101,7 @@ class InsertController:
     def _send(self) -> None:
         text, folder = self._waiting_command, self._child_folder()
         try:
-            if mentions := [self._spell(path, folder) for path in self._waiting_paths]:
+            if mentions := [self._spell(*each, folder) for each in self._waiting_paths]:
                 text = f" {' '.join(mentions)} "
         except UnattachableError as error:  # Claude has moved, and the full path will not do.
             self._desk.notify(str(error), warning=True)
@@ -109,8 +110,10 @@ class InsertController:
         if text:
             self._session.paste(text)
 
-    def _spell(self, path: Path, folder: Path | None) -> str:
-        return mention(path, self._root, folder, for_shell=self._is_shell and not self._state)
+    def _spell(self, path: Path, lines: Lines, folder: Path | None) -> str:
+        return mention(
+            path, self._root, folder, lines=lines, for_shell=self._is_shell and not self._state
+        )
 
     def _child_folder(self) -> Path | None:
         is_in_root = self._session.child.working_folders() == {self._root}

@@ -13,11 +13,11 @@ from cltree.files import looks_secret, spell_size
 _SECRET = "looks like a secret"
 
 
-def warning_about(path: Path) -> str:
+def warning_about(path: Path, *, has_range: bool = False) -> str:
     """The reason comes first, as the status line may cut the name short."""
     if looks_secret(path.name) or looks_secret(os.path.realpath(path)):
         return f"{_SECRET}: {path.name}"
-    if reason := why_not_attached(str(path)):
+    if reason := why_not_attached(str(path), has_range=has_range):
         return f"{reason}, will not attach: {path.name}"
     return ""
 

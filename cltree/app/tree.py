@@ -35,15 +35,15 @@ class TreePanel(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "TreePanel { height: 1fr; }"
 
-    def __init__(self, tree: FileTree, clicked: Callable[[str | None], None]) -> None:
+    def __init__(self, tree: FileTree, clicked: Callable[[str | None, bool], None]) -> None:
         super().__init__(tree)
         self._clicked = clicked
 
     def on_file_tree_row_clicked(self, message: FileTree.RowClicked) -> None:
-        self._clicked(message.key)
+        self._clicked(message.key, message.is_right_click)
 
     def on_file_tree_blank_clicked(self) -> None:
-        self._clicked(None)
+        self._clicked(None, False)
 
 
 class TreeController:
@@ -72,6 +72,8 @@ class TreeController:
         self.looks = Looks(icons, self._selection, self.workspace.moments)
         self.on_clear: list[Handler] = []
         self.on_disk_change: list[Handler] = []
+        self.narrowing = ""
+        """What the tree is narrowed to, other than marked files."""
         self._disk_changes = 0
         self._attended: frozenset[str] = frozenset()
         self._cursor = 0
@@ -102,7 +104,12 @@ class TreeController:
                 "refresh": self._refresh,
                 "clear_marks": self._clear_marks,
             },
-            hints=(("choose", "insert"), ("search", "search"), ("toggle", "select")),
+            hints=(
+                ("choose", "insert"),
+                ("search", "search"),
+                ("diff", "diff"),
+                ("turns", "turns"),
+            ),
             in_tree=True,
         )
         desk.listeners.append(self._follow_focus)
@@ -142,6 +149,10 @@ class TreeController:
         for path in [row.path, *ancestors(row.path)] if row else []:
             if self._go_to(path):
                 break
+
+    def narrow(self, label: str, files: frozenset[str] | None) -> None:
+        self.narrowing = label
+        self.filter(changed_only=False, only=files)
 
     def show_attention(self, attention: Attention, files: frozenset[str]) -> None:
         self.looks.attention, self._attended = attention, files
@@ -219,6 +230,7 @@ class TreeController:
         else:
             view = self._view
             filters = {
+                self.narrowing: bool(self.narrowing),
                 "marked only": view.changed_only,
                 "hidden": view.show_hidden,
                 "ignored": view.show_ignored,
@@ -257,20 +269,24 @@ class TreeController:
 
         return handle
 
-    def _click(self, path: str | None) -> None:
+    def _click(self, path: str | None, is_right_click: bool) -> None:
         self._desk.enter(self.mode)
         if path is None:
             return
         if self._search and self._view.query is not None:
-            if self._view.query.strip():
+            if self._view.query.strip() and not is_right_click:
                 self._search.take(path)
                 return
             self._desk.leave(self._search.mode)
+            self.reveal(path)
         if (found := self._outline.find(path)) is not None:
             # Following the cursor could scroll another row under the pointer.
             self._cursor, self._has_moved = found, True
             self._draw()
-            self._choose(self._outline[found])
+            if is_right_click:
+                self._desk.actions["preview"]()
+            else:
+                self._choose(self._outline[found])
 
     def _choose(self, row: Row) -> None:
         if row.kind == Kind.FOLDER:
@@ -339,7 +355,7 @@ class TreeController:
             self._go_to(split(row.path)[0])
 
     def _toggle_changed_only(self) -> None:
-        is_on = not self._view.changed_only
+        is_on, self.narrowing = not self._view.is_narrowed, ""
         self.filter(changed_only=is_on, only=self._attended if is_on else None)
 
     def _refresh(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from cltree.workspace.model import Hit, Kind, Mark, Status, split
+from cltree.workspace.model import Hit, Kind, Mark, Status, moment_key, split
 from cltree.workspace.outline import Outline, Row
 from cltree_widgets import file_icons
 
@@ -72,7 +72,7 @@ class Looks:
         if status == Status.IGNORED:
             style = "dim"
         # Git's mark is always last, so that each kind has a column.
-        marks = [each[:2] for each in (self._who(path, mark), MARKS.get(mark)) if each]
+        marks = [each[:2] for each in (self._who(path, kind, mark), MARKS.get(mark)) if each]
         if marks or status:
             marks.append(STATUSES[status][:2] if status else _BLANK)
         folder = self.attention.folder if self.attention else None
@@ -83,12 +83,12 @@ class Looks:
             style += " bold underline"
         return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
 
-    def _who(self, path: str, mark: Mark) -> tuple[str, str, str] | None:
+    def _who(self, path: str, kind: Kind, mark: Mark) -> tuple[str, str, str] | None:
         if not (attention := self.attention):
             return None
         if path in attention.stale:
             return _STALE
-        if mark and (moments := self._moments.get(path)):
+        if mark and (moments := self._moments.get(moment_key(path, kind))):
             is_by_claude = all(attention.is_by_claude(path, moment) for moment in moments)
             return _BY_CLAUDE if is_by_claude else _OUTSIDE
         return _READ if not mark and path in attention.read else None

@@ -23,7 +23,14 @@ class UnattachableError(CltreeError):
     """No text makes Claude Code find this path."""
 
 
-def mention(path: Path, root: Path, cwd: Path | None, *, for_shell: bool = False) -> str:
+def mention(
+    path: Path,
+    root: Path,
+    cwd: Path | None,
+    *,
+    lines: tuple[int, int] | None = None,
+    for_shell: bool = False,
+) -> str:
     """The `@` mention of a path under `root`, for a Claude whose current folder is `cwd`."""
     path = root / path
     is_relative = cwd == root and path.is_relative_to(root)
@@ -34,9 +41,12 @@ def mention(path: Path, root: Path, cwd: Path | None, *, for_shell: bool = False
         text = f"./{text}"
     if text.endswith(" (agent)"):  # Without the slash it would name a subagent.
         text += "/"
+    is_plain = _PLAIN.fullmatch(text)
+    if lines:
+        text += f"#L{lines[0]}" + f"-{lines[1]}" * (lines[1] != lines[0])
     if for_shell and _LIVE_IN_SHELL.search(text):
         return f"@{shlex.quote(text)}"
-    return f"@{text}" if _PLAIN.fullmatch(text) or '"' in text else f'@"{text}"'
+    return f"@{text}" if is_plain or '"' in text else f'@"{text}"'
 
 
 def change_directory(folder: Path, *, is_claude: bool) -> str:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from cltree.workspace.model import Kind, Mark, ancestors, join, split
+from cltree.workspace.model import Kind, Mark, ancestors, join, moment_key, split
 
 _TEMPORARY = re.compile(
     r"""
@@ -64,7 +64,7 @@ class Marks:
         if kind != Kind.FOLDER and _TEMPORARY.fullmatch(split(path)[1]):
             return
         before = self.own(path)
-        self.moments[path] = self._moment_of_change(path)
+        self.moments[moment_key(path, kind)] = self._moment_of_change(path)
         if before == Mark.CREATED:
             happened = Mark.NONE if happened == Mark.DELETED else Mark.CREATED
         elif before == Mark.DELETED and happened == Mark.CREATED:
@@ -81,7 +81,7 @@ class Marks:
             self._marks[folder][name] = mark, kind
         else:
             del self._marks[folder][name]
-            self.moments[path] = 0
+            self.moments[moment_key(path, kind)] = 0
         if step := bool(mark) - bool(before):
             for above in ancestors(path):
                 self._inside[above] += step

@@ -99,7 +99,7 @@ class Update(NamedTuple):
     dropped: Sequence[str] = ()
     """Folders whose listings are no longer shown."""
     moments: Mapping[str, int] = {}
-    """When each newly changed path changed; zero for one that lost its mark."""
+    """When each newly changed path changed, by ``moment_key``; zero for one that lost its mark."""
 
 
 def join(folder: str, name: str) -> str:
@@ -116,6 +116,10 @@ def ancestors(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def moment_key(path: str, kind: Kind) -> str:
+    return f"{path}/" if kind == Kind.FOLDER else path
 
 
 def depth_of(path: str) -> int:

@@ -47,6 +47,7 @@ class FileTree(Widget):
     @dataclass
     class RowClicked(Message):
         key: str
+        is_right_click: bool = False
 
     class BlankClicked(Message):
         pass
@@ -104,12 +105,12 @@ class FileTree(Widget):
 
     def on_click(self, event: events.Click) -> None:
         event.stop()
-        if event.chain > 1 or event.button != 1 or self._is_on_scrollbar(event):
+        if event.chain > 1 or event.button not in (1, 3) or self._is_on_scrollbar(event):
             return
         line = event.y - self._first_line
         is_inside = 0 <= line < self.page and 0 < event.x < self.size.width - 1
         if is_inside and self.top + line < len(self.rows):
-            self.post_message(self.RowClicked(self.rows[self.top + line].key))
+            self.post_message(self.RowClicked(self.rows[self.top + line].key, event.button == 3))
         else:
             self.post_message(self.BlankClicked())
 

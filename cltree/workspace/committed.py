@@ -1,0 +1,24 @@
+"""A file as git's HEAD has it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from cltree.errors import CltreeError
+from cltree.files import spell_size
+from cltree.git import run_git
+
+LARGEST = 20_000_000
+
+
+def committed_content(root: Path, path: str) -> bytes | None:
+    """None if HEAD lacks it. Git is asked in the file's own folder, which may be a submodule's."""
+    folder = next(parent for parent in (root / path).parents if parent.is_dir())
+    name = str((root / path).relative_to(folder))
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    entry = run_git(folder, "ls-tree", "-lz", "HEAD", "--", name, environment=literal).split()
+    if not entry or entry[1] != b"blob":
+        return None
+    if int(entry[3]) > LARGEST:
+        raise CltreeError(f"HEAD's copy is over {spell_size(LARGEST)}")
+    return run_git(folder, "cat-file", "blob", entry[2].decode())
