@@ -1,0 +1,88 @@
+"""The rows that stand for a file: its lines, its bytes, or only a message."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cltree.files import counted, spell_size
+from cltree.viewer.frame import Span
+from cltree.viewer.lines import Lines
+from cltree.viewer.source import Text
+from cltree.viewer.syntax import Syntax
+
+DUMPED_BYTES = 64_000
+_BYTES_IN_ROW = 8
+
+
+class Sheet:
+    """Rows and the file's lines are both counted from zero."""
+
+    def __init__(self, placeholder: str = "", subject: str = "") -> None:
+        self.placeholder, self.subject = placeholder, subject
+        self.rows = self.file = Lines("")
+        self.hunks: Sequence[range] = ()
+        """The rows of each, from its first change to its last."""
+        self.tally: tuple[int, int] | None = None
+
+    def kind(self, row: int) -> str:
+        return "text"
+
+    def numbers(self, row: int) -> str:
+        return ""
+
+    def spans(self, row: int) -> Sequence[Span]:
+        return ()
+
+    def line_at(self, row: int) -> int:
+        return row
+
+    def row_of(self, line: int) -> int:
+        return line
+
+    def lines_in(self, first: int, last: int) -> tuple[int, int] | None:
+        """The first and last lines on disk that these rows stand for."""
+        return (first, last) if self.file else None
+
+    def hunk_at(self, row: int) -> int:
+        return 0
+
+    def position(self, row: int) -> str:
+        return ""
+
+
+class TextSheet(Sheet):
+    def __init__(self, path: str, text: Text) -> None:
+        super().__init__("This file is empty")
+        self.rows = self.file = Lines(text.text)
+        self._syntax = Syntax(path, self.file)
+        self.subject = " · ".join(filter(None, (self._syntax.language, text.encoding)))
+
+    def numbers(self, row: int) -> str:
+        return str(row + 1).rjust(max(len(str(len(self.rows))), 2))
+
+    def spans(self, row: int) -> Sequence[Span]:
+        return self._syntax.spans(row)
+
+    def position(self, row: int) -> str:
+        return f"line {row + 1:,} of {len(self.rows):,}"
+
+
+class ByteSheet(Sheet):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(subject=f"binary · {spell_size(len(data))}")
+        self._size, rows = len(data), []
+        for start in range(0, min(len(data), DUMPED_BYTES), _BYTES_IN_ROW):
+            part = data[start : start + _BYTES_IN_ROW]
+            letters = "".join(chr(byte) if 32 <= byte < 127 else "·" for byte in part)
+            rows.append(f"{part.hex(' '):{3 * _BYTES_IN_ROW}} {letters}")
+        self.rows = Lines("\n".join(rows))
+
+    def numbers(self, row: int) -> str:
+        return f"{row * _BYTES_IN_ROW:04x}"
+
+    def spans(self, row: int) -> Sequence[Span]:
+        return [(3 * _BYTES_IN_ROW, 4 * _BYTES_IN_ROW + 1, "string")]
+
+    def position(self, row: int) -> str:
+        is_cut = self._size > DUMPED_BYTES
+        return f"the first {spell_size(DUMPED_BYTES)}" if is_cut else counted(self._size, "byte")

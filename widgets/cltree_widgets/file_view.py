@@ -1,0 +1,190 @@
+"""One screenful of a file or of its diff, in a box whose right edge shows the position."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cltree_widgets.file_view_text import ACCENT, ViewRow, draw_row
+from cltree_widgets.tree_text import DIM, PLAIN, Letter, shorten, spell, to_segments
+
+_BOLD = Style(bold=True)
+_WHEEL_ROWS = 3
+_LEAST_TITLE_WIDTH = 16
+
+
+class ViewFrame(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def subject(self) -> str: ...
+
+    @property
+    def tally(self) -> tuple[int, int] | None:
+        """Lines added and removed."""
+
+    @property
+    def footer(self) -> str: ...
+
+    @property
+    def placeholder(self) -> str:
+        """Stands in for the rows when there are none."""
+
+    @property
+    def rows(self) -> Sequence[ViewRow]:
+        """Only those on screen, which start at `top` of `total`, and at column `left`."""
+
+    @property
+    def top(self) -> int: ...
+
+    @property
+    def total(self) -> int: ...
+
+    @property
+    def left(self) -> int: ...
+
+
+class FileView(Widget):
+    """Calls back instead of posting messages, so the mouse keeps its place among the keys."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "FileView { display: none; width: 1fr; height: 1fr; }"
+
+    def __init__(
+        self,
+        *,
+        on_resize: Callable[[int, int], object],
+        on_scroll: Callable[[int], object],
+        on_slide: Callable[[int], object],
+        on_point: Callable[[int, bool], object],
+    ) -> None:
+        super().__init__()
+        self._report_size, self._report_scroll = on_resize, on_scroll
+        self._report_slide, self._report_point = on_slide, on_point
+        self.frame: ViewFrame | None = None
+        self._lines: list[Strip] = []
+        self._pointed_row: int | None = None
+
+    def show(self, frame: ViewFrame) -> None:
+        self.frame = frame
+        before, self._lines = self._lines, self._draw()
+        for y, line in enumerate(self._lines):
+            if y >= len(before) or line != before[y]:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Going past Textual's style cache keeps the host terminal's own colours.
+        if len(self._lines) != self.size.height or (
+            self._lines and self._lines[0].cell_length != self.size.width
+        ):
+            self._lines = self._draw()
+        lines = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        if self.app.no_color:
+            return [Strip(Segment.remove_color(line), line.cell_length) for line in lines]
+        return lines
+
+    def render_line(self, y: int) -> Strip:
+        return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
+
+    def on_resize(self) -> None:
+        if self.size.area:
+            self._report_size(self.size.width - 2, self.size.height - 2)
+
+    def on_show(self) -> None:
+        self.on_resize()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1, is_sideways=event.shift)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1, is_sideways=event.shift)
+
+    def on_mouse_scroll_right(self, event: events.MouseScrollRight) -> None:
+        self._wheel(event, 1, is_sideways=True)
+
+    def on_mouse_scroll_left(self, event: events.MouseScrollLeft) -> None:
+        self._wheel(event, -1, is_sideways=True)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and 0 < event.y < self.size.height - 1:
+            self._pointed_row = event.y - 1
+            self.capture_mouse()
+            self._report_point(self._pointed_row, event.shift)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._pointed_row is not None:
+            self._report_point(event.y - 1, True)
+
+    def on_mouse_up(self) -> None:
+        self._pointed_row = None
+        self.release_mouse()
+
+    def _wheel(self, event: events.MouseEvent, direction: int, *, is_sideways: bool) -> None:
+        event.stop()
+        if is_sideways:
+            self._report_slide(direction)
+        else:
+            self._report_scroll(direction * _WHEEL_ROWS)
+
+    def _draw(self) -> list[Strip]:
+        (width, height), frame = self.size, self.frame
+        if not frame or width < 12 or height < 3:
+            return [Strip.blank(width, PLAIN)] * height
+        inner, page = width - 2, height - 2
+        body = [draw_row(row, inner, is_slid=frame.left > 0) for row in frame.rows[:page]]
+        body = body or _draw_placeholder(frame.placeholder, inner, page)
+        thumb = _thumb(frame, page)
+        lines = [self._draw_top(frame)]
+        for y in range(page):
+            row = Segment.adjust_line_length(body[y] if y < len(body) else [], inner, PLAIN)
+            lines.append([Segment("│", ACCENT), *row, Segment("┃" if y in thumb else "│", ACCENT)])
+        footer = _label(shorten(spell(frame.footer, DIM), width - 6, tail=width // 2))
+        lines.append(self._draw_rule("╰╯", footer, []))
+        return [Strip([part for part in line if part.text], width) for line in lines]
+
+    def _draw_top(self, frame: ViewFrame) -> list[Segment]:
+        folder, slash, name = frame.title.rpartition("/")
+        title = spell(folder + slash, PLAIN) + spell(name, _BOLD)
+        subject = spell(frame.subject, PLAIN)
+        if frame.tally:
+            added, removed = frame.tally
+            tally = spell(f"+{added:,} ", Style(color="green"))
+            subject = tally + spell(f"−{removed:,} ", Style(color="red")) + subject
+        room = self.size.width - 6
+        spare = room - 3 - min(len(title), _LEAST_TITLE_WIDTH)
+        right = _label(shorten(subject, spare, tail=spare // 2))
+        room -= Segment.get_line_length(right) + bool(right)
+        return self._draw_rule("╭╮", _label(shorten(title, room, tail=room * 2 // 3)), right)
+
+    def _draw_rule(self, corners: str, left: list[Segment], right: list[Segment]) -> list[Segment]:
+        rest = self.size.width - 4 - Segment.get_line_length(left + right)
+        start, end = Segment(corners[0] + "─", ACCENT), Segment("─" + corners[1], ACCENT)
+        return [start, *left, Segment("─" * rest, ACCENT), *right, end]
+
+
+def _label(letters: list[Letter]) -> list[Segment]:
+    return to_segments([(" ", PLAIN), *letters, (" ", PLAIN)]) if letters else []
+
+
+def _draw_placeholder(text: str, width: int, height: int) -> list[list[Segment]]:
+    lines = textwrap.wrap("".join(letter for letter, _ in spell(text, PLAIN)), width - 4)
+    above: list[list[Segment]] = [[]] * ((height - len(lines)) // 3)
+    return above + [[Segment(line.center(width), DIM)] for line in lines]
+
+
+def _thumb(frame: ViewFrame, page: int) -> range:
+    hidden = frame.total - page
+    if hidden <= 0:
+        return range(0)
+    length = max(page * page // frame.total, 1)
+    start = round(frame.top / hidden * (page - length))
+    return range(start, start + length)
