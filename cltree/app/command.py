@@ -21,6 +21,7 @@ from cltree.terminal.host import Host
 from cltree.terminal.recorder import Recorder
 
 if TYPE_CHECKING:
+    from cltree.app.main import CltreeApp
     from cltree.terminal.session import Session
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
@@ -29,6 +30,7 @@ Arguments after -- go to the program in the pane.
 
 commands:
   cltree ls         print the tree's files, or those that match a search
+  cltree turns      list, show or restore what each prompt changed
   cltree read       print a file, and remember that it was read
   cltree edit       replace text in a file that was read and has not changed
   cltree write      write a file, unless that would lose a change
@@ -89,19 +91,22 @@ def main(arguments: list[str]) -> int:
     session.on_output = recorder.write if recorder else None
     try:
         session.start()
-        status = _run_app(session, launch, root, settings)
+        app = _load_app(session, launch, root, settings)
+        status = app.run()
     finally:
         for number in ENDING_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         session.close()
         session.leave_transcript()
+    app.turns.close_open_turn()
+    host.write_now(app.review.receipt().encode())
     if recorder and recorder.failure:
         raise CltreeError(recorder.failure)
     if recorder:
         screen = session.terminal.screen
         hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
         host.write_now(hint.encode())
-    return status
+    return 1 if status is None else status
 
 
 def _add_hooks(launch: Launch, settings: Settings) -> Launch:
@@ -126,12 +131,11 @@ def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> 
     return Session(host, child, terminal, settings.keymap)
 
 
-def _run_app(session: Session, launch: Launch, root: Path, settings: Settings) -> int:
+def _load_app(session: Session, launch: Launch, root: Path, settings: Settings) -> CltreeApp:
     # The pane's thread must get its turn promptly while this one imports and draws.
     sys.setswitchinterval(0.0005)
     from cltree.app.main import CltreeApp
 
     gc.freeze()  # What was imported lives to the end, so collections need never walk it.
     gc.enable()
-    status = CltreeApp(session, launch, root, settings).run()
-    return 1 if status is None else status
+    return CltreeApp(session, launch, root, settings)

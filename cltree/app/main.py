@@ -15,10 +15,12 @@ from cltree.app.editor import edit
 from cltree.app.help import HelpController
 from cltree.app.inserts import InsertController
 from cltree.app.lifecycle import LifecycleController
+from cltree.app.review import ReviewController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
 from cltree.app.tree import TreeController
 from cltree.app.tree_rows import LEGEND
+from cltree.app.turns import TurnsController
 from cltree.app.window import WindowController
 from cltree.claude.launch import Launch
 from cltree.config import Settings
@@ -29,6 +31,7 @@ from cltree.terminal.painter import styled_text
 from cltree.terminal.router import PaneClicked, Selected
 from cltree.terminal.session import ChildEnded, ChildStopped, Event, PaneChanged, Session
 from cltree_widgets.file_tree import FileTree
+from cltree_widgets.list_sheet import ListSheet
 from cltree_widgets.status_bar import StatusBar
 from cltree_widgets.terminal_pane import TerminalPane
 
@@ -68,6 +71,9 @@ class CltreeApp(App[int], inherit_bindings=False):
         )
         self.attention = AttentionController(desk, self.files, launch, root)
         self.inserts.has_left_root = self.attention.has_left_root
+        self.turns = TurnsController(desk, root, self.files, launch)
+        self.attention.on_hook.append(self.turns.refresh)
+        self.review = ReviewController(desk, root, self.files, self.turns, self.inserts)
         self.window = WindowController(
             self, session, desk, self.pane, self.files.widget, settings.tree_width
         )
@@ -83,13 +89,20 @@ class CltreeApp(App[int], inherit_bindings=False):
         )
 
     def compose(self) -> ComposeResult:
-        yield from (self.pane, self.help.widget, self.files.widget, self.status.widget)
+        covers = (
+            self.help.widget,
+            self.review.viewer.widget,
+            self.turns.sheet,
+            self.turns.question_sheet,
+        )
+        yield from (self.pane, *covers, self.files.widget, self.status.widget)
 
     def on_mount(self) -> None:
         self.lifecycle.listen_for_signals()
         self.window.measure()
         self.files.start()
         self.attention.start()
+        self.turns.start()
         if self._startup_notice:
             self.desk.notify(self._startup_notice, warning=True)
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
@@ -103,6 +116,10 @@ class CltreeApp(App[int], inherit_bindings=False):
 
     def on_file_tree_border_dragged(self, message: FileTree.BorderDragged) -> None:
         self.window.drag_border(message.screen_x, is_dropped=message.is_dropped)
+
+    def on_list_sheet_entry_clicked(self, message: ListSheet.EntryClicked) -> None:
+        if message.sheet is self.turns.sheet:
+            self.turns.choose()
 
     def on_session_spoke(self, message: SessionSpoke) -> None:
         match event := message.event:
@@ -122,6 +139,7 @@ class CltreeApp(App[int], inherit_bindings=False):
                 self.status.note_state(event.program_state)
                 self.scrollback.note_position(event.lines_above_bottom)
                 self.attention.note_state(event.program_state)
+                self.turns.note_state(event.program_state)
                 self.inserts.note_state()
             case ChildStopped():
                 self.lifecycle.suspend()

@@ -1,0 +1,105 @@
+"""Reviewing and restoring turns in the app."""
+
+import psutil
+import pytest
+
+from tests.e2e.app import CTRL_Q, ENTER
+from tests.hook_events import Conversation
+
+
+@pytest.fixture
+def app(start_recording):
+    return start_recording("--hooks")
+
+
+@pytest.fixture
+def conversation(app, recorder, project):
+    conversation = Conversation(project, psutil.Process(recorder.pid()).environ())
+    conversation.send("SessionStart", source="startup")
+    return conversation
+
+
+@pytest.fixture
+def changed(app, conversation, project):
+    with conversation.turn("tidy up\nand more"), conversation.bash():
+        (project / "notes.md").write_text("second draft\n")
+        (project / "src/a.py").unlink()
+        (project / "new.txt").write_text("brand new\n")
+    app.wait_for_status("3 unreviewed")
+    app.focus_tree()
+    return app
+
+
+def test_n_steps_through_changes_and_the_rest_is_on_the_receipt(changed, project):
+    for text, left in (("root's module", "2 unreviewed"), ("brand new", "1 unreviewed")):
+        changed.send("n")
+        changed.wait_for(text)
+        changed.wait_for_status(left)
+    changed.send("q")
+    changed.wait_for_pane("recording")
+    (project / "new.txt").write_text("changed again\n")
+    changed.wait_for_status("2 unreviewed")
+    changed.send(CTRL_Q)
+    changed.wait_for_exit()
+    assert "cltree: 3 files changed, 2 unreviewed\n  src/a.py\n  new.txt\n" in changed.text()
+
+
+def test_a_turn_narrows_the_tree(changed):
+    changed.send("t")
+    changed.wait_for("tidy up")
+    assert "and more" not in changed.text()
+    changed.send(ENTER)
+    changed.wait_for_row("turn 1")
+    changed.wait_for_row("a.py")
+    assert not changed.tree_row("1.txt")
+    changed.send("tk" + ENTER)
+    changed.wait_for_row("1.txt")
+
+
+def test_a_turn_is_restored_after_a_question_and_that_is_undone(changed, project):
+    changed.send("tu")
+    changed.wait_for_status("Change 3 files?")
+    assert "remove  new.txt" in changed.text() and "restore src/a.py" in changed.text()
+    changed.send("n")
+    changed.wait_for_status("Turns")
+    assert (project / "new.txt").exists()
+    changed.send("uy")
+    changed.wait_for_status("restore turn 2")
+    assert (project / "notes.md").read_text() == "first draft\n"
+    assert (project / "src/a.py").exists() and not (project / "new.txt").exists()
+    changed.send("uy")
+    changed.wait_for_status("restore turn 3")
+    assert (project / "new.txt").read_text() == "brand new\n"
+
+
+def test_one_file_is_restored_unless_it_has_changed_since(changed, project):
+    (project / "new.txt").write_text("mine\n")
+    changed.send("Gkuy")
+    changed.wait_for("refused new.txt")
+    changed.send("njuy")
+    changed.wait_for_status("Restored")
+    assert (project / "notes.md").read_text() == "first draft\n"
+    assert (project / "new.txt").read_text() == "mine\n"
+
+
+def test_an_interrupted_turn_is_closed_when_claude_goes_idle(app, conversation, recorder, project):
+    conversation.send("UserPromptSubmit", prompt="stopped early")
+    recorder.print("\x1b]7501;state=working\a")
+    app.wait_for_status("working")
+    with conversation.bash():
+        (project / "new.txt").touch()
+    app.focus_tree()
+    app.send("t")
+    app.wait_for("running")
+    recorder.print("\x1b]7501;state=idle\a")
+    app.wait_for("+ new.txt")
+
+
+def test_without_turns_a_diff_is_against_head_and_a_right_click_previews(start_recording, project):
+    (project / "notes.md").write_text("second draft\n")
+    app = start_recording()
+    app.click(*app.wait_for_row("notes.md"), button=2)
+    app.wait_for("second draft")
+    app.send("d")
+    app.wait_for("first draft")
+    app.wait_for("HEAD")
