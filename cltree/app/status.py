@@ -43,7 +43,7 @@ class StatusController:
         ]
         right = [
             Item(printable(text), "bold yellow" if is_warning else "cyan", rank=int(not is_warning))
-            for text, is_warning in desk.facts.values()
+            for _, (text, is_warning) in sorted(desk.facts.items())
             if text
         ]
         if desk.notice:
