@@ -9,6 +9,7 @@ COMMANDS = {
     "hook": "cltree.hooks.command",
     "plugin": "cltree.hooks.plugin",
     "ls": "cltree.workspace.ls",
+    "turns": "cltree.turns.command",
     "replay": "cltree.terminal.replay",
     "read": "cltree.claude.read_command",
     "edit": "cltree.claude.edit_command",

@@ -13,11 +13,33 @@ from cltree.state import log
 
 Answer = dict[str, str] | None
 _EMPTYING_SOURCES = ("startup", "clear", "compact")
+_TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 
 
 def handle(event: Event) -> Answer:
     if event.name not in _HANDLERS:
         raise ValueError(f"unknown event {event.name[:80]!r}")
+    answer = _keep_ledger(event)
+    if event.name in _TURN_EVENTS and not event.agent:
+        _keep_turns(event)
+    return answer
+
+
+def _keep_turns(event: Event) -> None:
+    from cltree.turns.scope import why_off
+
+    if why_off(event.root):
+        return
+    from cltree.turns.events import TurnEvents
+
+    try:
+        turns = TurnEvents(event.root, event.run, event.conversation)
+        turns.handle(event.name, event.text("prompt"))
+    except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
+        log(f"turns: {error}")
+
+
+def _keep_ledger(event: Event) -> Answer:
     try:
         with open_ledger(event.root) as ledger:
             ledger.note_activity(event.conversation, run=event.run)

@@ -1,0 +1,169 @@
+"""``cltree turns``: list the turns, show one as a patch, or take one back."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from cltree.arguments import Parser, find_project
+from cltree.errors import CltreeError
+from cltree.files import printable
+from cltree.turns.history import FileChange, History, Turn
+from cltree.turns.patch import make_patch
+from cltree.turns.recorder import abandoned, record
+from cltree.turns.records import open_records
+from cltree.turns.restore import CHANGED_SINCE, closed_changes
+
+JSON_VERSION = 1
+_ACTIONS = {
+    "list": "Show each turn with its prompt's first line and its files.",
+    "diff": "Print a turn as a patch that git apply accepts.",
+    "restore": "Put a turn's files back as they were before it.",
+}
+
+
+def build_parser() -> Parser:
+    listed = "\n".join(f"  {name:9}{summary}" for name, summary in _ACTIONS.items())
+    parser = Parser("cltree turns", "Review what each prompt changed, or undo it.", listed)
+    parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
+    return parser
+
+
+def build_action_parser(action: str) -> Parser:
+    parser = Parser(f"cltree turns {action}", _ACTIONS[action])
+    add = parser.add_argument
+    if action == "diff":
+        add("number", type=int, nargs="?", metavar="N", help="default: the last closed turn")
+    if action == "restore":
+        add("number", type=int, metavar="N", help="the turn")
+        add("paths", nargs="*", default=[], metavar="PATH", help="only these files or folders")
+        add("--force", action="store_true", help="also files that have changed since the turn")
+    add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
+    add("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    action = build_parser().parse_args(arguments[:1]).action
+    parser, rest = build_action_parser(action), arguments[1:]
+    # Intermixed parsing lets a flag stand between N and PATH, but mishandles "--".
+    options = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    root = find_project(options.path)
+    history = History(root)
+    if history.why_off:
+        raise CltreeError(history.why_off)
+    try:
+        with open_records(str(root)) as records:
+            closing = abandoned(records)
+        if closing:
+            record(str(root), closing=closing)
+        return {"list": _list, "diff": _diff, "restore": _restore}[action](root, history, options)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None
+
+
+def _list(root: Path, history: History, options: argparse.Namespace) -> int:
+    turns = history.turns()
+    if options.json:
+        rows = [turn._asdict() | {"files": [f._asdict() for f in turn.files]} for turn in turns]
+        _report(root, turns=rows)
+        return 0
+    for turn in turns:
+        print(_heading(turn), *map(_row, turn.files), sep="\n")
+    if not turns:
+        _warn(f"no turns in {root}")
+    return 0
+
+
+def _heading(turn: Turn) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.started / 1e9))
+    labels = " (open)" * turn.is_open + " (incomplete)" * (not turn.is_complete)
+    return f"{turn.number}  {when}  {printable(turn.prompt)}{labels}"
+
+
+def _row(file: FileChange) -> str:
+    labels = " (outside change)" * file.is_outside + " (not saved)" * (not file.is_saved)
+    return f"    {file.kind:9}{printable(file.path)}{labels}"
+
+
+def _diff(root: Path, history: History, options: argparse.Namespace) -> int:
+    if (number := options.number) is None:
+        closed = [turn for turn in history.turns() if not (turn.is_open or turn.is_restore)]
+        if not closed:
+            raise CltreeError(f"no closed turn in {root}")
+        number = closed[-1].number
+    changes = closed_changes(str(root), number)
+    patch = make_patch(str(root), changes)
+    unsaved = [change.path for change in changes if not change.is_saved]
+    if options.json:
+        _report(root, number=number, patch=os.fsdecode(patch), not_saved=unsaved)
+        return 0
+    _warn_if_incomplete(root, number)
+    for path in unsaved:
+        _warn(f"{path} was not saved, and is left out")
+    if sys.stdout.isatty():  # A file's escape codes must not reach the terminal.
+        for line in os.fsdecode(patch).split("\n")[:-1]:
+            print("\t".join(map(printable, line.split("\t"))))
+    else:
+        sys.stdout.buffer.write(patch)
+    return 0
+
+
+def _restore(root: Path, history: History, options: argparse.Namespace) -> int:
+    paths = [_from_root(root, path) for path in options.paths]
+    plan = history.plan_restore(options.number, paths, force=options.force)
+    undo = history.restore(plan) if plan.changes else None
+    if options.json:
+        _report(
+            root,
+            number=plan.number,
+            changes=[{"path": path, "action": verb} for path, verb in plan.changes],
+            refusals=[{"path": path, "reason": reason} for path, reason in plan.refusals],
+            left_outside=plan.left_outside,
+            undo=undo,
+        )
+        return int(bool(plan.refusals))
+    _warn_if_incomplete(root, plan.number)
+    for path, verb in plan.changes:
+        print(f"{verb}d {printable(path)}")
+    for path in plan.left_outside:
+        print(f"left {printable(path)}: an outside change; name it to restore it")
+    for path, reason in plan.refusals:
+        _warn(f"refused {path}: {reason}{'; see --force' * reason.startswith(CHANGED_SINCE)}")
+    project = f" -p {printable(shlex.quote(str(root)))}" if options.path else ""
+    print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
+    return int(bool(plan.refusals))
+
+
+def _from_root(root: Path, path: str) -> str:
+    """A relative path starts here, or at the root if this folder is outside the project."""
+    if not path:
+        raise CltreeError("an empty path names no file")
+    start = Path.cwd() if Path.cwd().is_relative_to(root) else root
+    whole = Path(os.path.normpath(start / path))
+    if not whole.is_relative_to(root):
+        whole = whole.parent.resolve() / whole.name
+    if not whole.is_relative_to(root):
+        raise CltreeError(f"{path} is outside the project {root}")
+    return str(whole.relative_to(root))
+
+
+def _warn_if_incomplete(root: Path, number: int) -> None:
+    with open_records(str(root)) as records:
+        if not records.entry(number).is_complete:
+            _warn(f"turn {number} is incomplete")
+
+
+def _report(root: Path, **fields: object) -> None:
+    print(json.dumps({"version": JSON_VERSION, "root": str(root), **fields}))
+
+
+def _warn(notice: str) -> None:
+    print(f"cltree: {printable(notice)}", file=sys.stderr)

@@ -1,0 +1,115 @@
+"""What changed between two snapshots, and whether Claude did it."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from cltree.claude.ledger import open_ledger
+from cltree.claude.picture import FOR_EVER, Spans, relative
+from cltree.git import split_paths
+from cltree.turns.model import ABSENT, IGNORED, Change, folders_of
+from cltree.turns.records import Entry
+from cltree.turns.snapshot import Snapshot
+from cltree.turns.store import Store
+
+_CLOCK_TICK = 10**7
+"""File times come from a coarser clock, which runs up to this much behind."""
+
+
+def changes_in(store: Store, entry: Entry, before: Snapshot, after: Snapshot) -> list[Change]:
+    changes = _differences(store, before, after)
+    if not changes:
+        return []
+    blame, found = _Blame(store.root, entry, changes), []
+    for change in changes:
+        if IGNORED in (change.old.why_unsaved, change.new.why_unsaved) and blame.is_old(change):
+            continue  # Only the rules changed.
+        moment = blame.moment(change)
+        if blame.is_claudes(change, moment):
+            found.append(change)
+        elif not any(start < moment < end for start, end in entry.pauses):
+            found.append(change._replace(is_outside=True))
+    return found
+
+
+def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change]:
+    changes = {}
+    if before.tree != after.tree:
+        fields = split_paths(store.git("diff-tree", "-r", "-z", before.tree, after.tree))
+        for line, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = line[1:].split()
+            old = before.version(path, int(old_mode, 8), old_blob)
+            changes[path] = Change(path, old, after.version(path, int(new_mode, 8), new_blob))
+    for path in {*before.unsaved, *after.unsaved} - changes.keys():
+        if before.unsaved.get(path) != after.unsaved.get(path):
+            changes[path] = Change(path, before.version(path, 0, ""), after.version(path, 0, ""))
+    if chmodded := {path for path, _ in before.modes.items() ^ after.modes.items()} - {*changes}:
+        for line in split_paths(store.git("ls-tree", "-r", "-z", after.tree)):
+            details, _, path = line.partition("\t")
+            if path in chmodded:
+                mode, _, blob = details.split()
+                old, new = (side.version(path, int(mode, 8), blob) for side in (before, after))
+                changes[path] = Change(path, old, new)
+    return [
+        change for change in changes.values() if change.old != change.new or not change.is_saved
+    ]
+
+
+class _Blame:
+    def __init__(self, root: str, entry: Entry, changes: list[Change]) -> None:
+        self._root, self._started = root, entry.started - _CLOCK_TICK
+        with open_ledger(root, writes=False) as ledger:
+            rows = ledger.run(
+                "SELECT path, started, coalesce(ended, ?) FROM tools WHERE (conversation = ?"
+                " OR conversation IN (SELECT id FROM conversations WHERE run = ? AND run != ''))"
+                " AND coalesce(ended > max(started, ?), started > ?)",
+                *(FOR_EVER, entry.conversation, entry.run, entry.started, self._started),
+            ).fetchall()
+        self._spans = Spans(
+            (key and relative(Path(root), key), start, end) for key, start, end in rows
+        )
+        self._first_command = min((row[1] for row in rows if row[0] is None), default=FOR_EVER)
+        self._written: dict[str, list[str]] = defaultdict(list)
+        for change in changes:
+            if change.new != ABSENT:
+                self._written[os.path.dirname(change.path)].append(change.path)
+        self._hidden: dict[str, bool] = {}
+
+    def is_old(self, change: Change) -> bool:
+        return 0 < self._change_time(change.path) < self._started
+
+    def moment(self, change: Change) -> int:
+        """A file that was deleted, or moved with its folder, shows only in a folder's time."""
+        paths = ["", *folders_of(change.path), change.path][: -1 if change.new == ABSENT else None]
+        times = map(self._change_time, reversed(paths))
+        return next((moment for moment in times if moment >= self._started), 0)
+
+    def is_claudes(self, change: Change, moment: int) -> bool:
+        if self._spans.cover(change.path, moment):
+            return True
+        if change.new != ABSENT or self._first_command > moment:
+            return False
+        # A later write to the folder hides when the file went. A command could have removed it.
+        folders = reversed(["", *folders_of(change.path)])
+        folder = next((path for path in folders if self._change_time(path) == moment), "")
+        if folder not in self._hidden:
+            written = [
+                path
+                for parent, paths in self._written.items()
+                if folder in ("", parent) or parent.startswith(f"{folder}/")
+                for path in paths
+            ]
+            self._hidden[folder] = any(
+                self._spans.cover(path, moment)
+                or abs(self._change_time(path) - moment) <= _CLOCK_TICK
+                for path in written
+            )
+        return self._hidden[folder]
+
+    def _change_time(self, path: str) -> int:
+        with suppress(OSError):
+            return os.lstat(os.path.join(self._root, path)).st_ctime_ns
+        return 0

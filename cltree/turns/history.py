@@ -1,0 +1,140 @@
+"""A project's turns, for the app and the command line. Any call may block."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from cltree.errors import CltreeError
+from cltree.turns.model import ABSENT, Version
+from cltree.turns.records import open_records
+from cltree.turns.restore import Plan, plan_restore, restore
+from cltree.turns.scope import why_off
+from cltree.turns.snapshot import Snapshot
+from cltree.turns.store import Store
+
+__all__ = ["FileChange", "History", "Plan", "Turn"]
+CLOSING_PATIENCE_SECONDS = 10
+
+
+class FileChange(NamedTuple):
+    path: str
+    kind: str
+    """One of "created", "modified" and "deleted"."""
+    is_outside: bool
+    is_saved: bool
+
+
+class Turn(NamedTuple):
+    number: int
+    prompt: str
+    run: str
+    started: int
+    is_open: bool
+    is_complete: bool
+    is_restore: bool
+    files: tuple[FileChange, ...]
+
+
+class History:
+    def __init__(self, root: Path) -> None:
+        self._root = os.path.realpath(root)
+        self.why_off = why_off(root)
+        self._files: dict[tuple[int, int], tuple[FileChange, ...]] = {}
+
+    def turns(self) -> list[Turn]:
+        """Oldest first. A closed turn's files are read once."""
+        turns, known = [], {}
+        with open_records(self._root) as records:
+            for entry in records.entries():
+                files: tuple[FileChange, ...] = ()
+                if entry.ended is not None:
+                    key = entry.number, entry.ended
+                    files = known[key] = self._files.get(key) or tuple(
+                        FileChange(change.path, change.kind, change.is_outside, change.is_saved)
+                        for change in records.changes(entry.number)
+                    )
+                state = entry.ended is None, entry.is_complete, entry.is_restore
+                turns.append(
+                    Turn(entry.number, entry.prompt, entry.run, entry.started, *state, files)
+                )
+        self._files = known
+        return turns
+
+    def close_open_turn(self, run: str) -> None:
+        with open_records(self._root) as records:
+            numbers = [str(e.number) for e in records.entries("ended IS NULL AND run = ?", run)]
+        if not numbers:
+            return
+        command = [sys.executable, "-E", "-P", "-m", "cltree.turns.recorder", self._root, *numbers]
+        with (
+            _expected_failures(),
+            subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            ) as process,
+        ):
+            try:
+                complaint = process.communicate(timeout=CLOSING_PATIENCE_SECONDS)[1]
+            except subprocess.TimeoutExpired:
+                process.terminate()
+                complaint = f"it took more than {CLOSING_PATIENCE_SECONDS} s".encode()
+        if process.returncode:
+            cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+            raise CltreeError(f"cannot close turn {numbers[-1]}: {cause}")
+
+    def before_turn(self, number: int, path: str) -> bytes | None:
+        """None if the file did not exist. A restore knows only the files that it changed."""
+        with open_records(self._root) as records:
+            entry = records.entry(number)
+            changes = records.changes(number) if entry.is_restore else []
+        for change in changes:
+            if change.path == path:
+                return self._content(path, change.old)
+        if entry.is_restore:
+            raise CltreeError(f"turn {number} is a restore, which did not change {path}")
+        return self._in_snapshot(entry.snapshot, path, f"the start of turn {number}")
+
+    def at_start_of_run(self, run: str, path: str) -> bytes | None:
+        with open_records(self._root) as records:
+            row = records.run("SELECT snapshot FROM runs WHERE run = ?", run).fetchone()
+        return self._in_snapshot(row[0] if row else None, path, "the start of this run")
+
+    def plan_restore(self, number: int, paths: Sequence[str] = (), *, force: bool = False) -> Plan:
+        with _expected_failures():
+            return plan_restore(self._root, number, paths, force=force)
+
+    def restore(self, plan: Plan) -> int:
+        """Checks the plan against the disk again. Returns the number that undoes it."""
+        with _expected_failures():
+            return restore(self._root, plan)
+
+    def _in_snapshot(self, key: int | None, path: str, moment: str) -> bytes | None:
+        if key is None:
+            raise CltreeError(self.why_off or f"there is no snapshot of {moment}")
+        if "\0" in path or {"", ".", ".."}.intersection(path.split("/")):
+            raise CltreeError(f"{path} is not a file in the project")
+        with open_records(self._root) as records:
+            snapshot = Snapshot(*records.snapshot(key))
+        return self._content(path, snapshot.look_up(Store(self._root), path))
+
+    def _content(self, path: str, version: Version) -> bytes | None:
+        if version.why_unsaved:
+            raise CltreeError(f"{path} was not saved: {version.why_unsaved}")
+        return None if version == ABSENT else next(Store(self._root).read([version.blob]))
+
+
+@contextmanager
+def _expected_failures() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None

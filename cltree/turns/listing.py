@@ -1,0 +1,69 @@
+"""Which files a project has and which it ignores, as each repository in it says."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from cltree.git import GitError, run_git
+from cltree.turns.store import LONGEST_JOB_SECONDS, Store
+
+_UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """The results of jobs that mostly wait for git."""
+    results: list[Any] = [None] * len(jobs)
+
+    def run(place: int) -> None:
+        try:
+            results[place] = jobs[place]()
+        except Exception as error:
+            results[place] = error
+
+    threads = [threading.Thread(target=run, args=(n,), daemon=True) for n in range(len(jobs))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+    return results
+
+
+def names(output: bytes) -> set[bytes]:
+    return set(output.split(b"\0")[:-1])
+
+
+def list_folder(store: Store, folder: bytes = b"") -> tuple[set[bytes], set[bytes]]:
+    """The unignored paths and the ignored ones, in the root or in a repository inside it.
+
+    An inner repository is one path. An ignored folder is one path, which ends in a slash.
+    """
+    where = os.path.join(store.root, os.fsdecode(folder))
+    ask: Callable[..., bytes] = partial(run_git, where, timeout=LONGEST_JOB_SECONDS)
+    if not _has_repository(where, is_root=not folder):
+        ask = partial(store.git, index="no-index", work_tree=where)
+    listed, ignored = together(lambda: names(ask(*_UNIGNORED)), lambda: names(ask(*_IGNORED)))
+    # Git also names a folder that merely holds nothing else, along with what is in it.
+    ignored -= {path[: path.rstrip(b"/").rfind(b"/") + 1] for path in ignored}
+    if folder:
+        return {folder + b"/" + p for p in listed}, {folder + b"/" + p for p in ignored}
+    return listed, ignored
+
+
+def _has_repository(folder: str, *, is_root: bool) -> bool:
+    try:
+        answer = run_git(folder, "rev-parse", "--is-inside-work-tree", "--show-prefix")
+        if answer == b"true\n\n":
+            return True
+        # A root that the repository around it ignores would look empty.
+        is_inside = is_root and answer.startswith(b"true\n")
+        return is_inside and not run_git(folder, "check-ignore", ".", accept=(0, 1))
+    except GitError:
+        return False

@@ -1,0 +1,36 @@
+"""A turn as a patch."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+
+from cltree.git import join_paths
+from cltree.turns.model import ABSENT, Change, Version
+from cltree.turns.snapshot import usual_mode
+from cltree.turns.store import Store
+
+
+def make_patch(root: str, changes: list[Change]) -> bytes:
+    """Of the changes that were saved."""
+    if not (saved := [change for change in changes if change.is_saved]):
+        return b""
+    store = Store(root)
+    old = _tree(store, ((change.path, change.old) for change in saved))
+    new = _tree(store, ((change.path, change.new) for change in saved))
+    return store.git("diff-tree", "-p", "--binary", old, new)
+
+
+def _tree(store: Store, files: Iterable[tuple[str, Version]]) -> str:
+    index = f"patch-{os.urandom(6).hex()}.index"
+    entries = join_paths(
+        f"{usual_mode(version.mode, stat.S_IWGRP | stat.S_IWOTH):o} {version.blob}\t{path}"
+        for path, version in files
+        if version != ABSENT
+    )
+    try:
+        store.git("update-index", "-z", "--index-info", stdin=entries, index=index)
+        return store.git("write-tree", index=index).decode().strip()
+    finally:
+        store.discard(index)

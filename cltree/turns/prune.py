@@ -1,0 +1,68 @@
+"""Dropping old turns, and packing the store."""
+
+from __future__ import annotations
+
+import time
+
+from cltree.turns.records import open_records
+from cltree.turns.store import Store, lines
+
+KEPT_DAYS = 30
+LARGEST_STORE = 1_000_000_000
+ALWAYS_FITTING = 10
+"""So many of the latest turns are never dropped for size."""
+_DAY = 86_400 * 10**9
+_MOST_LOOSE_BYTES, _MOST_PACKS = 10_000_000, 30
+
+
+def prune(root: str, *, largest: int = LARGEST_STORE) -> None:
+    store, oldest = Store(root), time.time_ns() - KEPT_DAYS * _DAY
+    with open_records(root) as records:
+        # A day's slack, or every turn would be followed by a repack.
+        has_old = bool(records.entries("started < ?", oldest - _DAY))
+    loose, packed, packs = _usage(store)
+    is_untidy = loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS
+    if has_old or is_untidy:
+        with store.locked():
+            _drop_before(store, oldest)
+    while sum(_usage(store)[:2]) > largest:
+        with store.locked():
+            with open_records(root) as records:
+                entries = records.entries()
+            if len(entries) <= ALWAYS_FITTING:
+                return
+            first_kept = entries[-max(ALWAYS_FITTING, len(entries) // 2)]
+            if not _drop_before(store, first_kept.started):
+                return
+
+
+def _usage(store: Store) -> tuple[int, int, int]:
+    """Loose bytes, packed bytes and the number of packs."""
+    rows = store.git("count-objects", "-v").decode().splitlines()
+    counts = dict(row.split(": ", 1) for row in rows)
+    return int(counts["size"]) * 1024, int(counts["size-pack"]) * 1024, int(counts["packs"])
+
+
+def _drop_before(store: Store, moment: int) -> int:
+    with open_records(store.root, writes=True) as records:
+        dropped = records.run("DELETE FROM entries WHERE started < ?", moment).rowcount
+        records.run(
+            "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM entries)", moment
+        )
+        records.run("DELETE FROM changes WHERE entry NOT IN (SELECT number FROM entries)")
+        records.run(
+            "DELETE FROM snapshots WHERE id NOT IN"
+            " (SELECT snapshot FROM entries WHERE snapshot UNION SELECT snapshot FROM runs)"
+        )
+        records.run("DELETE FROM notes WHERE id NOT IN (SELECT notes FROM snapshots)")
+        trees = records.run("SELECT DISTINCT tree FROM snapshots").fetchall()
+        blobs = records.run("SELECT old_blob FROM changes UNION SELECT new_blob FROM changes")
+        kept = [f"040000 tree {name}\t{name}" for (name,) in trees]
+        kept += [f"100644 blob {name}\t{name}" for (name,) in blobs if name]
+    # One tree names all that the records do, so git can tell what is still needed.
+    keeper = store.git("mktree", stdin=lines(kept)).decode().strip()
+    store.discard("refs/kept.lock")
+    store.git("update-ref", "refs/kept", keeper)
+    store.git("repack", "-a", "-d", "-q", "-n")
+    store.git("prune", "--expire=now")
+    return dropped

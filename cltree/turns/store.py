@@ -1,0 +1,130 @@
+"""cltree's own git object store for one project. No setting of the user's reaches it."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from cltree.errors import CltreeError
+from cltree.files import write_atomically
+from cltree.git import run_git
+from cltree.state import make_private, project_dir
+
+LONGEST_JOB_SECONDS = 600
+_BLOBS_AT_ONCE = 32
+_FILES = {
+    # This outranks the project's .gitattributes.
+    "info/attributes": "* -text -eol -crlf -filter -ident !working-tree-encoding !diff\n",
+    "config": """\
+[core]
+repositoryFormatVersion = 0
+fileMode = true
+symlinks = true
+protectNTFS = false
+protectHFS = false
+excludesFile = /dev/null
+attributesFile = /dev/null
+compression = 1
+[index]
+version = 4
+[pack]
+threads = 1
+""",
+    "HEAD": "ref: refs/heads/unused\n",
+}
+
+
+class Store:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.folder = os.path.join(project_dir(root), "turns.git")
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def git(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        index: str = "index",
+        work_tree: str = "",
+        settings: Mapping[str, str] | None = None,
+    ) -> bytes:
+        folder = work_tree or self.root
+        environment = {
+            "GIT_DIR": self.folder,
+            "GIT_WORK_TREE": folder,
+            "GIT_INDEX_FILE": self.path(index),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_LITERAL_PATHSPECS": "1",
+            "GIT_CONFIG_COUNT": str(len(settings or {})),
+        }
+        for place, (name, value) in enumerate((settings or {}).items()):
+            environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
+        return run_git(
+            folder, *arguments, stdin=stdin, timeout=LONGEST_JOB_SECONDS, environment=environment
+        )
+
+    @contextmanager
+    def locked(self, patience: float = LONGEST_JOB_SECONDS) -> Iterator[None]:
+        """Held to snapshot, restore or prune. The first holder creates the store."""
+        make_private(self.folder)
+        with open(self.path("cltree.lock"), "wb") as lock:
+            deadline = time.monotonic() + patience
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                if time.monotonic() > deadline:
+                    raise CltreeError("a snapshot is being taken; try again in a moment")
+                time.sleep(0.01)
+            if not os.path.exists(self.path("HEAD")):
+                for name in ("objects", "refs"):
+                    make_private(self.path(name))
+                for name, text in _FILES.items():
+                    write_atomically(self.path(name), text.encode())
+            self.discard("index.lock")  # Left by a holder that was killed.
+            yield
+
+    def discard(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.path(name))
+
+    def read(self, blobs: Sequence[str]) -> Iterator[bytes]:
+        for start in range(0, len(blobs), _BLOBS_AT_ONCE):
+            batch = blobs[start : start + _BLOBS_AT_ONCE]
+            output, place = self.git("cat-file", "--batch", stdin=lines(batch)), 0
+            for blob in batch:
+                body = output.index(b"\n", place) + 1
+                size = output[place:body].split()[-1]
+                data = output[body : body + int(size)] if size.isdigit() else None
+                if data is None or blob_name(data) != blob:
+                    raise CltreeError(f"{self.folder} is damaged: it has lost the object {blob}")
+                yield data
+                place = body + len(data) + 1
+
+    def save_durably(self, data: bytes) -> None:
+        """Git would skip an object that it has, though that copy may not have reached the disk."""
+        name = blob_name(data)
+        packed = zlib.compress(b"blob %d\0" % len(data) + data, 1)
+        path = self.path(f"objects/{name[:2]}/{name[2:]}")
+        with suppress(FileNotFoundError):
+            os.chmod(path, 0o600)
+        write_atomically(path, packed, mode=0o600)
+
+
+def blob_name(data: bytes) -> str:
+    import hashlib
+
+    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def lines(texts: Sequence[str]) -> bytes:
+    return "".join(f"{text}\n" for text in texts).encode()
