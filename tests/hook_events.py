@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import sys
+import uuid
 
 
 class Conversation:
@@ -28,9 +29,10 @@ class Conversation:
 
     @contextlib.contextmanager
     def bash(self):
-        self.send("PreToolUse", tool_name="Bash", tool_input={})
+        call = {"tool_name": "Bash", "tool_input": {}, "tool_use_id": str(uuid.uuid4())}
+        self.send("PreToolUse", **call)
         yield
-        self.send("PostToolUse", tool_name="Bash", tool_input={})
+        self.send("PostToolUse", **call)
 
     @contextlib.contextmanager
     def turn(self, prompt):

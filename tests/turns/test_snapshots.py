@@ -1,0 +1,164 @@
+"""What a snapshot holds, and what it leaves alone."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from cltree.errors import CltreeError
+from cltree.state import is_known_project, project_dir
+from cltree.turns.history import History
+from cltree.turns.model import LARGEST_FILE
+from cltree.turns.prune import ALWAYS_FITTING, prune
+from cltree.turns.records import open_records
+from tests.turns.project import Project, contents
+
+
+def test_bytes_are_exact_whatever_the_users_filters(repository, home):
+    (home / ".gitconfig").write_text('[core]\nautocrlf=true\n[filter "x"]\nclean=touch ran\n')
+    rules = "* text eol=lf ident filter=x\n*.u working-tree-encoding=UTF-16\n"
+    repository.write(
+        {".gitattributes": rules, "a.txt": "$Id: 1 $\r\n", "w.u": "é".encode("utf-16")}
+    )
+    before = contents(repository.root)
+    repository.restore(repository.run_turn("echo new > a.txt; rm w.u"))
+    assert contents(repository.root) == before
+
+
+def test_the_users_repository_is_neither_written_nor_needed(repository):
+    before, own = contents(repository.root), contents(repository.root / ".git")
+    number = repository.run_turn("echo new > a.txt; rm b.txt")
+    repository.restore(repository.restore(number))
+    assert contents(repository.root / ".git") == own
+    repository.shell("git commit -qa --amend -m x; git reflog expire --expire=now --all")
+    repository.shell("git gc -q --prune=now")
+    repository.restore(number)
+    assert contents(repository.root) == before
+
+
+def test_submodules_and_inner_repositories_follow_their_own_rules(repository):
+    repository.shell(
+        "git clone -q . ../source; git -c protocol.file.allow=always submodule -q add ../source sub"
+        "; git clone -q ../source sub/inner; echo '*.log' > sub/inner/.git/info/exclude"
+    )
+    repository.run_turn("echo new > sub/a.txt; rm sub/inner/b.txt; touch sub/inner/x.log sub/x.log")
+    assert repository.files() == {
+        "sub/a.txt": "modified",
+        "sub/inner/b.txt": "deleted",
+        "sub/x.log": "created",
+    }
+    repository.restore(1)
+    assert (repository.root / "sub/inner/b.txt").read_text() == "old b.txt\n"
+
+
+@pytest.mark.parametrize(("rule", "seen"), [("*.log", {"x"}), ("part/", {"x", "x.log"})])
+def test_a_root_inside_a_repository(repository, rule, seen):
+    repository.write({".gitignore": rule, "part/kept": ""})
+    part = Project(repository.root / "part")
+    part.run_turn("touch x x.log ../beside")
+    assert part.files().keys() == seen
+
+
+def test_a_tracked_file_is_saved_though_a_pattern_matches(repository):
+    repository.write({".gitignore": "*.txt\n"})
+    repository.run_turn("echo new > a.txt; touch d.txt")
+    assert repository.files() == {"a.txt": "modified"}
+
+
+def test_files_that_a_turn_stops_ignoring_were_not_created(anywhere):
+    hidden = [".env", "notes", "edited", "build/out", "fresh/deep/x.log", "logs/a.log"]
+    anywhere.write(dict.fromkeys(hidden, "mine"))
+    anywhere.write({".gitignore": ".env\nnotes\nedited\nbuild/\n*.log\n", "fresh/seen": ""})
+    anywhere.run_turn(": > .gitignore; echo more >> edited; touch logs/new")
+    files = anywhere.files()
+    assert [path for path in files if files[path].startswith("created")] == ["logs/new"]
+    assert files["edited"] == "modified unsaved"
+    anywhere.restore(1, force=True)
+    assert all((anywhere.root / name).read_text().startswith("mine") for name in hidden)
+    with pytest.raises(CltreeError, match="notes was not saved: it was ignored"):
+        anywhere.history.before_turn(1, "notes")
+
+
+def test_a_file_that_a_turn_starts_ignoring_was_not_deleted(project):
+    project.run_turn("echo a.txt > .gitignore")
+    assert not project.files().get("a.txt", "").startswith("deleted")
+
+
+def test_secrets_and_large_files_are_listed_and_left(project):
+    project.write({".env": "TOKEN=hush", "quiet.pem": "hush", "big": bytes(LARGEST_FILE + 1)})
+    project.run_turn("echo more >> .env; cp big a.txt; rm big")
+    assert project.files() == {
+        ".env": "modified unsaved",
+        "a.txt": "modified unsaved",
+        "big": "deleted unsaved",
+    }
+    plan = project.history.plan_restore(1, force=True)
+    assert (plan.changes, len(plan.refusals)) == ((), 3)
+    store = f"{project_dir(project.root)}/turns.git"
+    assert b"hush" not in project.shell(f"git -C {store} cat-file --batch-all-objects --batch")
+
+
+def test_a_change_that_keeps_size_and_time_is_seen(project):
+    os.utime(project.root / "a.txt", (1, 1))
+    with project.turn():
+        project.write({"a.txt": "new a.txt\n"})
+        os.utime(project.root / "a.txt", (1, 1))
+    assert project.history.before_turn(1, "a.txt") == b"old a.txt\n"
+    assert project.history.before_turn(1, "never") is None
+    assert project.files() == {"a.txt": "modified"}
+
+
+def test_a_state_folder_in_the_project_is_not_saved(project, monkeypatch):
+    monkeypatch.setenv("CLTREE_STATE_DIR", str(project.root / "state"))
+    project.run_turn("rm a.txt")
+    assert project.files() == {"a.txt": "deleted"}
+
+
+def test_many_files_are_packed_and_a_damaged_index_is_rebuilt(project):
+    project.write({f"many/{number}": f"file {number}" for number in range(300)})
+    project.run_turn("true")
+    store = Path(project_dir(project.root), "turns.git")
+    assert len(list(store.glob("objects/??/*"))) < 10
+    (store / "index").write_bytes(b"rubbish" * 20)
+    (store / "index.lock").touch()
+    project.run_turn("rm many/7")
+    assert project.history.before_turn(2, "many/7") == b"file 7"
+
+
+def test_pruning_by_age_and_size_keeps_the_rest_whole(project):
+    versions = [os.urandom(50_000) for _ in range(ALWAYS_FITTING + 3)]
+    for data in versions:
+        with project.turn():
+            project.write({"a.txt": data})
+    with open_records(str(project.root), writes=True) as records:
+        records.update(1, started=1)
+    prune(str(project.root))
+    assert project.history.turns()[0].number == 2
+    prune(str(project.root), largest=1)
+    assert [turn.number for turn in project.history.turns()] == list(range(4, 14))
+    objects = Path(project_dir(project.root), "turns.git/objects").glob("*/*")
+    assert sum(path.stat().st_size for path in objects) < 12 * 50_000
+    assert project.restore(4, force=True) == 14
+    assert (project.root / "a.txt").read_bytes() == versions[2]
+    with pytest.raises(CltreeError, match="turn 3 was pruned"):
+        project.restore(3)
+
+
+def test_a_newer_format_is_refused_unchanged(project):
+    project.run_turn("rm a.txt")
+    folder = Path(project_dir(project.root))
+    database = sqlite3.connect(folder / "turns.sqlite")
+    database.execute("PRAGMA user_version = 2")
+    database.close()
+    before = contents(folder)
+    result = project.turns_command("restore", "1")
+    assert (result.returncode, b"needs a newer cltree" in result.stderr) == (1, True)
+    assert contents(folder) == before
+
+
+def test_reading_creates_nothing_and_some_folders_have_no_turns(project, home):
+    assert (project.history.turns(), project.history.why_off) == ([], "")
+    assert not is_known_project(project.root)
+    assert History(home).why_off == "turns are off in a home folder"
+    assert History(Path("/")).why_off == "turns are off in /"
