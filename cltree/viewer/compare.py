@@ -12,10 +12,11 @@ from cltree.viewer.budget import within
 from cltree.viewer.frame import Span
 
 LINES_SECONDS = 2.0
-WORDS_SECONDS = 0.1
+WORDS_SECONDS = 0.3
+_FARTHEST_PAIR = 8
 _LEAST_SHARED = 0.4
-"""Where less than this is left of the shorter side, marking words would only be noise."""
-_WORD = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
+"""Where two lines share less of their words, marking the rest would only be noise."""
+_WORD = re.compile(r"[^\W_]+|[ \t]+|.", re.DOTALL)
 
 
 class Change(NamedTuple):
@@ -29,7 +30,7 @@ def split(text: str) -> list[str]:
     return [line + "\n" for line in whole] + [rest] * bool(rest)
 
 
-def changes(old: Sequence[str], new: Sequence[str], seconds: float = LINES_SECONDS) -> list[Change]:
+def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
     """Past the time limit, all from the first difference to the last is one change."""
     shorter = min(len(old), len(new))
     head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
@@ -39,7 +40,9 @@ def changes(old: Sequence[str], new: Sequence[str], seconds: float = LINES_SECON
         return []
     # Skipping common lines is what makes a long file fast, but it coarsens the result.
     is_long = len(after) > 2000
-    steps = within(seconds, lambda: SequenceMatcher(None, before, after, is_long).get_opcodes())
+    steps = within(
+        LINES_SECONDS, lambda: SequenceMatcher(None, before, after, is_long).get_opcodes()
+    )
     return [
         Change(range(head + old_start, head + old_end), range(head + new_start, head + new_end))
         for tag, old_start, old_end, new_start, new_end in steps
@@ -62,35 +65,46 @@ def moved(line: int, found: Sequence[Change]) -> int:
 
 def changed_words(old: Sequence[str], new: Sequence[str]) -> list[list[Span]]:
     """The spans that differ in each of some lines, and then in each that replaced them."""
-    sides = [_WORD.findall("".join(lines)) for lines in (old, new)]
-    found = changes(sides[0], sides[1], WORDS_SECONDS)
-    spans: list[list[Span]] = []
-    shares = []
-    for side, words in enumerate(sides):
-        changed = {at for change in found for at in change[side]}
-        kept = sum(len(word.strip()) for at, word in enumerate(words) if at not in changed)
-        size = sum(len(word.strip()) for word in words)
-        shares.append(kept / size if size else 1)
-        spans += _by_line(words, changed)
-    return spans if max(shares) >= _LEAST_SHARED else [[] for _ in spans]
+    before, after = ([_WORD.findall(line.rstrip("\n")) for line in side] for side in (old, new))
+    spans: list[list[Span]] = [[] for _ in (*old, *new)]
+
+    def mark() -> None:
+        for one, other in _pairs(before, after):
+            matcher = SequenceMatcher(None, before[one], after[other], len(after[other]) > 1000)
+            steps = [step for step in matcher.get_opcodes() if step[0] != "equal"]
+            spans[one] = _spans(before[one], [step[1:3] for step in steps])
+            spans[len(old) + other] = _spans(after[other], [step[3:] for step in steps])
+
+    within(WORDS_SECONDS, mark)
+    return spans
 
 
-def _by_line(words: Sequence[str], changed: set[int]) -> list[list[Span]]:
-    lines: list[list[Span]] = [[]]
-    line_start = 0
-    for at, (word, end) in enumerate(zip(words, accumulate(map(len, words)), strict=True)):
-        is_between = word == " " and at - 1 in changed and at + 1 in changed
-        if word == "\n":
-            lines.append([])
-            line_start = end
-        elif at in changed or is_between:
-            lines[-1].append((end - len(word) - line_start, end - line_start, "changed"))
-    # A line that is new from end to end already says so with its sign.
-    return [
-        [] if text.strip() and _visible(text, spans) == len("".join(text.split())) else spans
-        for spans, text in zip(lines, split("".join(words)), strict=False)
-    ]
+def _pairs(old: Sequence[list[str]], new: Sequence[list[str]]) -> list[tuple[int, int]]:
+    """Which line became which: the most alike first, and never two pairs that cross."""
+    before, after = ([set(filter(str.strip, words)) for words in side] for side in (old, new))
+    candidates = sorted(
+        (-_likeness(these, those), abs(one - other), one, other)
+        for one, these in enumerate(before)
+        for other, those in enumerate(after)
+        if abs(one - other) <= _FARTHEST_PAIR + abs(len(old) - len(new))
+    )
+    pairs: list[tuple[int, int]] = []
+    for unlikeness, _, one, other in candidates:
+        if -unlikeness >= _LEAST_SHARED and all((one - a) * (other - b) > 0 for a, b in pairs):
+            pairs.append((one, other))
+    return pairs
 
 
-def _visible(text: str, spans: Sequence[Span]) -> int:
-    return sum(len(text[start:end].strip()) for start, end, _ in spans)
+def _likeness(these: set[str], those: set[str]) -> float:
+    return 2 * len(these & those) / (len(these) + len(those)) if these or those else 1
+
+
+def _spans(words: Sequence[str], runs: Sequence[tuple[int, int]]) -> list[Span]:
+    starts = list(accumulate(map(len, words), initial=0))
+    spans: list[Span] = []
+    for first, end in runs:
+        if first < end:
+            # One space between two changes reads better as part of them.
+            is_joined = spans and words[first - 1] == " " and spans[-1][1] == starts[first - 1]
+            spans.append((starts[first] - bool(is_joined), starts[end], "changed"))
+    return spans

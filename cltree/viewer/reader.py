@@ -196,7 +196,7 @@ class Reader:
         self._go(row)
 
     def _read(self) -> None:
-        self._stamp = source.stamp(self._root, self._path)  # First, so no write is missed.
+        self._stamp = source.settled_stamp(self._root, self._path)
         self._readings += 1
         try:
             self._sheet, self._version = self._make_sheet(), self._readings
@@ -225,7 +225,7 @@ class Reader:
         after = source.read(self._root, self._path)
         if after and len(after) > LARGEST_DIFF_BYTES:
             limit = spell_size(LARGEST_DIFF_BYTES)
-            return Sheet(f"Not compared: it is over {limit}", f"against {name}")
+            raise CltreeError(f"Not compared: it is over {limit}")
         return diff_sheet(self._path, name, before, after)
 
     def _clamp(self, row: int) -> int:

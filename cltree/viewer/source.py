@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import stat
+import time
 from typing import NamedTuple
 
 from cltree.claude.text import Document, read_file
@@ -12,6 +13,7 @@ from cltree.errors import CltreeError
 
 LARGEST_BYTES = 250_000_000
 _SAMPLE_BYTES = 8000
+_CLOCK_TICK_SECONDS = 0.01
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _ENCODINGS = {"utf-8": "", "latin-1": "Latin-1", "cp1252": "Windows-1252"}
 
@@ -32,6 +34,14 @@ def stamp(root: str, path: str) -> tuple[int, ...]:
             break
         facts += (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return tuple(facts)
+
+
+def settled_stamp(root: str, path: str) -> tuple[int, ...]:
+    """Take this before reading. Writes in one tick of the clock look alike, so it waits one out."""
+    facts = stamp(root, path)
+    if facts and abs(time.time() - facts[-1] / 1e9) < 2 * _CLOCK_TICK_SECONDS:
+        time.sleep(_CLOCK_TICK_SECONDS)
+    return facts
 
 
 def link_target(root: str, path: str) -> str | None:
