@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane", "tree", "hooks"]
+GROUPS = ["pane", "tree", "hooks", "turns"]
 
 
 def main(wanted):

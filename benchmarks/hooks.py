@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -22,18 +23,20 @@ def bare_python():
     return milliseconds_to_run([sys.executable, "-c", "pass"])
 
 
-def hook(root, event, **fields):
+def hook(root, event, *, takes_snapshots=False, **fields):
     """A measure of the plugin's own command, less the shell that Claude Code puts around it."""
     hooks = json.loads((plugin_folder() / "hooks/hooks.json").read_text())["hooks"]
     argv = shlex.split(hooks[event][0]["hooks"][0]["command"].removesuffix(" || true"))
     payload = {"session_id": "bench", "cwd": str(root), "hook_event_name": event, **fields}
     env = {**os.environ, "CLAUDE_PROJECT_DIR": str(root)}
+    if not takes_snapshots:
+        env["HOME"] = str(root)  # Turns are off in a home folder.
 
     def measure():
         took = milliseconds_to_run(argv, input=json.dumps(payload).encode(), env=env)
         log = Path(log_path())
-        if log.exists() and "] hook: " in log.read_text():  # A hook that fails still exits 0.
-            raise SystemExit(log.read_text())
+        if log.exists() and re.search(r"\] (hook|turns): ", log.read_text()):
+            raise SystemExit(log.read_text())  # A hook that fails still exits 0.
         return took
 
     return measure

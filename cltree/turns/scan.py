@@ -15,7 +15,7 @@ from cltree.turns.model import why_not_to_save
 from cltree.turns.snapshot import Snapshot, exact_mode, usual_mode
 from cltree.turns.store import Store
 
-_MEMORY = "scan.json"
+_MEMORY, _LAST_TREE = "scan.json", "last-tree"
 _GIT_CLOCK_TICK = 2 * 10**9
 """Git may compare times by the second, so it can miss a change this soon after the last."""
 _FEW = 100
@@ -59,7 +59,7 @@ class _Scan:
         )
         new = self._with_inner_repositories(listed, ignored, held)
         gone = held - listed
-        missed = self._missed_by_git() & held
+        missed = self._missed_by_git() & held - touched
         doubtful = new | (touched | missed) - gone
         wanted = {path for path in doubtful if self._examine(path)}
         for path in gone:
@@ -78,7 +78,17 @@ class _Scan:
             "unsaved": self._unsaved,
             "ignored": sorted(map(os.fsdecode, ignored)),
         }
-        return Snapshot(store.git("write-tree").decode().strip(), json.dumps(notes, sort_keys=True))
+        return Snapshot(self._tree(is_known=bool(held)), json.dumps(notes, sort_keys=True))
+
+    def _tree(self, *, is_known: bool) -> str:
+        """Git would read the whole index only to find that it is as it was."""
+        with suppress(FileNotFoundError), open(self._store.path(_LAST_TREE)) as file:
+            if is_known and (tree := file.read()).endswith("\n"):
+                return tree.strip()
+        tree = self._store.git("write-tree").decode()
+        with open(self._store.path(_LAST_TREE), "w") as file:
+            file.write(tree)
+        return tree.strip()
 
     def _with_inner_repositories(
         self, listed: set[bytes], ignored: set[bytes], held: set[bytes]
@@ -160,6 +170,7 @@ class _Scan:
         self, action: str, paths: list[bytes], settings: dict[str, str] | None = None
     ) -> None:
         if paths:
+            self._store.discard(_LAST_TREE)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
             self._store.git(*arguments, stdin=b"\0".join([*paths, b""]), settings=settings)
 

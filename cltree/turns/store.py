@@ -62,6 +62,8 @@ class Store:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_LITERAL_PATHSPECS": "1",
+            # Or glibc asks the kernel anew for zlib's buffers at every object.
+            "MALLOC_TOP_PAD_": str(16 << 20),
             "GIT_CONFIG_COUNT": str(len(settings or {})),
         }
         for place, (name, value) in enumerate((settings or {}).items()):

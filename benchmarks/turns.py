@@ -1,0 +1,80 @@
+"""Snapshots of a monorepo, beside git status."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+from benchmarks.hooks import hook
+from benchmarks.repositories import git, monorepo
+from benchmarks.rig import Result, alternate, milliseconds_to_run
+from cltree.state import project_dir
+from cltree.turns.history import History
+from cltree.turns.prune import prune
+from cltree.turns.recorder import record
+from cltree.turns.records import open_records
+
+ROUNDS = 9
+CHANGED_FILES = 10
+
+
+def megabytes_stored(root):
+    files = Path(project_dir(root)).glob("turns.*/**/*")
+    paths = [*files, Path(project_dir(root), "turns.sqlite")]
+    return sum(path.stat().st_blocks for path in paths) * 512 / 1e6
+
+
+def snapshots(scratch):
+    # A copy, as this changes files.
+    root = (scratch / "turns").resolve()
+    git(scratch, "clone", "-q", monorepo(scratch), root)
+    (root / "node_modules").mkdir()  # Neither git nor cltree looks inside an ignored folder.
+    time.sleep(2)  # Git reads a file again while it is as new as the index.
+    git(root, "status")
+    try:
+        yield from measure(root)
+    finally:
+        shutil.rmtree(root)
+
+
+def measure(root):
+    started = time.perf_counter()
+    record(str(root), starting_run="bench")
+    yield Result("First snapshot", "s", time.perf_counter() - started)
+    prune(str(root))
+    yield Result("The store after it", "MB", megabytes_stored(root))
+
+    prompt = hook(root, "UserPromptSubmit", takes_snapshots=True, prompt="go on")
+    paths = os.fsdecode(git(root, "ls-files", "-z", "services")).split("\0")[::1000][:CHANGED_FILES]
+
+    def status():
+        return milliseconds_to_run(["git", "--no-optional-locks", "-C", root, "status"])
+
+    def prompt_after_changes():
+        for path in paths:
+            (root / path).write_text(f"{path} {time.time_ns()}\n")
+        record_end()
+        return prompt()
+
+    def prompt_alone():
+        record_end()
+        return prompt()
+
+    def record_end():
+        """Ends the turn without a snapshot, so that the prompt is the first to see any change."""
+        with open_records(str(root), writes=True) as records:
+            for entry in records.entries("ended IS NULL"):
+                records.close(entry.number, [])
+
+    for name, run in (
+        ("nothing changed", prompt_alone),
+        (f"{CHANGED_FILES} files changed", prompt_after_changes),
+    ):
+        size = megabytes_stored(root)
+        yield Result(f"A prompt, {name}", "ms", *alternate(ROUNDS, run, status), at_most=2)
+        yield Result(f"Growth a turn, {name}", "KB", (megabytes_stored(root) - size) * 1e3 / ROUNDS)
+    if not all(turn.is_complete for turn in History(root).turns()):
+        raise SystemExit("a prompt went ahead without its snapshot")
+
+
+MEASURES = [snapshots]
