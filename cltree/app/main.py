@@ -109,6 +109,7 @@ class CltreeApp(App[int], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.attention.stop()
+        self.review.viewer.stop()
         self.files.stop()
 
     def on_status_bar_action_clicked(self, message: StatusBar.ActionClicked) -> None:

@@ -79,19 +79,20 @@ class TurnsController:
         if self._mode in self._desk.modes:
             self._list(self._listed[self.sheet.cursor])
 
-    def baselines(self, path: str) -> list[tuple[str, Callable[[str], bytes | None]]]:
+    def baselines(self, path: str) -> Sequence[tuple[str, Callable[[str], bytes | None]]]:
         """The most telling first: a turn that left the file alone would show nothing."""
         prompts = [turn for turn in self._turns() if not turn.is_restore]
         run = ("the start of the run", partial(self._history.at_start_of_run, self._launch.run_id))
+        runs = [run] * self._launch.has_hooks
         if not (turn := self.chosen or next(reversed(prompts), None)):
-            return [run]
+            return runs
         start = (
             f"the start of turn {turn.number}",
             partial(self._history.before_turn, turn.number),
         )
         moments = self._tree.workspace.moments.get(path, (0,))
         is_telling = self.chosen or (turn.run == self._launch.run_id and moments[-1] > turn.started)
-        return [start, run] if is_telling else [run, start]
+        return [start, *runs] if is_telling else [*runs, start] if runs else []
 
     def choose(self) -> None:
         self._chosen = turn = self._listed[self.sheet.cursor]
@@ -146,12 +147,16 @@ class TurnsController:
         except CltreeError as error:
             self._desk.notify(str(error), warning=True)
             return
-        if not (plan.changes or plan.refusals):
+        if not (plan.changes or plan.refusals or plan.left_outside):
             self._desk.notify("There is nothing to restore")
             return
         lines: list[Line] = [
             [("refused ", "bold red"), (path, "none"), (f": {reason}", "dim")]
             for path, reason in plan.refusals
+        ]
+        lines += [
+            [("left    ", "magenta"), (path, "none"), (": an outside change", "dim")]
+            for path in plan.left_outside
         ]
         lines += [[(f"{verb:8}", "yellow"), (path, "none")] for path, verb in plan.changes]
         self.question_sheet.show(f"Back to before turn {turn.number}", [[each] for each in lines])
@@ -164,11 +169,15 @@ class TurnsController:
             self._restore(plan)
 
         actions = {**_movement(self.question_sheet), "no": leave}
-        if plan.refusals:
-            text, hints = "Not restored; see cltree turns restore --help", [("no", "close")]
+        if not plan.changes:
+            text, hints = (
+                "Nothing can be restored; see cltree turns restore --help",
+                [("no", "close")],
+            )
         else:
-            busy = "Claude is working. " * (self._state == "working")
-            text = f"{busy}Change {counted(len(plan.changes), 'file')}?"
+            doubts = "Claude is working. " * (self._state == "working")
+            doubts += "That turn is incomplete. " * (not turn.is_complete)
+            text = f"{doubts}Change {counted(len(plan.changes), 'file')}?"
             actions["yes"], hints = restore, [("yes", "restore"), ("no", "cancel")]
         question = Mode("question", actions, hints, prompt=lambda: text, cover=self.question_sheet)
         self._desk.enter(question)

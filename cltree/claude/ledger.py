@@ -45,6 +45,7 @@ CREATE TABLE tools (
     started INTEGER NOT NULL,
     ended INTEGER,
     was_fresh INTEGER,
+    file_changed INTEGER,           -- the ctime of the path as the tool began
     PRIMARY KEY (conversation, id)
 ) WITHOUT ROWID
 """

@@ -1,5 +1,6 @@
 """When Claude's tools ran, by which a change is told to be its own or from outside."""
 
+import os
 import time
 
 from cltree.claude.ledger import Ledger
@@ -16,18 +17,22 @@ class ToolRuns:
         self._ledger, self._conversation, self._agent = ledger, conversation, agent
 
     def start(self, call: str, name: str, path: bytes | None, was_fresh: bool | None) -> None:
+        try:
+            file_changed = os.stat(path).st_ctime_ns if path else None
+        except OSError:
+            file_changed = None
         self._ledger.run(
-            "INSERT OR REPLACE INTO tools VALUES (?, ?, ?, ?, ?, ?, NULL, ?)",
+            "INSERT OR REPLACE INTO tools VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?)",
             *(self._conversation, call, self._agent, name, path),
-            *(time.time_ns() - _CLOCK_TICK, was_fresh),
+            *(time.time_ns() - _CLOCK_TICK, was_fresh, file_changed),
         )
 
     def correct_start(self, call: str, name: str, path: bytes | None, duration: int | None) -> None:
         """A tool is announced before its permission dialog, and that wait is not its own."""
         start = time.time_ns() - (duration or 0) - _HOOK_DELAY
         self._ledger.run(
-            "INSERT INTO tools VALUES (?, ?, ?, ?, ?, ?, NULL, NULL) ON CONFLICT (conversation, id)"
-            " DO UPDATE SET started = max(started, ?), ended = NULL",
+            "INSERT INTO tools VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL)"
+            " ON CONFLICT (conversation, id) DO UPDATE SET started = max(started, ?), ended = NULL",
             *(self._conversation, call, self._agent, name, path, start),
             0 if duration is None else start,
         )

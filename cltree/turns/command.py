@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
         with open_records(str(root)) as records:
             closing = abandoned(records)
         if closing:
-            record(str(root), closing=closing)
+            record(str(root), closing=closing, is_abandoned=True)
         return {"list": _list, "diff": _diff, "restore": _restore}[action](root, history, options)
     except BrokenPipeError:
         raise

@@ -6,11 +6,12 @@ import os
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cltree.claude.ledger import open_ledger
 from cltree.claude.picture import FOR_EVER, Spans, relative
 from cltree.git import split_paths
-from cltree.turns.model import ABSENT, IGNORED, Change, folders_of
+from cltree.turns.model import ABSENT, IGNORED, Change, Version, folders_of
 from cltree.turns.records import Entry
 from cltree.turns.snapshot import Snapshot
 from cltree.turns.store import Store
@@ -19,12 +20,14 @@ _CLOCK_TICK = 10**7
 """File times come from a coarser clock, which runs up to this much behind."""
 
 
-def changes_in(store: Store, entry: Entry, before: Snapshot, after: Snapshot) -> list[Change]:
+def changes_in(
+    store: Store, entry: Entry, before: Snapshot, after: Snapshot, *, is_abandoned: bool
+) -> list[Change]:
     changes = _differences(store, before, after)
     if not changes:
         return []
-    blame, found = _Blame(store.root, entry, changes), []
-    for change in changes:
+    blame, found = _Blame(store.root, entry, changes, is_abandoned), []
+    for change in _spare_moved(store.root, entry, before, changes):
         if IGNORED in (change.old.why_unsaved, change.new.why_unsaved) and blame.is_old(change):
             continue  # Only the rules changed.
         moment = blame.moment(change)
@@ -33,6 +36,28 @@ def changes_in(store: Store, entry: Entry, before: Snapshot, after: Snapshot) ->
         elif not any(start < moment < end for start, end in entry.pauses):
             found.append(change._replace(is_outside=True))
     return found
+
+
+def _spare_moved(root: str, entry: Entry, before: Snapshot, changes: list[Change]) -> list[Change]:
+    """A new name with an old date may be the only copy of an unsaved file that has gone."""
+    unsaved = (*before.ignored, *before.unsaved)
+    if all(change.old != ABSENT for change in changes) or all(
+        os.path.lexists(os.path.join(root, path)) for path in unsaved
+    ):
+        return changes
+    saved = {change.old.blob for change in changes if change.old.blob}
+
+    def may_be_moved(change: Change) -> bool:
+        with suppress(OSError):
+            modified = os.lstat(os.path.join(root, change.path)).st_mtime_ns
+            return modified < entry.started - _CLOCK_TICK and change.new.blob not in saved
+        return False
+
+    moved = Version(why_unsaved="it may have been moved from a file that was not saved")
+    return [
+        change._replace(old=moved) if change.old == ABSENT and may_be_moved(change) else change
+        for change in changes
+    ]
 
 
 def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change]:
@@ -59,18 +84,30 @@ def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change
 
 
 class _Blame:
-    def __init__(self, root: str, entry: Entry, changes: list[Change]) -> None:
+    def __init__(self, root: str, entry: Entry, changes: list[Change], is_abandoned: bool) -> None:
         self._root, self._started = root, entry.started - _CLOCK_TICK
+        # Nobody knows when an abandoned turn's last tool ended, so nothing is put down to it.
+        unfinished = 0 if is_abandoned else FOR_EVER
         with open_ledger(root, writes=False) as ledger:
-            rows = ledger.run(
-                "SELECT path, started, coalesce(ended, ?) FROM tools WHERE (conversation = ?"
-                " OR conversation IN (SELECT id FROM conversations WHERE run = ? AND run != ''))"
-                " AND coalesce(ended > max(started, ?), started > ?)",
-                *(FOR_EVER, entry.conversation, entry.run, entry.started, self._started),
+            found = ledger.run(
+                "SELECT conversation = ? OR conversation IN"
+                " (SELECT id FROM conversations WHERE run = ? AND run != ''),"
+                " path, started, coalesce(ended, ?), file_changed FROM tools"
+                " WHERE coalesce(ended > max(started, ?), started > ?)",
+                *(entry.conversation, entry.run, unfinished, entry.started, self._started),
             ).fetchall()
-        self._spans = Spans(
-            (key and relative(Path(root), key), start, end) for key, start, end in rows
-        )
+        tools: list[Any] = [
+            (own, key and relative(Path(root), key), *rest) for own, key, *rest in found
+        ]
+        rows = [tool[1:4] for tool in tools if tool[0] and tool[3]]
+        self._spans = Spans(rows)
+        self._others = Spans(tool[1:4] for tool in tools if not tool[0] and tool[1])
+        self._shared = {
+            path
+            for own, path, _, _, changed in tools
+            if own and changed and changed > entry.started and not self._spans.cover(path, changed)
+        }
+        """Files that someone else had changed in this turn before Claude edited them."""
         self._first_command = min((row[1] for row in rows if row[0] is None), default=FOR_EVER)
         self._written: dict[str, list[str]] = defaultdict(list)
         for change in changes:
@@ -88,6 +125,8 @@ class _Blame:
         return next((moment for moment in times if moment >= self._started), 0)
 
     def is_claudes(self, change: Change, moment: int) -> bool:
+        if change.path in self._shared or self._others.cover(change.path, moment):
+            return False
         if self._spans.cover(change.path, moment):
             return True
         if change.new != ABSENT or self._first_command > moment:

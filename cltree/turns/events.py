@@ -38,7 +38,7 @@ class TurnEvents:
                 return  # /clear and /compact start no new run.
             closing = abandoned(records)
         self._detach(
-            lambda: record(self._root, closing=closing, starting_run=self._run),
+            lambda: record(self._root, closing=closing, starting_run=self._run, is_abandoned=True),
             START_PATIENCE_SECONDS,
         )
 

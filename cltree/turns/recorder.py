@@ -23,6 +23,7 @@ def record(
     opening: int | None = None,
     in_time_until: float = float("inf"),
     starting_run: str = "",
+    is_abandoned: bool = False,
 ) -> None:
     """Take one snapshot, as the end of some turns, and the start of another or of a run."""
     store = Store(root)
@@ -39,7 +40,7 @@ def record(
                     key = records.add_snapshot(snapshot.tree, snapshot.notes)
                     records.update(opening, snapshot=key, is_complete=is_in_time)
             for number in closing:
-                _close(store, number, snapshot)
+                _close(store, number, snapshot, is_abandoned)
     except (CltreeError, OSError):
         with open_records(root, writes=True) as records:
             for entry in map(records.entry, closing):
@@ -54,16 +55,20 @@ def abandoned(records: Records) -> list[int]:
     return [entry.number for entry in entries if not is_alive(entry.process)]
 
 
-def _close(store: Store, number: int, after: Snapshot) -> None:
+def _close(store: Store, number: int, after: Snapshot, is_abandoned: bool) -> None:
     from cltree.turns.compare import changes_in
 
     with open_records(store.root) as records:
         entry = records.entry(number)
         before = entry.snapshot and Snapshot(*records.snapshot(entry.snapshot))
     if entry.ended is None:
-        changes = changes_in(store, entry, before, after) if before else []
+        changes = (
+            changes_in(store, entry, before, after, is_abandoned=is_abandoned) if before else []
+        )
         with open_records(store.root, writes=True) as records:
             records.close(number, changes)
+            if is_abandoned:
+                records.update(number, is_complete=False)
         doorbell.ring(store.root, entry.run)
 
 

@@ -8,7 +8,7 @@ from cltree.errors import CltreeError
 from cltree.files import spell_size
 from cltree.git import run_git
 
-LARGEST = 20_000_000
+LARGEST = 5_000_000
 
 
 def committed_content(root: Path, path: str) -> bytes | None:
