@@ -10,6 +10,7 @@ COMMANDS = {
     "plugin": "cltree.hooks.plugin",
     "ls": "cltree.workspace.ls",
     "turns": "cltree.turns.command",
+    "hub": "cltree.hub.command",
     "replay": "cltree.terminal.replay",
     "read": "cltree.claude.read_command",
     "edit": "cltree.claude.edit_command",

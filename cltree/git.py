@@ -59,16 +59,34 @@ def run_git(
     environment: Mapping[str, str] | None = None,
 ) -> bytes:
     """Run a git command in a folder and return its output, if its exit status is accepted."""
+    done = attempt_git(
+        folder, command, *arguments, stdin=stdin, timeout=timeout, environment=environment
+    )
+    if done.returncode not in accept:
+        raise failure_of(command, done)
+    return done.stdout
+
+
+def attempt_git(
+    folder: Path | str,
+    command: str,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = 60,
+    environment: Mapping[str, str] | None = None,
+    pass_fds: tuple[int, ...] = (),
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a git command, whatever its exit status. What it printed may hold credentials."""
     if command in _SHOWS_DIFFS:
         arguments = ("--no-ext-diff", "--no-textconv", *arguments)
-    inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     try:
         process = subprocess.Popen(
             ["git", "-C", folder, *_OPTIONS, command, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**inherited, **_UNATTENDED, **(environment or {})},
+            env={**without_repository_variables(), **_UNATTENDED, **(environment or {})},
+            pass_fds=pass_fds,
             start_new_session=True,  # With no terminal, not even ssh can ask a question.
         )
     except FileNotFoundError:
@@ -85,10 +103,17 @@ def run_git(
             _running.discard(process)
             if process.returncode is None:
                 _end(process)
-    if process.returncode not in accept:
-        cause = _cause(complaint) or f"exit status {process.returncode}"
-        raise GitError(f"git {command}: {hide_credentials(cause)}")
-    return output
+    return subprocess.CompletedProcess(process.args, process.returncode, output, complaint)
+
+
+def failure_of(command: str, done: subprocess.CompletedProcess[bytes]) -> GitError:
+    cause = _cause(done.stderr) or f"exit status {done.returncode}"
+    return GitError(f"git {command}: {hide_credentials(cause)}")
+
+
+def without_repository_variables() -> dict[str, str]:
+    """This process's environment, less what would aim git at some other repository."""
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
 
 
 def end_running_git() -> None:

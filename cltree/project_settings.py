@@ -10,7 +10,7 @@ import os
 from cltree.guard_settings import check_guard_table
 from cltree.settings_file import unknown
 
-TABLES = ("guard",)
+TABLES = ("guard", "hub")
 
 
 def project_settings_path(root: str | os.PathLike[str]) -> str:

@@ -1,0 +1,1 @@
+"""An isolated clone of the user's commits on top of the latest remote."""

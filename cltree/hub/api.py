@@ -1,0 +1,74 @@
+"""What the app needs from the hub. These raise only CltreeError."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cltree.errors import CltreeError
+from cltree.git import run_git
+from cltree.hub import locks
+from cltree.hub.clone import read_marker
+from cltree.hub.journal import tell
+from cltree.hub.place import Place, commit_of, locate
+from cltree.hub.result import load_result
+from cltree.hub.stored import some_of
+from cltree.hub.sync import Options, sync
+from cltree.hub.work import HubHoldsWorkError
+
+_OPENED_AS_IT_IS = (locks.HubInUseError, HubHoldsWorkError)
+
+
+def sync_for_use(root: Path) -> Path:
+    """Sync, and return the folder in the hub that corresponds to the root."""
+    result, failure = sync(root, Options(passing=_OPENED_AS_IT_IS))
+    if isinstance(failure, _OPENED_AS_IT_IS):
+        tell(f"warning: opening the hub without a sync: {failure}")
+    elif failure:
+        raise CltreeError(result.error)
+    return locate(root).project_in_hub()
+
+
+@contextmanager
+def using(root: Path) -> Iterator[object]:
+    """While this is held, sync and remove refuse. The root is the project's or its hub's."""
+    place = locate(root)
+    place.require_hub()
+    with locks.shared(place):
+        yield place
+
+
+def standing(root: Path) -> str:
+    """How the hub stands, in a few words; nothing without one. Offline, and creates nothing."""
+    try:
+        place = locate(root)
+    except CltreeError:
+        return ""
+    try:
+        return standing_at(place)
+    except (CltreeError, OSError):
+        return "failed"
+
+
+def standing_at(place: Place) -> str:
+    if not (result := load_result(place.result_path)):
+        return "behind" if place.clone.is_dir() else ""
+    if result.status == "conflict":
+        return f"conflict: {some_of(result.conflicts)}"
+    if result.status != "ok":
+        return "failed"
+    if not place.clone.is_dir():
+        return ""
+    if not (marker := read_marker(place.clone)) or marker.moving:
+        return "failed"
+    if commit_of(place.top, place.source_ref) != result.local_head_sha:
+        return "behind"
+    # The user's own fetch may have brought commits that the hub has not seen.
+    tracked = result.remote_tracking_ref and commit_of(place.top, result.remote_tracking_ref)
+    if tracked and result.remote_head_sha and tracked != result.remote_head_sha:
+        hub = {"GIT_DIR": str(place.clone / ".git")}
+        asked = ("rev-parse", "-q", "--verify", f"{tracked}^{{commit}}")
+        if not run_git(place.clone, *asked, accept=(0, 1), environment=hub):
+            return "behind"
+    return "in step"

@@ -1,0 +1,76 @@
+"""Moves the hub's files to another commit, and back if that fails or was killed."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from cltree.git import join_paths, split_paths
+from cltree.hub.clone import Marker, delete, new_aside_folder
+from cltree.hub.commits import ABSENT, SUBMODULE, Change, changes_between
+from cltree.hub.place import Place
+from cltree.hub.repository import Repository
+
+
+def check_out(hub: Repository, branch: str, old: str | None, new: str) -> None:
+    if old != new:
+        trees = ("-m", old, new) if old else ("--reset", new)
+        hub.having([("checkout.workers", "0")]).run("read-tree", "-u", *trees)
+    hub.run("update-ref", "-m", "cltree hub sync", f"refs/heads/{branch}", new)
+    hub.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+
+def discard_work(hub: Repository, head: str) -> None:
+    hub.run("reset", "-q", "--hard", head, "--")
+    hub.run("clean", "-ffdq")
+    for unfinished in ("rebase-merge", "rebase-apply", "sequencer"):
+        delete(hub.folder / ".git" / unfinished)
+    if (hub.folder / ".gitmodules").exists():
+        cleaning = "git reset -q --hard && git clean -ffdq"
+        hub.run("submodule", "foreach", "-q", "--recursive", cleaning, accept=range(256))
+
+
+def move_back(place: Place, hub: Repository, marker: Marker) -> None:
+    """Undo an unfinished move. Only its files are touched, and an edit to one is set aside."""
+    old, new = marker.moving
+    if hub.commit("HEAD") in (old, new):  # Otherwise someone has committed since: that is work.
+        changes = changes_between(hub, old, new)
+        inverse = [Change("", c.path, c.mode, c.id, c.old_mode, c.old_id) for c in changes]
+        not_new, not_old = _stage(hub, changes), _stage(hub, inverse)
+        present = [path for path in sorted(not_old) if _is_file(hub, path)]
+        if edited := [p for p in present if p in not_new and os.lstat(hub.folder / p).st_size]:
+            aside = new_aside_folder(place)
+            for path in edited:
+                (aside / path).parent.mkdir(parents=True, exist_ok=True)
+                os.rename(hub.folder / path, aside / path)
+            hub.journal.warn(f"files edited or half written in an unfinished sync are in {aside}")
+        for path in present:
+            (hub.folder / path).unlink(missing_ok=True)
+            with suppress(OSError):  # It stops at the first folder that is not empty.
+                os.removedirs((hub.folder / path).parent)
+        wanted = [c.path for c in inverse if c.path in not_old and c.mode != ABSENT]
+        hub.run("checkout-index", "-fu", "-z", "--stdin", stdin=join_paths(wanted))
+        hub.run("update-ref", "HEAD", old)
+    marker.moving = []
+    marker.save(hub.folder)
+
+
+def _stage(hub: Repository, changes: list[Change]) -> set[str]:
+    """Put the changes in the index, and return those of their paths that differ on disk."""
+    ordered = sorted(changes, key=lambda change: change.mode != ABSENT)
+    entries = join_paths(f"{change.mode} {change.id}\t{change.path}" for change in ordered)
+    hub.run("update-index", "-z", "--index-info", stdin=entries)
+    hub.run("update-index", "-q", "--refresh", accept=(0, 1))
+    differing = set(split_paths(hub.run("diff-files", "-z", "--name-only")))
+    return {
+        change.path
+        for change in changes
+        if change.mode == ABSENT or (change.path in differing and change.mode != SUBMODULE)
+    }
+
+
+def _is_file(hub: Repository, path: str) -> bool:
+    whole = hub.folder / path
+    if os.path.realpath(whole.parent) != str(whole.parent):  # Behind a link, it is not the hub's.
+        return False
+    return whole.is_symlink() or whole.is_file()

@@ -1,0 +1,93 @@
+"""Makes, recognises and deletes the hub's clone."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from cltree.files import write_atomically
+from cltree.hub.place import Place
+from cltree.hub.repository import Repository, Settings
+from cltree.hub.stored import load, store
+
+# An empty prefix matches every address, so each push goes to a protocol that does not exist.
+NO_PUSH = ("url.a-hub-cannot-push://.pushInsteadOf", "")
+_PRE_PUSH = b"#!/bin/sh\necho 'a hub cannot push; use cltree hub pull' >&2\nexit 1\n"
+_COPIED_SETTINGS = ("user.name", "user.email", "core.autocrlf", "core.eol")
+
+
+@dataclass
+class Marker:
+    """What the last sync left. It is kept in the clone's git folder, and is lost with it."""
+
+    head: str
+    local: str
+    moving: list[str] = field(default_factory=list)  # From and to, while files are being changed.
+    submodules: dict[str, str] = field(default_factory=dict)  # Those that could not be updated.
+
+    def save(self, clone: Path) -> None:
+        store(clone / ".git" / "cltree-hub.json", asdict(self))
+
+
+def read_marker(clone: Path) -> Marker | None:
+    """None unless the folder is a whole hub."""
+    git_dir = clone / ".git"
+    record = load(git_dir / "cltree-hub.json")
+    is_whole = all((git_dir / name).exists() for name in ("HEAD", "objects", "refs"))
+    if record is None or not is_whole or git_dir.is_symlink() or clone.is_symlink():
+        return None
+    try:
+        return Marker(**record)
+    except TypeError:
+        return None
+
+
+def create(source: Repository, hub: Repository, settings: Settings) -> None:
+    """Clone the user's objects, with no files yet."""
+    objects = source.folder / source.text("rev-parse", "--git-common-dir")
+    source.having([("protocol.file.allow", "always"), ("clone.rejectShallow", "false")]).run(
+        *("clone", "-q", "--no-checkout", "--dissociate", "--template=", "--origin=source"),
+        *("--", str(objects), str(hub.folder)),
+    )
+    copied = [(name, value) for name, value in dict(settings).items() if name in _COPIED_SETTINGS]
+    for name, value in (NO_PUSH, ("core.hooksPath", ".git/hooks"), *copied):
+        hub.run("config", "--", name, value)
+    write_atomically(hub.folder / ".git" / "hooks" / "pre-push", _PRE_PUSH, mode=0o755)
+
+
+def forget_source(hub: Repository) -> None:
+    """Drop the clone's way back to the user's repository, and its copies of their branches."""
+    hub.run("remote", "remove", "source")
+    deletions = hub.run("for-each-ref", "--format=delete %(refname)", "refs/heads")
+    hub.run("update-ref", "--stdin", stdin=deletions)
+
+
+def clear_stale_locks(clone: Path) -> None:
+    """For the holder of the hub's lock: any of git's is then left from a killed command."""
+    git_dir = clone / ".git"
+    for path in (*git_dir.glob("*.lock"), *(git_dir / "refs").rglob("*.lock")):
+        path.unlink(missing_ok=True)
+
+
+def new_aside_folder(place: Place) -> Path:
+    """A folder for what might be someone's work. Nothing in cltree deletes it."""
+    return Path(tempfile.mkdtemp(prefix=time.strftime("aside-%Y%m%dT%H%M%S-"), dir=place.folder))
+
+
+def delete(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # Some build tools leave folders that cannot be written.
+        folder.chmod(0o700)
+        for parent, names, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in names):
+                if not path.is_symlink():
+                    with suppress(OSError):
+                        path.chmod(0o700)
+        shutil.rmtree(folder)

@@ -1,0 +1,205 @@
+"""``cltree hub``: sync the hub, use it, bring work back from it, or remove it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from cltree.arguments import Parser, find_project, project_root
+from cltree.errors import CltreeError
+from cltree.files import counted, printable
+from cltree.git import without_repository_variables
+from cltree.hub import keeping
+from cltree.hub.api import standing_at
+from cltree.hub.place import enclosing_hub, locate
+from cltree.hub.result import Result, load_result, now
+from cltree.hub.running import run_attended, run_in_hub
+from cltree.hub.stored import as_json, describe
+from cltree.hub.sync import Options, sync
+
+_ACTIONS = {
+    "sync": "Put your commits on top of the latest remote, in the hub.",
+    "commit": "Run git commit with these arguments, then sync.",
+    "status": "Show how the hub stands, and its last sync.",
+    "path": "Print the hub's folder.",
+    "run": "Run a command in the hub.",
+    "pull": "Bring commits made in the hub into your repository, as a new branch.",
+    "remove": "Delete the hub.",
+}
+_FLAGS_BEFORE_GITS = ("--json", "--offline", "--force", "--snapshot", "-h", "--help")
+
+
+def build_parser() -> Parser:
+    listed = "\n".join(f"  {name:8}{summary}" for name, summary in _ACTIONS.items())
+    parser = Parser("cltree hub", "A clean clone of your commits on top of the remote.", listed)
+    parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
+    return parser
+
+
+def build_action_parser(action: str) -> Parser:
+    note = "Give these flags first; the rest goes to git commit." if action == "commit" else None
+    parser = Parser(f"cltree hub {action}", _ACTIONS[action], note)
+    add = parser.add_argument
+    add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
+    if action in ("sync", "commit"):
+        add("--remote", metavar="NAME", help="default: the branch's upstream, else origin")
+        add("--offline", action="store_true", help="use the remote as last fetched")
+        add("--snapshot", action="store_true", help="keep the file list, and compare with the last")
+    if action in ("sync", "commit", "remove"):
+        add("--force", action="store_true", help="discard work that was done in the hub")
+    if action == "run":
+        add("command", nargs=argparse.REMAINDER, metavar="-- CMD", help="run without a shell")
+    else:
+        add("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    action, rest = build_parser().parse_args(arguments[:1]).action, arguments[1:]
+    own = _count_own_arguments(rest) if action == "commit" else len(rest)
+    options = build_action_parser(action).parse_args(rest[:own])
+    try:
+        if action == "commit":
+            return _commit(options, _without_separator(rest[own:]))
+        others = {"sync": _sync, "status": _status, "path": _path, "run": _run, "pull": _pull}
+        return {**others, "remove": _remove}[action](options)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CltreeError(describe(error)) from None
+
+
+def _count_own_arguments(arguments: list[str]) -> int:
+    at = 0
+    while at < len(arguments):
+        word, following = arguments[at], "".join(arguments[at + 1 : at + 2])
+        if word in _FLAGS_BEFORE_GITS or word.startswith(("--path=", "--remote=")):
+            at += 1
+        elif word in ("--path", "--remote") or (word == "-p" and os.path.isdir(following)):
+            at += 2  # Without a folder, -p is git's --patch.
+        else:
+            break
+    return at
+
+
+def _without_separator(arguments: list[str]) -> list[str]:
+    return arguments[1:] if arguments[:1] == ["--"] else arguments
+
+
+def _root(options: argparse.Namespace) -> Path:
+    root = find_project(options.path)
+    if options.path is None and not enclosing_hub(root):
+        place = enclosing_hub(project_root(os.curdir))  # The search may have climbed out of one.
+        return place.clone if place else root
+    return root
+
+
+def _sync(options: argparse.Namespace) -> int:
+    try:
+        wanted = Options(options.remote, options.offline, options.force, options.snapshot)
+        result, _ = sync(_root(options), wanted)
+    except CltreeError as error:
+        result = Result(error=str(error), ended_at=now())
+    if options.json:
+        print(as_json(vars(result)))
+    elif result.status == "ok":
+        _show(result)
+    else:
+        _say(*(f"conflict  {path}" for path in result.conflicts))
+    if result.error:
+        sys.stdout.flush()
+        raise CltreeError(result.error)
+    return 0
+
+
+def _commit(options: argparse.Namespace, arguments: list[str]) -> int:
+    root = _root(options)
+    if enclosing_hub(root):  # From here it would commit whatever the user has staged.
+        raise CltreeError("this is a hub: use git commit here, then cltree hub pull")
+    locate(root)
+    folder = root if options.path else Path.cwd()
+    output = sys.stderr.fileno() if options.json else None
+    command = ["git", "commit", *arguments]
+    if status := run_attended(command, folder, without_repository_variables(), output):
+        cause = f"git commit ended with status {status}, so nothing was synced"
+        if options.json:
+            print(as_json(vars(Result(error=cause, ended_at=now()))))
+        raise CltreeError(cause)
+    return _sync(options)
+
+
+def _status(options: argparse.Namespace) -> int:
+    place = locate(_root(options))
+    if not (result := load_result(place.result_path)):
+        place.require_hub()
+        raise CltreeError("the hub's last sync left no result; run cltree hub sync")
+    standing = standing_at(place) or "no hub"
+    if options.json:
+        print(as_json({**vars(result), "standing": standing}))
+        return 0
+    _say(standing, f"last sync: {result.status} at {result.ended_at}")
+    if result.error:
+        _say(result.error)
+    else:
+        _show(result)
+    _say(*(f"warning: {warning}" for warning in result.warnings), f"logs: {result.log_path}")
+    return 0
+
+
+def _path(options: argparse.Namespace) -> int:
+    place = locate(_root(options))
+    place.require_hub()
+    if options.json:
+        print(as_json({"hub_path": str(place.clone)}))
+    elif sys.stdout.isatty():
+        _say(str(place.clone))
+    else:
+        sys.stdout.buffer.write(os.fsencode(place.clone) + b"\n")
+    return 0
+
+
+def _run(options: argparse.Namespace) -> int:
+    if not (command := _without_separator(options.command)):
+        build_action_parser("run").error("give a command after --")
+    return run_in_hub(locate(_root(options)), command)
+
+
+def _pull(options: argparse.Namespace) -> int:
+    branches = keeping.pull(locate(_root(options)))
+    if options.json:
+        print(as_json({"branches": [{"name": name, "sha": sha} for name, sha in branches.items()]}))
+    elif branches:
+        _say(*(f"created branch {name}" for name in branches))
+    else:
+        _say("The hub has no commit that you lack.")
+    return 0
+
+
+def _remove(options: argparse.Namespace) -> int:
+    place = locate(_root(options))
+    keeping.remove(place, force=options.force)
+    if options.json:
+        print(as_json({"removed": str(place.clone)}))
+    else:
+        _say(f"removed {place.clone}")
+    return 0
+
+
+def _show(result: Result) -> None:
+    for commit in result.applied_commits[-10:]:
+        subject = commit["message"].partition("\n")[0]
+        _say(f"  {commit['sha'][:7]} {subject}")
+    applied = counted(len(result.applied_commits), "local commit")
+    changed = counted(len(result.changed_files), "file")
+    _say(f"ok: {applied}, {changed}; the hub is at {str(result.hub_head_sha)[:7]}")
+    if result.snapshot is not None:
+        counts = (f"{len(names):,} {kind}" for kind, names in result.snapshot.items())
+        _say(f"since the last snapshot: {', '.join(counts)}")
+    _say(str(result.hub_path))
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))

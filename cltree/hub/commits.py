@@ -1,0 +1,102 @@
+"""Reads the commits that a sync brings in, and merges without touching a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cltree.errors import CltreeError
+from cltree.git import split_paths
+from cltree.hub.repository import RefusedByGitError, Repository
+from cltree.hub.stored import some_of
+
+ABSENT, SUBMODULE = "000000", "160000"
+
+
+class ConflictError(CltreeError):
+    def __init__(self, label: str, paths: list[str]) -> None:
+        super().__init__(f"conflict with {label} in {some_of(paths) or 'a renamed folder'}")
+        self.paths = paths
+
+
+class Change(NamedTuple):
+    commit: str
+    path: str
+    old_mode: str
+    old_id: str
+    mode: str
+    id: str
+
+
+def list_commits(hub: Repository, tip: str, known: list[str]) -> list[dict[str, str]]:
+    """Those that lead to the tip and to none of the known ones, oldest first."""
+    output = hub.run(
+        *("log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8"),
+        *("--format=%H%x00%B%x00%an <%ae>%x00%aI", "--ignore-missing", "--stdin"),
+        stdin="\n".join([tip, *(f"^{commit}" for commit in known), ""]).encode(),
+    )
+    values = [value.rstrip("\n") for value in output.decode(errors="replace").split("\0")[:-1]]
+    keys = ("sha", "message", "author", "timestamp")
+    return [dict(zip(keys, values[at : at + 4], strict=True)) for at in range(0, len(values), 4)]
+
+
+def changes_in(hub: Repository, commits: list[str]) -> list[Change]:
+    """For a merge, these are the files that differ from every parent."""
+    listed = "".join(f"{commit}\n" for commit in commits).encode()
+    return list(_parse(hub.run(*_DIFF, "--root", "-c", "--stdin", stdin=listed))) if listed else []
+
+
+def changes_between(hub: Repository, old: str, new: str) -> list[Change]:
+    return list(_parse(hub.run(*_DIFF, old, new, "--")))
+
+
+def merge(hub: Repository, local: str, theirs: str, label: str) -> str:
+    """The same two commits always give the same merge, so a repeated sync changes nothing."""
+    try:
+        output = hub.run(
+            *("merge-tree", "--write-tree", "-z", "--name-only", local, theirs), accept=(0, 1)
+        )
+    except RefusedByGitError as error:
+        if "usage:" in error.complaint or "unknown rev --write-tree" in error.complaint:
+            raise CltreeError(f"merging {label} needs git 2.38 or later") from None
+        raise
+    tree, *rest = split_paths(output) or [""]
+    if not tree:
+        raise CltreeError(f"git could not merge {label}")
+    if rest:  # Only a conflict has more: its files, an empty field, then messages.
+        raise ConflictError(label, sorted(set(rest[: rest.index("")] if "" in rest else rest)))
+    times = hub.text("log", "--no-walk", "--no-show-signature", "--format=%ct", local, theirs, "--")
+    latest = max(map(int, times.split()))
+    identity = {"NAME": "cltree hub", "EMAIL": "hub@cltree.invalid", "DATE": f"@{latest} +0000"}
+    made = hub.run(
+        *("commit-tree", "--no-gpg-sign", "-p", local, "-p", theirs, "-m", f"Merge {label}", tree),
+        environment={
+            f"GIT_{role}_{key}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for key, value in identity.items()
+        },
+    )
+    return os.fsdecode(made).strip()
+
+
+_DIFF = (
+    "diff-tree",
+    "-r",
+    "-z",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--ignore-submodules=none",
+)
+
+
+def _parse(output: bytes) -> Iterator[Change]:
+    commit, fields = "", iter(split_paths(output))
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        words = field.lstrip(":").split()  # A mode for each side, an id for each, then a letter.
+        sides = len(words) // 2
+        yield Change(commit, next(fields), words[0], words[sides], words[sides - 1], words[-2])

@@ -1,0 +1,101 @@
+"""One run's log, its audit log of git commands, and its progress on standard error."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cltree.files import printable
+from cltree.git import hide_credentials
+from cltree.hub.result import now
+from cltree.hub.stored import as_json
+
+RUNS_KEPT = 20
+_OUTPUT_LIMIT_BYTES = 4000
+_QUIET_SECONDS = 1
+
+
+def tell(notice: str) -> None:
+    with suppress(OSError):  # A hook's sync may outlive its terminal.
+        print(f"cltree: {printable(notice)}", file=sys.stderr, flush=True)
+
+
+class Journal:
+    """Until it is opened it writes no file. A log that cannot be written never stops a sync."""
+
+    def __init__(self) -> None:
+        self.folder: Path | None = None
+        self.warnings: list[str] = []
+        self._step = ""
+
+    def open(self, logs: Path) -> None:
+        with suppress(OSError):
+            folder = logs / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{os.getpid()}"
+            folder.mkdir(parents=True)
+            self.folder = folder
+            for old in sorted(logs.iterdir())[:-RUNS_KEPT]:
+                shutil.rmtree(old)
+
+    def step(self, doing: str) -> None:
+        self._step = hide_credentials(doing)
+        self.note(doing)
+
+    def warn(self, warning: str) -> None:
+        self.warnings.append(hide_credentials(warning))
+        self.note(f"warning: {warning}")
+        tell(f"warning: {hide_credentials(warning)}")
+
+    def note(self, text: str) -> None:
+        self._append("run.log", f"{now()} {printable(hide_credentials(text))}")
+
+    def audit(
+        self, command: list[str], attempt: int, status: int | None, stdout: bytes, stderr: bytes
+    ) -> None:
+        entry = {
+            "time": now(),
+            "command": ["git", *map(hide_credentials, command)],
+            "attempt": attempt,
+            "exit_status": status,
+            "stdout": _excerpt(stdout),
+            "stderr": _excerpt(stderr),
+        }
+        self._append("audit.jsonl", as_json(entry))
+
+    @contextmanager
+    def showing_progress(self) -> Iterator[None]:
+        """Once a run has taken a second, name each step, and repeat a long one."""
+        ended = threading.Event()
+
+        def show() -> None:
+            shown, seconds = "", 0
+            while not ended.wait(_QUIET_SECONDS):
+                seconds += _QUIET_SECONDS
+                if self._step != shown or seconds % 10 == 0:
+                    shown = self._step
+                    tell(f"{shown} ({seconds} s)")
+
+        thread = threading.Thread(target=show, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def _append(self, name: str, line: str) -> None:
+        if self.folder:
+            with suppress(OSError), open(self.folder / name, "ab") as file:
+                file.write(os.fsencode(line) + b"\n")
+
+
+def _excerpt(output: bytes) -> str:
+    if len(output) > _OUTPUT_LIMIT_BYTES:  # Whole words only: half a URL would not be hidden.
+        words = output[:_OUTPUT_LIMIT_BYTES].replace(b"\0", b"\n")
+        output = words[: max(words.rfind(b"\n"), words.rfind(b" "), 0)] + b" [...]"
+    return hide_credentials(output.decode(errors="replace"))

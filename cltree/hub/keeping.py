@@ -1,0 +1,72 @@
+"""Brings the hub's own commits to the user, and removes a hub that holds none."""
+
+from __future__ import annotations
+
+import os
+from itertools import count
+
+from cltree.errors import CltreeError
+from cltree.hub import checkout, clone, locks, work
+from cltree.hub.journal import Journal, tell
+from cltree.hub.place import Place
+from cltree.hub.remote import FETCH, LOCAL_TRANSPORT
+from cltree.hub.repository import Repository
+from cltree.hub.result import load_result
+from cltree.hub.stored import some_of
+
+
+def pull(place: Place) -> dict[str, str]:
+    """Make a branch for each line of work that the user lacks. Returns their commits, by name."""
+    place.require_hub()
+    with locks.turn(place, tell):
+        source, hub = _repositories(place)
+        if not (marker := clone.read_marker(place.clone)):
+            raise CltreeError(f"{place.clone} has lost its repository; run cltree hub sync")
+        branches = {}
+        for commit, name in work.unsaved_tips(source, hub, marker, ["refs/heads"]).items():
+            branch = _free_name(source, f"hub-{name.replace('/', '-')}-{commit[:7]}")
+            shallow = ["--update-shallow"] * source.is_shallow()
+            source.having(LOCAL_TRANSPORT).run(
+                *FETCH, *shallow, "--", str(place.clone), f"{commit}:refs/heads/{branch}"
+            )
+            if source.commit(f"refs/heads/{branch}") != commit:
+                raise CltreeError(f"commit {commit[:7]} did not reach {place.top}")
+            branches[branch] = commit
+        if paths := work.uncommitted(hub, marker):
+            hub.journal.warn(f"uncommitted work stays in the hub: {some_of(paths)}")
+        return branches
+
+
+def remove(place: Place, *, force: bool) -> None:
+    place.require_hub()
+    with locks.turn(place, tell), locks.alone(place):
+        load_result(place.result_path)  # A newer format is refused before anything changes.
+        marker = clone.read_marker(place.clone)
+        if not force:
+            if not marker:
+                raise CltreeError(
+                    f"{place.clone} has lost its repository and may hold work; see --force"
+                )
+            source, hub = _repositories(place)
+            if marker.moving:
+                clone.clear_stale_locks(place.clone)
+                checkout.move_back(place, hub, marker)
+            if own := work.own_work(source, hub, marker, ["refs/heads", "refs/stash"]):
+                raise work.HubHoldsWorkError(own)
+        clone.delete(place.scratch)
+        os.rename(place.clone, place.scratch)
+        for name in ("result.json", "snapshot.json"):
+            (place.folder / name).unlink(missing_ok=True)
+        clone.delete(place.scratch)
+        clone.delete(place.folder / "logs")
+
+
+def _repositories(place: Place) -> tuple[Repository, Repository]:
+    journal = Journal()
+    journal.open(place.folder / "logs")
+    return Repository(place.top, journal), Repository(place.clone, journal, is_hub=True)
+
+
+def _free_name(source: Repository, wanted: str) -> str:
+    names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+    return next(name for name in names if not source.commit(f"refs/heads/{name}"))

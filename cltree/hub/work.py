@@ -1,0 +1,110 @@
+"""Finds work that was done in the hub and exists nowhere else."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from cltree.errors import CltreeError
+from cltree.git import split_paths
+from cltree.hub.clone import Marker
+from cltree.hub.commits import ABSENT, SUBMODULE, Change
+from cltree.hub.repository import Repository
+from cltree.hub.stored import some_of
+
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+
+
+class HubHoldsWorkError(CltreeError):
+    def __init__(self, work: list[str]) -> None:
+        super().__init__(
+            f"the hub holds work of its own: {some_of(work)}; "
+            "keep commits with cltree hub pull, or discard it all with --force"
+        )
+
+
+class Difference(NamedTuple):
+    path: str
+    is_untracked: bool
+    is_moved_submodule: bool  # At another commit, and otherwise clean.
+
+
+def differences(hub: Repository) -> list[Difference]:
+    output = hub.run(
+        *("status", "--porcelain=v2", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"),
+        environment={"GIT_OPTIONAL_LOCKS": "1"},  # Saving the index keeps the next pass quick.
+    )
+    found = []
+    for entry in split_paths(output):
+        if entry[0] in _FIELDS_BEFORE_PATH:
+            *fields, path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])
+            if not _is_as_committed(hub, path, fields):
+                found.append(Difference(path, entry[0] == "?", fields[1:3] == [".M", "SC.."]))
+    return found
+
+
+def uncommitted(hub: Repository, marker: Marker) -> list[str]:
+    return [
+        path
+        for path, _, is_moved_submodule in differences(hub)
+        if not (is_moved_submodule and marker.submodules.get(path) == submodule_head(hub, path))
+    ]
+
+
+def unsaved_tips(
+    source: Repository, hub: Repository, marker: Marker, refs: list[str]
+) -> dict[str, str]:
+    """Of HEAD and these refs, the commits that neither a sync made nor the user has, by name."""
+    listed = hub.text("for-each-ref", "--format=%(objectname) %(refname:short)", *refs)
+    tips = dict(line.split(" ", 1) for line in listed.split("\n") if line)
+    if head := hub.commit("HEAD"):
+        tips.setdefault(head, "HEAD")
+    return {
+        commit: name
+        for commit, name in tips.items()
+        if commit != marker.head
+        and hub.text("rev-list", "-1", commit, "--not", marker.head, "--glob=refs/cltree/*")
+        and not _is_on_a_ref(source, commit)
+    }
+
+
+def own_work(source: Repository, hub: Repository, marker: Marker, refs: list[str]) -> list[str]:
+    tips = unsaved_tips(source, hub, marker, refs)
+    commits = [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]
+    return commits + uncommitted(hub, marker)
+
+
+def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
+    """Ignored files that these changes would overwrite, which git does without a word."""
+    leaving = {change.path.casefold() for change in changes if change.old_mode != ABSENT}
+    found = set()
+    for change in changes:
+        if change.old_mode != ABSENT or change.mode == SUBMODULE:
+            continue
+        path = hub.folder
+        for name in change.path.split("/"):
+            path /= name
+            if path.is_symlink() or not path.is_dir():
+                present = [path] if os.path.lexists(path) else []
+                break
+        else:
+            present = [inner for inner in path.rglob("*") if not inner.is_dir()]
+        found |= {str(file.relative_to(hub.folder)) for file in present}
+    return sorted(path for path in found if path.casefold() not in leaving)
+
+
+def submodule_head(hub: Repository, path: str) -> str:
+    return Repository(hub.folder / path, hub.journal, is_hub=True).commit("HEAD") or ""
+
+
+def _is_on_a_ref(source: Repository, commit: str) -> bool:
+    if not source.folder.is_dir() or not source.commit(commit):
+        return False
+    return bool(source.run("for-each-ref", "--count=1", "--contains", commit))
+
+
+def _is_as_committed(hub: Repository, path: str, fields: list[str]) -> bool:
+    """A file committed with the wrong line ends shows as modified in every fresh checkout."""
+    if fields[:3] != ["1", ".M", "N..."] or fields[4] != fields[5] or fields[5] == "120000":
+        return False
+    return hub.text("hash-object", "--no-filters", "--", path) == fields[7]
