@@ -29,7 +29,7 @@ def print_on_each_key(path):
     while os.read(0, 1):
         count += 1
         show(data)
-        show(b"\x1b[m\r\nTHE-END-%d." % count)
+        show(b"\x1b[m\r\n" + b"THE-END-%d." % count * 3)  # One may be painted in two pieces.
 
 
 def time_each_key(fifo, flood=None):

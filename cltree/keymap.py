@@ -74,6 +74,7 @@ ACTIONS = (
     Action("previous_change", ("N",), _FILES, "the previous unreviewed change"),
     Action("turns", ("t",), ("tree", "turns"), "list the turns"),
     Action("restore", ("u",), (*_FILES, "turns"), "restore the file, or in that list the turn"),
+    Action("sync_hub", ("S",), _TREE, "sync the hub"),
     Action("edit", ("e",), _TREE, "open in your editor"),
     Action("copy_path", ("y",), _TREE, "copy the path"),
     Action("narrower", ("<",), _TREE, "make the tree narrower"),

@@ -31,6 +31,7 @@ Arguments after -- go to the program in the pane.
 commands:
   cltree ls         print the tree's files, or those that match a search
   cltree turns      list, show or restore what each prompt changed
+  cltree hub        keep an isolated clone of your commits on the latest remote
   cltree read       print a file, and remember that it was read
   cltree edit       replace text in a file that was read and has not changed
   cltree write      write a file, unless that would lose a change
@@ -66,6 +67,7 @@ def build_parser() -> Parser:
         action=argparse.BooleanOptionalAction,
         help="give the program cltree's plugin (default: if its name starts with claude)",
     )
+    add("--hub", action=argparse.BooleanOptionalAction, help="sync the hub, and work there")
     add("--record", default=None, metavar="FILE", help="save the pane's output to a new file")
     add("-V", "--version", action="version", version=f"cltree {__version__}")
     return parser
@@ -79,6 +81,16 @@ def main(arguments: list[str]) -> int:
         flags["args"] = tuple(arguments[split + 1 :])
     settings = load_settings()._replace(**flags)
     root = project_root(settings.path)
+    if not settings.hub:
+        return _run(root, settings, record)
+    from cltree.hub.api import sync_for_use, using
+
+    folder = sync_for_use(root)
+    with using(root):
+        return _run(folder, settings, record)
+
+
+def _run(root: Path, settings: Settings, record: str | None) -> int:
     launch = plan_launch(root, settings.command, settings.args)
     host = Host()
     launch = _add_hooks(launch, settings)

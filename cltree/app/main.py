@@ -13,6 +13,7 @@ from cltree.app.desk import Desk
 from cltree.app.driver import driver_for, mouse_event
 from cltree.app.editor import edit
 from cltree.app.help import HelpController
+from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.review import ReviewController
@@ -74,6 +75,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.turns = TurnsController(desk, root, self.files, launch)
         self.attention.on_hook.append(self.turns.refresh)
         self.review = ReviewController(desk, root, self.files, self.turns, self.inserts)
+        self.hub = HubController(desk, root)
         self.window = WindowController(
             self, session, desk, self.pane, self.files.widget, settings.tree_width
         )
@@ -103,11 +105,13 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.files.start()
         self.attention.start()
         self.turns.start()
+        self.hub.start()
         if self._startup_notice:
             self.desk.notify(self._startup_notice, warning=True)
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
 
     def on_unmount(self) -> None:
+        self.hub.stop()
         self.attention.stop()
         self.review.viewer.stop()
         self.files.stop()

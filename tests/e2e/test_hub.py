@@ -1,0 +1,40 @@
+"""The hub, from the app."""
+
+import subprocess
+
+from tests.e2e.app import CLTREE, CTRL_Q
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def commit(folder, text):
+    (folder / "notes.md").write_text(text)
+    git(folder, "commit", "-am", text)
+
+
+def test_the_status_line_says_where_the_hub_stands(start_recording, project, tmp_path):
+    git(tmp_path, "clone", "project", "team")
+    git(project, "remote", "add", "origin", tmp_path / "team")
+    app = start_recording()
+    app.focus_tree()
+    app.send("S")
+    app.wait_for_status("hub: in step")
+    commit(project, "mine")
+    app.wait_for_status("hub: behind")
+    commit(tmp_path / "team", "theirs")
+    app.send("S")
+    app.wait_for_status("hub: conflict: notes.md")
+
+
+def test_the_app_opens_in_the_hub_and_holds_it(start, project):
+    (project / "uncommitted.txt").touch()
+    app = start("--hub", "--command", "sh -c 'touch made.txt; echo ready; cat'")
+    app.wait_for_row("made.txt")
+    assert not app.tree_row("uncommitted.txt") and not (project / "made.txt").exists()
+    sync = [CLTREE, "hub", "sync", "--force"]
+    assert subprocess.run(sync, cwd=project, capture_output=True).returncode == 1
+    app.send(CTRL_Q)
+    assert app.wait_for_exit() == 0
+    assert subprocess.run(sync, cwd=project, capture_output=True).returncode == 0
