@@ -6,10 +6,10 @@ import os
 from contextlib import suppress
 
 from cltree.git import join_paths, split_paths
-from cltree.hub.clone import Marker, delete, new_aside_folder
+from cltree.hub.clone import Marker, delete
 from cltree.hub.commits import ABSENT, SUBMODULE, Change, changes_between
-from cltree.hub.place import Place
 from cltree.hub.repository import Repository
+from cltree.hub.work import files_at
 
 
 def check_out(hub: Repository, branch: str, old: str | None, new: str) -> None:
@@ -30,25 +30,22 @@ def discard_work(hub: Repository, head: str) -> None:
         hub.run("submodule", "foreach", "-q", "--recursive", cleaning, accept=range(256))
 
 
-def move_back(place: Place, hub: Repository, marker: Marker) -> None:
-    """Undo an unfinished move. Only its files are touched, and an edit to one is set aside."""
+def move_back(hub: Repository, marker: Marker) -> None:
+    """Undo an unfinished move. Only its files are touched, and one that was edited since stays."""
     old, new = marker.moving
     if hub.commit("HEAD") in (old, new):  # Otherwise someone has committed since: that is work.
         changes = changes_between(hub, old, new)
         inverse = [Change("", c.path, c.mode, c.id, c.old_mode, c.old_id) for c in changes]
         not_new, not_old = _stage(hub, changes), _stage(hub, inverse)
-        present = [path for path in sorted(not_old) if _is_file(hub, path)]
-        if edited := [p for p in present if p in not_new and os.lstat(hub.folder / p).st_size]:
-            aside = new_aside_folder(place)
-            for path in edited:
-                (aside / path).parent.mkdir(parents=True, exist_ok=True)
-                os.rename(hub.folder / path, aside / path)
-            hub.journal.warn(f"files edited or half written in an unfinished sync are in {aside}")
-        for path in present:
-            (hub.folder / path).unlink(missing_ok=True)
-            with suppress(OSError):  # It stops at the first folder that is not empty.
-                os.removedirs((hub.folder / path).parent)
-        wanted = [c.path for c in inverse if c.path in not_old and c.mode != ABSENT]
+        for change in changes:
+            if change.path not in not_old or not _is_file(hub, change.path):
+                continue
+            if change.path not in not_new or _is_half_written(hub, change):
+                (hub.folder / change.path).unlink()
+                with suppress(OSError):  # It stops at the first folder that is not empty.
+                    os.removedirs((hub.folder / change.path).parent)
+        lost = [change for change in inverse if change.path in not_old and change.mode != ABSENT]
+        wanted = [change.path for change in lost if not files_at(hub, change.path)]
         hub.run("checkout-index", "-fu", "-z", "--stdin", stdin=join_paths(wanted))
         hub.run("update-ref", "HEAD", old)
     marker.moving = []
@@ -67,6 +64,17 @@ def _stage(hub: Repository, changes: list[Change]) -> set[str]:
         for change in changes
         if change.mode == ABSENT or (change.path in differing and change.mode != SUBMODULE)
     }
+
+
+def _is_half_written(hub: Repository, change: Change) -> bool:
+    if (hub.folder / change.path).is_symlink():
+        return False
+    written = (hub.folder / change.path).read_bytes()
+    return not written or any(
+        hub.run("cat-file", "--filters", f"--path={change.path}", blob).startswith(written)
+        for mode, blob in ((change.mode, change.id), (change.old_mode, change.old_id))
+        if mode not in (ABSENT, SUBMODULE)
+    )
 
 
 def _is_file(hub: Repository, path: str) -> bool:

@@ -50,7 +50,7 @@ def remove(place: Place, *, force: bool) -> None:
             source, hub = _repositories(place)
             if marker.moving:
                 clone.clear_stale_locks(place.clone)
-                checkout.move_back(place, hub, marker)
+                checkout.move_back(hub, marker)
             if own := work.own_work(source, hub, marker, ["refs/heads", "refs/stash"]):
                 raise work.HubHoldsWorkError(own)
         clone.delete(place.scratch)

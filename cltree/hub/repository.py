@@ -62,7 +62,9 @@ class Repository:
         except GitError as error:
             self.journal.audit([command, *arguments], attempt, None, b"", os.fsencode(str(error)))
             raise
-        shown = b"[settings are not logged]" if command == "config" else done.stdout
+        # Settings and the contents of files may hold secrets in any shape.
+        is_private = command == "config" or "--filters" in arguments
+        shown = b"[not logged]" if is_private else done.stdout
         self.journal.audit([command, *arguments], attempt, done.returncode, shown, done.stderr)
         if done.returncode not in accept:
             raise RefusedByGitError(failure_of(command, done), done.stderr)

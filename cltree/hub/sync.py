@@ -157,7 +157,7 @@ class _Sync:
         clone.clear_stale_locks(self.hub.folder)
         if marker.moving:
             self.journal.step("mending a sync that did not finish")
-            checkout.move_back(self.place, self.hub, marker)
+            checkout.move_back(self.hub, marker)
         refs = [f"refs/heads/{self.place.hub_branch}"]
         if not self.options.force and (own := work.own_work(self.source, self.hub, marker, refs)):
             raise work.HubHoldsWorkError(own)
@@ -223,7 +223,7 @@ class _Sync:
         except BaseException:
             try:
                 clone.clear_stale_locks(hub.folder)
-                checkout.move_back(self.place, hub, marker)
+                checkout.move_back(hub, marker)
             except (CltreeError, OSError) as error:
                 self.journal.warn(f"the next sync will mend the hub: {describe(error)}")
             raise

@@ -77,20 +77,22 @@ def own_work(source: Repository, hub: Repository, marker: Marker, refs: list[str
 def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
     """Ignored files that these changes would overwrite, which git does without a word."""
     leaving = {change.path.casefold() for change in changes if change.old_mode != ABSENT}
-    found = set()
-    for change in changes:
-        if change.old_mode != ABSENT or change.mode == SUBMODULE:
-            continue
-        path = hub.folder
-        for name in change.path.split("/"):
-            path /= name
-            if path.is_symlink() or not path.is_dir():
-                present = [path] if os.path.lexists(path) else []
-                break
-        else:
-            present = [inner for inner in path.rglob("*") if not inner.is_dir()]
-        found |= {str(file.relative_to(hub.folder)) for file in present}
+    added = (c.path for c in changes if c.old_mode == ABSENT and c.mode != SUBMODULE)
+    found = {file for path in added for file in files_at(hub, path)}
     return sorted(path for path in found if path.casefold() not in leaving)
+
+
+def files_at(hub: Repository, path: str) -> list[str]:
+    """The files that writing this one would replace: itself, one above it, or those below."""
+    whole = hub.folder
+    for name in path.split("/"):
+        whole /= name
+        if whole.is_symlink() or not whole.is_dir():
+            present = [whole] if os.path.lexists(whole) else []
+            break
+    else:
+        present = [inner for inner in whole.rglob("*") if not inner.is_dir()]
+    return [str(file.relative_to(hub.folder)) for file in present]
 
 
 def submodule_head(hub: Repository, path: str) -> str:
