@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane", "tree", "hooks", "turns"]
+GROUPS = ["pane", "tree", "hooks", "turns", "hub"]
 
 
 def main(wanted):
