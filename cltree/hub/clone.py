@@ -67,8 +67,22 @@ def forget_source(hub: Repository) -> None:
     hub.run("update-ref", "--stdin", stdin=deletions)
 
 
+def link_promised_packs(source: Repository, hub: Repository) -> None:
+    """A partial clone cannot serve what it got from its remote, so share those files instead."""
+    packs = source.folder / source.text("rev-parse", "--git-path", "objects/pack")
+    for promise in packs.glob("*.promisor"):
+        for suffix in (".promisor", ".pack", ".idx"):  # Git sees a pack once it has its index.
+            theirs = promise.with_suffix(suffix)
+            ours = hub.folder / ".git" / "objects" / "pack" / theirs.name
+            if not ours.exists():
+                try:
+                    os.link(theirs, ours)
+                except OSError:
+                    os.replace(shutil.copy(theirs, ours.with_name("tmp_pack_copy")), ours)
+
+
 def clear_stale_locks(clone: Path) -> None:
-    """For the holder of the hub's lock: any of git's is then left from a killed command."""
+    """Remove the lock files that a killed git command leaves."""
     git_dir = clone / ".git"
     for path in (*git_dir.glob("*.lock"), *(git_dir / "refs").rglob("*.lock")):
         path.unlink(missing_ok=True)

@@ -29,9 +29,9 @@ class Change(NamedTuple):
     id: str
 
 
-def list_commits(hub: Repository, tip: str, known: list[str]) -> list[dict[str, str]]:
+def list_commits(history: Repository, tip: str, known: list[str]) -> list[dict[str, str]]:
     """Those that lead to the tip and to none of the known ones, oldest first."""
-    output = hub.run(
+    output = history.run(
         *("log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8"),
         *("--format=%H%x00%B%x00%an <%ae>%x00%aI", "--ignore-missing", "--stdin"),
         stdin="\n".join([tip, *(f"^{commit}" for commit in known), ""]).encode(),

@@ -9,7 +9,7 @@ from cltree.errors import CltreeError
 from cltree.hub import checkout, clone, locks, work
 from cltree.hub.journal import Journal, tell
 from cltree.hub.place import Place
-from cltree.hub.remote import FETCH, LOCAL_TRANSPORT
+from cltree.hub.remote import FETCH, LOCAL_TRANSPORT, lend_settings
 from cltree.hub.repository import Repository
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
@@ -19,9 +19,9 @@ def pull(place: Place) -> dict[str, str]:
     """Make a branch for each line of work that the user lacks. Returns their commits, by name."""
     place.require_hub()
     with locks.turn(place, tell):
-        source, hub = _repositories(place)
         if not (marker := clone.read_marker(place.clone)):
             raise CltreeError(f"{place.clone} has lost its repository; run cltree hub sync")
+        source, hub = _repositories(place)
         branches = {}
         for commit, name in work.unsaved_tips(source, hub, marker, ["refs/heads"]).items():
             branch = _free_name(source, f"hub-{name.replace('/', '-')}-{commit[:7]}")
@@ -51,7 +51,8 @@ def remove(place: Place, *, force: bool) -> None:
             if marker.moving:
                 clone.clear_stale_locks(place.clone)
                 checkout.move_back(hub, marker)
-            if own := work.own_work(source, hub, marker, ["refs/heads", "refs/stash"]):
+            refs = ["refs/heads", "refs/tags", "refs/stash"]
+            if own := work.own_work(source, hub, marker, refs) + work.hidden_from_status(hub):
                 raise work.HubHoldsWorkError(own)
         clone.delete(place.scratch)
         os.rename(place.clone, place.scratch)
@@ -64,7 +65,9 @@ def remove(place: Place, *, force: bool) -> None:
 def _repositories(place: Place) -> tuple[Repository, Repository]:
     journal = Journal()
     journal.open(place.folder / "logs")
-    return Repository(place.top, journal), Repository(place.clone, journal, is_hub=True)
+    source, hub = Repository(place.top, journal), Repository(place.clone, journal, is_hub=True)
+    # Without the user's filters, a file that went through one would look edited.
+    return source, lend_settings(hub, source.configuration(), None)
 
 
 def _free_name(source: Repository, wanted: str) -> str:

@@ -45,7 +45,7 @@ class Remote:
 
     @property
     def hub_ref(self) -> str:
-        return f"refs/cltree/remote-{digest(f'{hide_credentials(self.url)} {self.ref}')}"
+        return f"refs/cltree/remote-{digest(self.label)}"
 
 
 def choose_remote(settings: Settings, branch: str | None, asked: str | None) -> Remote | None:

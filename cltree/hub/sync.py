@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltree.errors import CltreeError
-from cltree.git import end_running_git, hide_credentials, split_paths
+from cltree.git import GitError, end_running_git, hide_credentials, split_paths
 from cltree.hub import checkout, clone, commits, locks, work
 from cltree.hub.clone import Marker
 from cltree.hub.journal import Journal, tell
@@ -75,6 +75,8 @@ class _Sync:
         self.hub = Repository(place.clone, journal, is_hub=True, lock=(lock,))
         self.marker = clone.read_marker(place.clone)
         self.url = str(place.top)
+        self.under_way = place.folder / "under-way"  # It outlasts a sync that is cut short.
+        self.follows_a_kill = self.under_way.exists()
 
     def run_and_record(self) -> Failure | None:
         journal, result = self.journal, self.result
@@ -84,9 +86,13 @@ class _Sync:
         failure: Failure | None = None
         try:
             with locks.alone(self.place), journal.showing_progress():
+                self.under_way.touch()
                 self._run()
         except (CltreeError, OSError) as error:
             failure = error
+        if not isinstance(failure, GitError | locks.HubInUseError):  # Git may have been killed.
+            with suppress(OSError):
+                self.under_way.unlink()
         _conclude(result, failure)
         journal.note(f"{result.status}: {result.error or result.hub_head_sha}")
         if journal.folder:
@@ -133,6 +139,8 @@ class _Sync:
         self.hub = lend_settings(self.hub, settings, remote)
         if self.marker:
             self._mend_and_protect(self.marker)
+            if any(name.endswith(".promisor") for name, _ in settings):
+                clone.link_promised_packs(self.source, self.hub)
         if remote:
             self.url = absolute_url(remote.url, self.source)
             self.result.remote_tracking_ref = remote.tracking_ref
@@ -154,7 +162,10 @@ class _Sync:
 
     def _mend_and_protect(self, marker: Marker) -> None:
         self.journal.step("looking for work in the hub")
-        clone.clear_stale_locks(self.hub.folder)
+        if self.follows_a_kill or marker.moving or self.options.force:
+            clone.clear_stale_locks(self.hub.folder)
+        elif (self.hub.folder / ".git" / "index.lock").exists():
+            raise work.HubHoldsWorkError(["a git command that holds .git/index.lock"])
         if marker.moving:
             self.journal.step("mending a sync that did not finish")
             checkout.move_back(self.hub, marker)
@@ -164,12 +175,12 @@ class _Sync:
 
     def _combine(self, fetcher: Fetcher) -> tuple[str, str]:
         """The user's commit, and the one that the hub should be at."""
-        self.journal.step("bringing in the local commits")
         if not (local := self.source.commit(self.place.source_ref)):
             raise CltreeError(f"{self.place.hub_branch} is gone from {self.place.top}")
         self.result.local_head_sha = local
-        fetcher.take(local, "refs/cltree/local")
         theirs = self.result.remote_head_sha = fetcher.remote_head()
+        self.journal.step("bringing in the local commits")
+        fetcher.take(local, "refs/cltree/local")
         base = fetcher.common_ancestor(local, theirs) if theirs else None
         self._admit(local, theirs)
         if not theirs or not fetcher.remote or base == theirs:
@@ -185,7 +196,8 @@ class _Sync:
         known = [theirs] if theirs else self.source.text("rev-parse", "--remotes").split()
         if not theirs and self.marker:
             known.append(self.marker.local)
-        applied = self.result.applied_commits = commits.list_commits(self.hub, local, known)
+        history = self.hub if theirs else self.source  # The one that has the known commits.
+        applied = self.result.applied_commits = commits.list_commits(history, local, known)
         changes = commits.changes_in(self.hub, [commit["sha"] for commit in applied])
         self.result.changed_files = sorted({change.path for change in changes})
         for policy in read_policies(self.place.top, self.place.below):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import NamedTuple
 
 from cltree.errors import CltreeError
@@ -59,10 +60,12 @@ def unsaved_tips(
     tips = dict(line.split(" ", 1) for line in listed.split("\n") if line)
     if head := hub.commit("HEAD"):
         tips.setdefault(head, "HEAD")
+    shared = set(source.text("for-each-ref", "--format=%(objectname)", *refs).split())
     return {
         commit: name
         for commit, name in tips.items()
         if commit != marker.head
+        and commit not in shared
         and hub.text("rev-list", "-1", commit, "--not", marker.head, "--glob=refs/cltree/*")
         and not _is_on_a_ref(source, commit)
     }
@@ -72,6 +75,25 @@ def own_work(source: Repository, hub: Repository, marker: Marker, refs: list[str
     tips = unsaved_tips(source, hub, marker, refs)
     commits = [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]
     return commits + uncommitted(hub, marker)
+
+
+def hidden_from_status(hub: Repository) -> list[str]:
+    """What only deleting the hub would lose: files that git was told to skip, and submodules'."""
+    found = []
+    for entry in split_paths(hub.run("ls-files", "-svz")):
+        details, _, path = entry.partition("\t")
+        if details.startswith(f"H {SUBMODULE}"):
+            if not (hub.folder / path / ".git").exists():
+                found += files_at(hub, path)
+            else:
+                inner = replace(hub, folder=hub.folder / path)
+                found += [f"{path}/{name}" for name in hidden_from_status(inner)]
+                if inner.run("rev-list", "-1", "--all", "--reflog", "--not", "--remotes", "--tags"):
+                    found.append(f"unpushed commits in the submodule {path}")
+        elif not details.startswith("H") and (hub.folder / path).is_file():
+            is_edited = hub.text("hash-object", "--", path) not in details
+            found += [path] * is_edited
+    return found
 
 
 def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
@@ -100,7 +122,7 @@ def submodule_head(hub: Repository, path: str) -> str:
 
 
 def _is_on_a_ref(source: Repository, commit: str) -> bool:
-    if not source.folder.is_dir() or not source.commit(commit):
+    if not source.commit(commit):
         return False
     return bool(source.run("for-each-ref", "--count=1", "--contains", commit))
 
