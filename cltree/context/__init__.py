@@ -1,0 +1,1 @@
+"""Agent context files: installed from a library of fragments, and kept current."""
