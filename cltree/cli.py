@@ -11,6 +11,7 @@ COMMANDS = {
     "ls": "cltree.workspace.ls",
     "turns": "cltree.turns.command",
     "hub": "cltree.hub.command",
+    "context": "cltree.context.command",
     "replay": "cltree.terminal.replay",
     "read": "cltree.claude.read_command",
     "edit": "cltree.claude.edit_command",
