@@ -1,0 +1,34 @@
+"""Bytes as text and back without loss, and comparison that is blind to line ends."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+BOM = "\ufeff"
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends. Unlike splitlines, only a line feed ends a line."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def plain(text: str) -> str:
+    return text if "\0" in text else text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def with_line_ends_of(model: str, text: str) -> str:
+    is_crlf = 2 * model.count("\r\n") > model.count("\n") and "\0" not in text
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if is_crlf else text
+
+
+def digest(text: str) -> str:
+    return "sha256:" + hashlib.sha256(encode(plain(text))).hexdigest()
