@@ -28,7 +28,7 @@ def settings_path() -> str:
 def read_table(path: str) -> dict[str, Any]:
     """The file's settings, less its version. A missing file has none."""
     try:
-        table = _parse(_decode(_read(path)))
+        table = _parse(read_text(path))
         _check_version(table.pop("version", FORMAT_VERSION))
         return table
     except (FileNotFoundError, NotADirectoryError):
@@ -40,6 +40,11 @@ def read_table(path: str) -> dict[str, Any]:
     except ValueError as error:
         cause = str(error)
     raise broken(path, cause)
+
+
+def read_text(path: str) -> str:
+    """A small file that a person typed, however it was saved. Raises OSError or ValueError."""
+    return _decode(_read(path))
 
 
 def broken(path: str, cause: object) -> CltreeError:

@@ -1,0 +1,145 @@
+"""Reads the YAML that people type, and names the file and line of each fault."""
+
+from __future__ import annotations
+
+import io
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, NodeEvent
+
+from cltree.errors import CltreeError
+from cltree.settings_file import broken, read_text
+
+MOST_NODES = 100_000
+DEEPEST = 50
+Location = tuple[str | int, ...]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+Checked = TypeVar("Checked", bound=Model)
+
+
+def read_typed(path: Path) -> str:
+    try:
+        return read_text(str(path))
+    except OSError as error:
+        raise broken(str(path), f"cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise broken(str(path), error) from None
+
+
+def load_yaml(path: Path) -> Any:
+    return parse_yaml(read_typed(path), path)
+
+
+def parse_yaml(text: str, path: Path) -> Any:
+    try:
+        _check_size(text, path)
+        return _yaml(text).load(text)
+    except (YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = " ".join(str(getattr(error, "problem", None) or error).split())
+        raise fault(path, mark.line + 1 if mark else 1, f"not valid YAML: {problem}") from None
+
+
+def dump_yaml(data: Any, *, like: str = "") -> str:
+    """``like`` is text whose indentation to keep."""
+    output = io.StringIO()
+    _yaml(like).dump(data, output)
+    return output.getvalue()
+
+
+def fault(path: Path, line: int, cause: str) -> CltreeError:
+    return broken(f"{path}, line {line}", cause)
+
+
+def validate(model: type[Checked], data: Any, path: Path) -> Checked:
+    """Keys may be in any letter case, and one with no value counts as left out."""
+    lines: dict[Location, int] = {}
+    try:
+        return model.model_validate(_plain(data, (), lines, path))
+    except ValidationError as errors:
+        # A misspelt key also makes the right one missing; the first is the cause.
+        error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    location = error["loc"]
+    known = next((location[:n] for n in range(len(location), 0, -1) if location[:n] in lines), ())
+    name = ".".join(str(part) for part in location if isinstance(part, str)) or "the file"
+    cause = {
+        "extra_forbidden": f"unknown key {name}{_suggestion(model, name.rpartition('.')[2])}",
+        "missing": f"{name} is missing",
+        "model_type": f"{name} must hold keys and values",
+    }.get(error["type"], f"{name}: {error['msg'].removeprefix('Value error, ')}")
+    raise fault(path, lines.get(known, 1), cause)
+
+
+def key_in(table: Any, name: str) -> Any:
+    """The key as the file spells it."""
+    return next((key for key in table if _normal(key) == name), name)
+
+
+def _normal(key: object) -> str:
+    return str(key).strip().lower()
+
+
+def _suggestion(model: type[Model], key: str) -> str:
+    from difflib import get_close_matches
+
+    schema = model.model_json_schema()
+    tables = [schema, *schema.get("$defs", {}).values()]
+    names = {name for table in tables for name in table.get("properties", ())}
+    return "".join(f"; did you mean {each}?" for each in get_close_matches(key, names - {key}, 1))
+
+
+def _plain(data: Any, location: Location, lines: dict[Location, int], path: Path) -> Any:
+    places = getattr(getattr(data, "lc", None), "data", None) or {}
+    if isinstance(data, list):
+        lines.update({(*location, index): place[0] + 1 for index, place in places.items()})
+        return [_plain(item, (*location, index), lines, path) for index, item in enumerate(data)]
+    if not isinstance(data, dict):
+        return data
+    table = {}
+    for key, value in data.items():
+        inner = (*location, name := _normal(key))
+        line = lines[inner] = places[key][0] + 1 if key in places else lines.get(location, 1)
+        if name in table:
+            raise fault(path, line, f"{name} is set twice")
+        if value is not None:
+            table[name] = _plain(value, inner, lines, path)
+    return table
+
+
+def _yaml(text: str) -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    has_flush_lists = re.search(r"^- ", text, re.MULTILINE)
+    yaml.indent(mapping=2, sequence=2 if has_flush_lists else 4, offset=0 if has_flush_lists else 2)
+    return yaml
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Counts the nodes that aliases would expand to, without expanding them."""
+    count, sizes = 0, dict[str | None, int]()
+    opened: list[tuple[str | None, int]] = []
+    for event in YAML().parse(text):
+        if isinstance(event, AliasEvent):
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = MOST_NODES  # An alias to it from inside would never end.
+            count += 1
+        elif isinstance(event, CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = count - start
+        elif isinstance(event, NodeEvent):
+            count += 1
+        if count > MOST_NODES or len(opened) > DEEPEST:
+            line = event.start_mark.line + 1
+            raise fault(path, line, "too large or too deep, once its aliases are expanded")
