@@ -1,0 +1,63 @@
+#!/bin/sh
+# Lints a file of a NestJS package after an edit, with the project's own ESLint.
+root=$(CDPATH='' cd -P -- "$(dirname -- "$0")/../.." && pwd) || exit 0
+
+# Runs in the edited file's folder. $1 is its whole path, so it never reads as an option.
+check() {
+  case $1 in *.ts) ;; *) return 0 ;; esac
+  package=$(nearest package.json) || return 0
+  grep -q '"@nestjs/core" *:' "$package/package.json" || return 0
+  # Not npx, which would download it.
+  installed=$(nearest node_modules/.bin/eslint) || return 0
+  cd "$package" || return 0
+  "$installed/node_modules/.bin/eslint" --quiet --no-color "$1"
+  # Any other status is about ESLint's own setup, not the edit.
+  [ $? -ne 1 ]
+}
+
+# Every bundled check ends with the same lines, so that each stands alone.
+
+# Prints the closest folder, from here up to the project, that holds the path $1.
+nearest() (
+  until [ -e "$1" ]; do
+    [ "$PWD" != "$root" ] && [ "$PWD" != / ] && cd .. || exit 1
+  done
+  pwd
+)
+
+# Claude Code and Cursor send file_path; Codex sends a patch. With escaped quotes set aside,
+# every second piece between quotes is a JSON string.
+edited_paths() {
+  LC_ALL=C sed "s/\\\\\\\\/$(printf '\001')/g; s/\\\\\"/$(printf '\002')/g" | LC_ALL=C awk '
+    BEGIN { RS = "\""; cwd = "." }
+    NR % 2 { key = /^[ \t\r\n]*:[ \t\r\n]*$/ ? previous : ""; next }
+    { previous = $0 }
+    key == "cwd" && $0 != "" { cwd = $0 }
+    key == "file_path" { paths[++count] = $0 }
+    key == "command" {
+      total = split($0, lines, /(\\r)?\\n/)
+      for (i = 1; i <= total; i++)
+        if (sub(/^\*\*\* (Add File|Update File|Move to): /, "", lines[i])) paths[++count] = lines[i]
+    }
+    END {
+      for (i = 1; i <= count; i++) {
+        path = paths[i] ~ /^\// ? paths[i] : cwd "/" paths[i]
+        gsub(/\\\//, "/", path)
+        if (path !~ /\\/ && !seen[path]++) print path
+      }
+    }' | LC_ALL=C tr '\001\002' '\134"'
+}
+
+edited_paths | {
+  status=0
+  while IFS= read -r path; do
+    [ -f "$path" ] || continue
+    report=$(
+      CDPATH='' cd -P -- "${path%/*}" || exit 0
+      case $PWD/ in "$root"/*) check "$PWD/${path##*/}" </dev/null 2>&1 ;; esac
+    ) && continue
+    printf '%s\n%s\n' "The check of $path failed:" "$report" | head -n 60 >&2
+    status=2
+  done
+  exit "$status"
+}
