@@ -32,6 +32,7 @@ commands:
   cltree ls         print the tree's files, or those that match a search
   cltree turns      list, show or restore what each prompt changed
   cltree hub        keep an isolated clone of your commits on the latest remote
+  cltree context    install agents' context files, and keep them current
   cltree read       print a file, and remember that it was read
   cltree edit       replace text in a file that was read and has not changed
   cltree write      write a file, unless that would lose a change
