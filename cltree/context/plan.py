@@ -147,21 +147,23 @@ class _Planner:
         self._keep(record.model_copy(update={**applied, "base_text": base}))
 
     def remove_the_rest(self, held: set[str]) -> None:
-        for place, records in list(self._candidates.items()):
-            if place in self._done:
-                continue
+        rest = [item for item in self._candidates.items() if item[0] not in self._done]
+        still_registered: set[str] = set()
+        for place, records in sorted(rest, key=lambda item: item[1][0].kind != "entry"):
             slot, current, old = self._look(place, records[0])
             if old is None:
                 continue
-            is_edited = current is not None and digest(current) != old.last_applied_hash
-            if old.fragment_id in held:
+            if old.fragment_id in held or old.path in still_registered:
                 self._keep(old)
                 if current is None:
                     self.plan.missing.append(Missing(old.path, old.label))
             elif current is not None:
+                is_edited = digest(current) != old.last_applied_hash
                 if not is_edited or self._note_edit(old, old, current, None) == "discard":
                     self.plan.dropped.append(old)
                     slot.remove()
+                elif old.kind == "entry":
+                    still_registered.add(old.id)
 
     def _look(self, place: _Place, record: Record) -> tuple[Slot, str | None, Record | None]:
         candidates = self._candidates.get(place, [])

@@ -1,0 +1,47 @@
+"""``cltree context status``: what is installed, and what was edited."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from cltree.context.backups import list_backups
+from cltree.context.review import Review
+from cltree.context.show import as_data, remarks
+from cltree.files import counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none of its own."""
+
+
+def run(root: Path, options: argparse.Namespace) -> int:
+    review = Review(root)
+    plan = review.plan(allow_exec=False, choices={})
+    spec, backups = review.agentfile.spec, len(list_backups(root))
+    installed = sorted(review.installed.items())
+    if options.json:
+        summary = {
+            "project": spec.project.name,
+            "tools": list(spec.tools),
+            "fragments": [{"id": name, "version": version} for name, version in installed],
+            "backups": backups,
+        }
+        print(json.dumps({**summary, **as_data(plan), **review.as_data()}))
+        return 0
+    lines = [
+        f"Project:   {spec.project.name}",
+        f"Tools:     {', '.join(spec.tools)}",
+        f"Fragments: {', '.join(f'{name}@{version}' for name, version in installed) or 'none'}",
+        f"Backups:   {backups}",
+        *(f"Override: {path}" for path in plan.overrides),
+        *remarks(plan),
+        *review.news(),
+    ]
+    if plan.changes:
+        lines.append(f"cltree context update would change {counted(len(plan.changes), 'file')}.")
+    elif not plan.has_drift:
+        lines.append("Up to date.")
+    print("\n".join(map(printable, lines)))
+    return 0
