@@ -64,7 +64,8 @@ def _check_unchanged(root: Path, plan: Plan) -> None:
 def _carry_out(root: Path, plan: Plan, backup: Path) -> None:
     earlier = load_manifest(root, PENDING)
     pending = Manifest(records=[*plan.manifest.records, *(earlier.records if earlier else ())])
-    note = Change(real_path(root, PENDING), earlier and earlier.dump(), pending.dump(), None, None)
+    before = earlier.dump() if earlier else None
+    note = Change(real_path(root, PENDING), before, pending.dump(), None, None)
     undo: list[Callable[[], object]] = []
     try:
         _make(root, note, undo)

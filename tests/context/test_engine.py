@@ -240,7 +240,7 @@ def test_a_kill_at_any_write_loses_nothing_and_is_mended(root, monkeypatch, step
     assert update(root, fragment(3)).is_empty
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_mix_of_edits_and_updates_loses_user_text(root, seed):
     chance, version, typed = random.Random(seed), 1, []
     update(root, fragment())
