@@ -16,7 +16,6 @@ _ACTIONS = {
     "status": "Summarise what is installed and what was edited.",
     "doctor": "Find faults in the agent files, each with its fix.",
 }
-_AGENTFILES = ("agentfile.yaml", "agentfile")
 
 
 def build_parser() -> Parser:
@@ -59,7 +58,9 @@ def _root_for(action: str, path: str | None) -> Path:
 
 
 def _has_agentfile(folder: Path) -> bool:
+    from cltree.context.agentfile import NAMES  # Slow to import, and --help has no need of it.
+
     try:
-        return any(name.lower() in _AGENTFILES for name in os.listdir(folder))
+        return any(name.lower() in NAMES for name in os.listdir(folder))
     except OSError:
         return False

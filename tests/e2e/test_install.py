@@ -53,3 +53,12 @@ def test_an_installed_copy_does_the_same_job(start, claude, project, source, tmp
     shutil.rmtree(source)
 
     attach_a_file_and_see_an_edit(start, claude, project, program=venv / "bin/cltree")
+
+    fresh = tmp_path / "fresh"
+    fresh.mkdir()
+    context = [venv / "bin/cltree", "context"]
+    choices = ["--tools", "all", "--fragments", "prisma", "--allow-exec-adapters"]
+    run(*context, "init", "--yes", *choices, cwd=fresh)
+    run(*context, "doctor", cwd=fresh)
+    assert "fragment=prisma@" in (fresh / "AGENTS.md").read_text()
+    assert (fresh / ".claude/skills/load-context/SKILL.md").is_file()

@@ -1,0 +1,11 @@
+"""One thing that `doctor` found."""
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    check: str
+    path: str
+    problem: str
+    fix: str
+    is_fault: bool = True

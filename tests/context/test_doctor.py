@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from tests.context.commands import contents, context, faults, install, put
+
+SCRIPT = ".cltree/hooks/base-uncommitted.sh"
+SKILL = ".claude/skills/load-context/SKILL.md"
+CURSOR, LOCAL = ".cursor/hooks.json", ".claude/settings.local.json"
+
+
+def cursor_hook(event, command):
+    return json.dumps({"version": 1, "hooks": {event: [{"command": command}]}})
+
+
+@pytest.fixture
+def installed(tmp_path):
+    install(tmp_path, "--tools", "all")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "check", "blamed"),
+    [
+        ("agentfile.yaml", "version: 1\ntols: []\n", "agentfile", None),
+        (".cltree/manifest.json", "{", "manifest", None),
+        ("AGENTS.md", "<!-- cltree:region id=base fragment=base@1 -->\n", "broken-region", None),
+        ("AGENTS.md", "No region.\n", "missing", None),
+        ("AGENTS.override.md", "Mine.\n", "hidden", "AGENTS.md"),
+        ("CLAUDE.md", "`@AGENTS.md`\n```\n@AGENTS.md\n```\n", "no-import", None),
+        (".claude/settings.json", "// why\n{}", "invalid-json", None),
+        (LOCAL, '{"hooks": {"Stop": 3}}', "invalid-json", None),
+        (LOCAL, '{"hooks": {"OnStart": [{"hooks": [{"command": "ls"}]}]}}', "unknown-event", None),
+        (CURSOR, cursor_hook("sessionStart", SCRIPT), "runs-twice", None),
+        (CURSOR, cursor_hook("stop", "sh tools/gone.sh"), "missing-script", "tools/gone.sh"),
+        (".agents/skills/mine/SKILL.md", "---\nname: other\n---\n", "skill-name", None),
+        (".cursor/rules/style.md", "Be brief.\n", "cursor-rule", None),
+    ],
+)
+def test_a_fault_is_found_and_nothing_changes(installed, path, text, check, blamed):
+    put(installed, path, text)
+    before = contents(installed)
+    assert (check, blamed or path) in faults(installed)
+    assert contents(installed) == before
+
+
+def test_a_missing_file_and_a_script_that_cannot_run(installed):
+    (installed / SKILL).unlink()
+    (installed / SCRIPT).chmod(0o644)
+    assert faults(installed) == {("missing", SKILL), ("not-executable", SCRIPT)}
+    assert f"chmod +x {SCRIPT}" in context(installed, "doctor", status=1)
+
+
+def test_an_edit_is_a_fault_until_an_update_keeps_it(installed):
+    put(installed, SKILL, (installed / SKILL).read_text() + "One more step.\n")
+    assert faults(installed) == {("edited", SKILL)}
+    context(installed, "update", "--apply", "--allow-exec-adapters")
+    assert faults(installed, status=0) == set()
+    assert "One more step." in (installed / SKILL).read_text()
+
+
+def test_a_dependency_fault(installed):
+    put(installed, "agentfile.yaml", "version: 1\ntools: [codex]\nfragments: [{id: absent}]\n")
+    assert faults(installed) == {("dependency", "agentfile.yaml")}
+
+
+def test_codex_counts_the_whole_chain_against_its_own_limit(installed):
+    scopes = "project: {name: shop, scopes: [{path: .}, {path: api}]}"
+    put(installed, "agentfile.yaml", f"version: 1\ntools: [codex]\n{scopes}\n")
+    put(installed, "api/AGENTS.md", "x" * 32_700)
+    assert faults(installed) == {("too-long", "api/AGENTS.md")}
+    put(installed, ".codex/config.toml", "project_doc_max_bytes = 65536\n")
+    assert faults(installed, status=0) == set()
+
+
+def test_a_linked_claude_file_and_ordinary_commands_are_no_fault(tmp_path):
+    put(tmp_path, "AGENTS.md", "Mine.\n")
+    (tmp_path / "CLAUDE.md").symlink_to("AGENTS.md")
+    put(tmp_path, CURSOR, cursor_hook("stop", "npx prettier --check src/a.ts"))
+    install(tmp_path, "--tools", "all")
+    assert faults(tmp_path, status=0) == set()
+
+
+def test_a_folder_with_no_agentfile(tmp_path):
+    assert "cltree context init" in context(tmp_path, "doctor", status=1)
