@@ -65,6 +65,8 @@ def examine(root: Path) -> list[Finding]:
     findings += check_agents(root, tools, scopes)
     unparsed = {finding.path for finding in findings if finding.check == "invalid-json"}
     findings += _managed(root, unparsed, is_expected=agentfile is not None)
+    gone = {("missing-script", f.path) for f in findings if f.check == "missing"}
+    findings = [finding for finding in findings if (finding.check, finding.path) not in gone]
     if agentfile:
         causes = {"manifest", *(check for check, _ in _UNREADABLE.values())}
         is_readable = all(finding.check not in causes for finding in findings)

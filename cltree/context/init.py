@@ -43,9 +43,12 @@ def run(root: Path, options: argparse.Namespace) -> int:
     rendering = render(root, agentfile, library)
     agentfile.note_versions(rendering.versions)
     plan = _plan(root, agentfile, rendering, options.allow_exec_adapters)
-    if asking and plan.withheld and not options.dry_run:
-        allowed = prompts.may_write_executables(plan.withheld, options)
-        plan = _plan(root, agentfile, rendering, allowed)
+    if asking and not (options.allow_exec_adapters or options.dry_run):
+        whole = _plan(root, agentfile, rendering, allow_exec=True)
+        # Not plan.withheld, which lacks a skill that one of the user's is in the way of.
+        code = {output.path for output in rendering.outputs if output.origin.runs_code}
+        listed = {*plan.withheld, *(code & {change.path for change in whole.changes})}
+        plan = whole if prompts.may_write_executables(listed, options) else plan
     if not options.json:
         _show(plan, suggested)
 

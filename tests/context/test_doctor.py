@@ -49,6 +49,10 @@ def test_a_missing_file_and_a_script_that_cannot_run(installed):
     (installed / SCRIPT).chmod(0o644)
     assert faults(installed) == {("missing", SKILL), ("not-executable", SCRIPT)}
     assert f"chmod +x {SCRIPT}" in context(installed, "doctor", status=1)
+    (installed / SCRIPT).unlink()
+    assert faults(installed) == {("missing", SKILL), ("missing", SCRIPT)}
+    context(installed, "update", "--apply", "--allow-exec-adapters")
+    assert faults(installed, status=0) == set()
 
 
 def test_an_edit_is_a_fault_until_an_update_keeps_it(installed):

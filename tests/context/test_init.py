@@ -109,6 +109,13 @@ def test_answers_are_recorded_and_the_commit_holds_no_work_of_the_users(tmp_path
     assert git(tmp_path, "status", "--porcelain").splitlines() == left
 
 
+def test_the_question_about_code_lists_a_skill_that_displaces_the_users(tmp_path, answer):
+    put(tmp_path, ".claude/skills/load-context/SKILL.md", SKILL)
+    answer()
+    assert "\n  .claude/skills/load-context/SKILL.md\n" in context(tmp_path, "init")
+    assert (tmp_path / ".claude/skills/project-load-context").is_dir()
+
+
 def test_no_to_the_plan_writes_nothing(tmp_path, answer):
     answer(no="Apply")
     context(tmp_path, "init")
