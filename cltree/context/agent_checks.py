@@ -30,6 +30,7 @@ _CLAUDE_EVENTS = (
     *("StopFailure", "TeammateIdle", "TaskCreated", "TaskCompleted", "InstructionsLoaded"),
     *("ConfigChange", "CwdChanged", "FileChanged", "WorktreeCreate", "WorktreeRemove"),
     *("Elicitation", "ElicitationResult", "UserPromptExpansion", "MessageDisplay"),
+    *("PreModelSwitch", "PostModelSwitch", "DirectoryAdded"),
 )
 _CURSOR_EVENTS = (
     *("sessionStart", "sessionEnd", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop"),
