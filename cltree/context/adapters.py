@@ -60,7 +60,7 @@ class Adapter(ABC):
     def skill(self, skill: Skill, origin: Origin) -> None:
         manual = {"disable-model-invocation": True} if skill.is_manual else {}
         text = with_front_matter({**skill.head, **manual}, skill.body)
-        for name, (data, mode) in {**skill.assets, "SKILL.md": (text.encode(), 0o644)}.items():
+        for name, (data, mode) in {"SKILL.md": (text.encode(), 0o644), **skill.assets}.items():
             path = f"{self.skills_folder}/{skill.name}/{name}"
             self._outputs.append(File(path, data, origin, mode))
 

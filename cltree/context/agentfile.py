@@ -110,9 +110,6 @@ class Agentfile:
         if all(each.id != fragment_id for each in self.spec.fragments):
             extra = {"params": dict(params)} if params else {}
             self._list("fragments").append({"id": fragment_id, "version": version, **extra})
-            for index in reversed(range(len(self.spec.declined))):
-                if self.spec.declined[index].id == fragment_id:
-                    del self._list("declined")[index]
             self._note_edit()
 
     def decline(self, fragment_id: str, reason: str) -> None:
@@ -133,6 +130,9 @@ class Agentfile:
                 self._note_edit()
 
     def dump(self) -> bytes:
+        """Refuses if the file has changed since it was read, as while a question waited."""
+        if (self.path.read_bytes() if self.path.exists() else None) != self._stored:
+            raise CltreeError(f"{self.path.name} has just changed; run the command again")
         if self._stored is not None and not self._is_edited:
             return self._stored
         text, stored = dump_yaml(self._data, like=self._text), self._stored or b""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -14,7 +15,17 @@ OVERRIDES = ".cltree/overrides"
 BACKUPS = ".cltree/backups"
 PENDING = f"{BACKUPS}/pending.json"
 AGENT_FOLDERS = frozenset({".agents", ".claude", ".cltree", ".codex", ".cursor"})
+HOOK_LISTS = (".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json")
+_CAN_RUN = re.compile(
+    r"(^|/)(\.(claude|cursor)/(?!rules/)|\.(agents|codex|cltree/hooks)/|\.mcp\.json$)",
+    re.IGNORECASE,
+)
 _LARGEST_FILE = 64_000_000
+
+
+def can_run_code(real: str) -> bool:
+    """By where a file is, since a link or a scope can lead harmless text to such a place."""
+    return bool(_CAN_RUN.search(real))
 
 
 def check_relative(path: str) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from cltree.context.draft import Change, Draft
 from cltree.context.manifest import Manifest, Record, load_manifest
 from cltree.context.outputs import Output, Rendering
-from cltree.context.paths import BACKUPS, MANIFEST, PENDING, real_path
+from cltree.context.paths import BACKUPS, HOOK_LISTS, MANIFEST, PENDING, can_run_code, real_path
 from cltree.context.slots import Slot, record_of, rendered_text
 from cltree.context.text import digest, plain, with_line_ends_of
 from cltree.errors import CltreeError
@@ -103,6 +103,7 @@ class _Planner:
         self.plan = Plan(was_interrupted=pending is not None)
         self._keep = self.plan.manifest.records.append
         self._done: set[_Place] = set()
+        self._users_skills: tuple[str, ...] = ()
         self._recorded = {self._place(r): r for r in (manifest.records if manifest else ())}
         # After a kill, each place holds what either the old or the new manifest says.
         self._candidates: dict[_Place, list[Record]] = defaultdict(list)
@@ -115,6 +116,8 @@ class _Planner:
         place = self._place(record)
         if place in self._done:
             return  # A link makes two agents share it.
+        if record.path.startswith(self._users_skills):
+            return
         self._done.add(place)
         slot, current, old = self._look(place, record)
         override = slot.read_override()
@@ -125,6 +128,8 @@ class _Planner:
         elif digest(current) not in (digest(wanted), old and old.last_applied_hash):
             choice = self._note_edit(record, old, current, wanted)
             if choice == "keep":
+                if old is None and record.path.endswith("/SKILL.md"):
+                    self._users_skills += (record.path.removesuffix("SKILL.md"),)
                 return
             if choice == "promote":
                 if override is not None and not (old and digest(override) == old.last_applied_hash):
@@ -136,7 +141,8 @@ class _Planner:
             self.plan.overrides.append(record.override_path)
             if old and old.base_rendered_hash != record.base_rendered_hash:
                 self.plan.notes.append(f"{record.override_path} hides new text in {record.label}")
-        if output.origin.runs_code and not self._allow_exec and slot.needs_write(output, wanted):
+        runs_code = output.origin.runs_code or can_run_code(place[0])
+        if runs_code and not self._allow_exec and slot.needs_write(output, wanted):
             self.plan.withheld.append(record.path)
             if old:
                 self._keep(old)
@@ -148,12 +154,11 @@ class _Planner:
 
     def remove_the_rest(self, held: set[str]) -> None:
         rest = [item for item in self._candidates.items() if item[0] not in self._done]
-        still_registered: set[str] = set()
         for place, records in sorted(rest, key=lambda item: item[1][0].kind != "entry"):
             slot, current, old = self._look(place, records[0])
             if old is None:
                 continue
-            if old.fragment_id in held or old.path in still_registered:
+            if old.fragment_id in held or self._is_registered(old):
                 self._keep(old)
                 if current is None:
                     self.plan.missing.append(Missing(old.path, old.label))
@@ -161,9 +166,14 @@ class _Planner:
                 is_edited = digest(current) != old.last_applied_hash
                 if not is_edited or self._note_edit(old, old, current, None) == "discard":
                     self.plan.dropped.append(old)
+                    if slot.read_override() is not None:
+                        self.plan.notes.append(f"your text stays in {old.override_path}")
                     slot.remove()
-                elif old.kind == "entry":
-                    still_registered.add(old.id)
+
+    def _is_registered(self, record: Record) -> bool:
+        """A dropped hook's script stays for as long as an entry that the user edited runs it."""
+        is_script = record.kind == "file" and record.capability == "executable_hook"
+        return is_script and any(record.path in (self._draft.read(p) or "") for p in HOOK_LISTS)
 
     def _look(self, place: _Place, record: Record) -> tuple[Slot, str | None, Record | None]:
         candidates = self._candidates.get(place, [])

@@ -12,6 +12,7 @@ from typing import Any
 
 from cltree.context.candidate import TYPES, Candidate, Content, read_candidate, read_folder, slug
 from cltree.context.fragments import Library, load_fragment, user_library
+from cltree.context.render import check_renders
 from cltree.context.yaml_file import dump_yaml, load_yaml
 from cltree.errors import CltreeError
 from cltree.files import printable, write_atomically
@@ -128,7 +129,7 @@ def _check(id: str, files: dict[str, Content], folder: Path) -> None:
             (copy / path).parent.mkdir(parents=True, exist_ok=True)
             (copy / path).write_bytes(content.data)
         try:
-            load_fragment(copy)
+            check_renders(load_fragment(copy))
         except CltreeError as error:
             cause = str(error).replace(str(copy), str(folder))
             raise CltreeError(f"nothing was promoted, as the result is invalid: {cause}") from None

@@ -11,7 +11,7 @@ from cltree.context import sources
 from cltree.context.adapters import ADAPTERS, Rule, Skill
 from cltree.context.agentfile import ROOT_SCOPE, Agentfile
 from cltree.context.fields import CLAUDE
-from cltree.context.fragments import BASE, Capability, Library
+from cltree.context.fragments import BASE, Capability, Fragment, Library
 from cltree.context.outputs import Entry, File, Origin, Output, Region, Rendering
 from cltree.context.resolve import Chosen, Resolution, resolve
 from cltree.errors import CltreeError
@@ -36,6 +36,13 @@ def render(root: Path, agentfile: Agentfile, library: Library) -> Rendering:
     rendering.outputs = _each_once(rendering.outputs)
     rendering.notes = list(dict.fromkeys(rendering.notes))
     return rendering
+
+
+def check_renders(fragment: Fragment) -> None:
+    params = {name: param.default or name for name, param in fragment.params.items()}
+    for capability in fragment.capabilities:
+        chosen = Chosen(fragment, ROOT_SCOPE, params)
+        _Renderer(fragment.folder, Rendering(), chosen, capability).render(list(ADAPTERS))
 
 
 class _Renderer:

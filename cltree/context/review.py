@@ -21,7 +21,6 @@ class Review:
         if agentfile is None:
             raise CltreeError(f"no agentfile.yaml in {root}; run cltree context init")
         self._root, self.agentfile = root, agentfile
-        self._agentfile_as_read = agentfile.path.read_bytes()
         manifest, library = load_manifest(root), Library(root)
         self.rendering = render(root, agentfile, library)
         self.installed: dict[str, int] = {}
@@ -39,10 +38,7 @@ class Review:
         agentfile.note_versions(self.rendering.versions)
 
     def plan(self, *, allow_exec: bool, choices: Mapping[str, Choice]) -> Plan:
-        path = self.agentfile.path
-        if path.read_bytes() != self._agentfile_as_read:
-            raise CltreeError(f"{path.name} has just changed; run the command again")
-        extra = {path.name: self.agentfile.dump()}
+        extra = {self.agentfile.path.name: self.agentfile.dump()}
         return make_plan(
             self._root, self.rendering, allow_exec=allow_exec, extra_files=extra, choices=choices
         )

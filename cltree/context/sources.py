@@ -24,7 +24,7 @@ _QUOTED_AS_JSON = (".json", ".yaml", ".yml", ".toml", ".py", ".js", ".mjs", ".ts
 def inside(folder: Path, source: str | Path) -> Path:
     """A link in a cloned library must not pull the user's other files into the project."""
     path = folder / source
-    limit = folder.parents[3] if folder.parents[2].name == ".cltree" else folder
+    limit = folder.parents[3] if folder.parts[-4:-3] == (".cltree",) else folder
     if not path.resolve().is_relative_to(limit.resolve()):
         raise CltreeError(f"{path} is a link out of its fragment")
     if not path.exists():
