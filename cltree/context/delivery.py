@@ -1,0 +1,123 @@
+"""Composes the text that the session hooks print, ahead of time and within every agent's cap."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from cltree.context.agentfile import load_agentfile
+from cltree.context.layers import Source, read_sources
+from cltree.context.paths import read_file, real_path
+from cltree.errors import CltreeError
+from cltree.files import counted, printable, write_atomically
+
+SESSION_FILE = ".cltree/session-context.md"
+# Under Claude's 10,000 characters and Codex's 2,500 tokens, with room for the hook's stale line.
+MOST_BYTES = 7_000
+_POINTER_BYTES = 1_000
+_SMALLEST_EXCERPT = 400
+_HEADING = "<!-- cltree:session-context version=1 -->\n# Project context\n"
+_POINTERS = "\n## Read when the task needs it\n"
+_CUT = "[Cut here. The file has the rest.]\n"
+
+
+class Part(NamedTuple):
+    source: Source
+    excerpt: str  # Empty if the file is only pointed to.
+
+    @property
+    def state(self) -> str:
+        return "whole" if self.excerpt == self.source.text else "cut" if self.excerpt else "pointer"
+
+
+class Composed(NamedTuple):
+    text: str
+    parts: list[Part]
+    warnings: list[str]
+
+
+def compose(root: Path) -> Composed:
+    sources, warnings = read_sources(root)
+    parts = _share(sources, MOST_BYTES - byte_size(_HEADING))
+    if any(part.state != "whole" for part in parts):
+        reserved = min(_POINTER_BYTES, byte_size(_POINTERS + "".join(map(_pointer, sources))))
+        parts = _share(sources, MOST_BYTES - byte_size(_HEADING) - reserved)
+    sections = [_title(part.source) + _body(part) for part in parts if part.excerpt]
+    rest = _pointers([part.source for part in parts if not part.excerpt])
+    return Composed("".join([_HEADING, *sections, rest]) if parts else "", parts, warnings)
+
+
+def refresh(root: Path) -> bool:
+    """Whether the file had to be written."""
+    if load_agentfile(root) is None:
+        return False
+    data = compose(root).text.encode()
+    if stored(root) == data:
+        return False
+    if (root / SESSION_FILE).is_symlink():  # What it leads to is somebody's work.
+        raise CltreeError(f"refusing {SESSION_FILE}: it is a link; remove it")
+    write_atomically(root / real_path(root, SESSION_FILE), data)
+    return True
+
+
+def is_current(root: Path) -> bool:
+    return load_agentfile(root) is None or stored(root) == compose(root).text.encode()
+
+
+def stored(root: Path) -> bytes:
+    found = read_file(root, SESSION_FILE)
+    return found[0] if found else b""
+
+
+def byte_size(text: str) -> int:
+    return len(text.encode())
+
+
+def _share(sources: list[Source], room: int) -> list[Part]:
+    """Each file takes what the later ones leave, or half the room, so none crowds out the rest."""
+    sizes = [byte_size(_title(source) + source.text) for source in sources]
+    parts, later = [], sum(sizes)
+    for source, size in zip(sources, sizes, strict=True):
+        later -= size
+        allowed = max(room - later, room // 2, min(room, 2 * _SMALLEST_EXCERPT))
+        if size <= allowed:
+            part = Part(source, source.text)
+        else:
+            part = Part(source, _start(source.text, allowed - byte_size(_title(source) + _CUT)))
+        parts.append(part)
+        room -= byte_size(_title(source) + _body(part)) if part.excerpt else 0
+    return parts
+
+
+def _start(text: str, size: int) -> str:
+    if size < _SMALLEST_EXCERPT:
+        return ""
+    start = text.encode()[: size - 1].decode(errors="ignore")
+    lines = start.rpartition("\n")[0]
+    return (lines if 2 * len(lines) > len(start) else start) + "\n"
+
+
+def _title(source: Source) -> str:
+    return f"\n## {source.layer.capitalize()}: {printable(source.path)}\n"
+
+
+def _body(part: Part) -> str:
+    return part.excerpt + _CUT * (part.state == "cut")
+
+
+def _pointer(source: Source) -> str:
+    return f"- {printable(source.path)}\n"
+
+
+def _pointers(sources: list[Source]) -> str:
+    if not sources:
+        return ""
+    lines = list(map(_pointer, sources))
+    text = _POINTERS + "".join(lines)
+    if byte_size(text) <= _POINTER_BYTES:
+        return text
+    text, named = _POINTERS, 0
+    while byte_size(text + lines[named]) + 100 <= _POINTER_BYTES:
+        text, named = text + lines[named], named + 1
+    more = counted(len(lines) - named, "more file")
+    return f"{text}- {more}: `cltree context benchmark report` lists them\n"
