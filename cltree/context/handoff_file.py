@@ -54,9 +54,8 @@ def active_handoff(root: Path) -> Handoff | None:
 def header_line(branch: str, commit: str, harness: str) -> str:
     # A branch may be named "a-->b" or "commit=1".
     name = quote(os.fsencode(branch), safe="/")
-    return (
-        f"<!-- cltree:handoff version={VERSION} commit={commit} branch={name} harness={harness} -->"
-    )
+    fields = f"version={VERSION} commit={commit} branch={name} harness={harness}"
+    return f"<!-- cltree:handoff {fields} -->"
 
 
 def is_harness_name(name: str) -> bool:
