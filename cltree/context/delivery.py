@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from cltree.context.agentfile import load_agentfile
-from cltree.context.layers import Source, read_sources
+from cltree.context.layers import LAYERS, Source, read_sources
 from cltree.context.paths import read_file, real_path
 from cltree.errors import CltreeError
 from cltree.files import counted, printable, write_atomically
@@ -19,6 +20,7 @@ _SMALLEST_EXCERPT = 400
 _HEADING = "<!-- cltree:session-context version=1 -->\n# Project context\n"
 _POINTERS = "\n## Read when the task needs it\n"
 _CUT = "[Cut here. The file has the rest.]\n"
+_TITLE = re.compile(rf"\n## ({'|'.join(map(str.capitalize, LAYERS))}): (.+\.(?:yaml|md))\n")
 
 
 class Part(NamedTuple):
@@ -67,6 +69,13 @@ def is_current(root: Path) -> bool:
 def stored(root: Path) -> bytes:
     found = read_file(root, SESSION_FILE)
     return found[0] if found else b""
+
+
+def excerpts_in(text: str) -> list[Source]:
+    """What a composed text holds, even one composed before the files changed."""
+    pieces = _TITLE.split(text.rpartition(_POINTERS)[0] or text)[1:]
+    found = zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
+    return [Source(layer.lower(), path, body.removesuffix(_CUT)) for layer, path, body in found]
 
 
 def byte_size(text: str) -> int:

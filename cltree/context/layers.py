@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.context.agentfile import load_agentfile
+from cltree.context.handoff_file import ACTIVE, HARNESSES, active_handoff
 from cltree.context.paths import read_file, real_path
 from cltree.errors import CltreeError
 from cltree.files import looks_secret, printable, spell_size
 
 LAYERS = ("handoff", "harness", "graph", "enriched", "bootstrap", "static")
-ACTIVE_HANDOFF, SYSTEM_GRAPH = ".cltree/handoff/active.md", "system_graph.yaml"
+SYSTEM_GRAPH = "system_graph.yaml"
 _ONTOLOGY = ".cltree/ontology"
 _LARGEST_SOURCE = 4_000_000
-_MARKER = re.compile(r"<!-- cltree:handoff .*-->\n")
-_HARNESS = re.compile(r" harness=([\w.-]+) ")
+_MARKER = re.compile(r"\A<!-- cltree:handoff .*?-->\n*")
 
 
 class Source(NamedTuple):
@@ -43,11 +43,15 @@ def read_sources(root: Path) -> tuple[list[Source], list[str]]:
             return ""
         return text
 
-    handoff = read(ACTIVE_HANDOFF)
-    marker = _MARKER.match(handoff)
-    sources.append(Source("handoff", ACTIVE_HANDOFF, handoff[marker.end() if marker else 0 :]))
-    if marker and (named := _HARNESS.search(marker[0])):
-        path = f".cltree/task-harnesses/{named[1]}.yaml"
+    note, harness = read(ACTIVE), ""
+    try:
+        harness = handoff.harness if note and (handoff := active_handoff(root)) else ""
+    except CltreeError as error:
+        warnings.append(str(error))
+        note = ""
+    sources.append(Source("handoff", ACTIVE, _MARKER.sub("", note)))
+    if harness:
+        path = f"{HARNESSES}/{harness}.yaml"
         sources.append(Source("harness", path, read(path)))
         if not os.path.lexists(root / path):
             warnings.append(f"the handoff names {path}, which is missing")
