@@ -112,26 +112,26 @@ def _working_hooks(root: Path, name: str, missing: list[str]) -> list[Hook]:
             missing.append(f"{file}: {error}")
             continue
         for hook in hooks:
-            script = hook.script
-            if script and not os.path.isfile(root / script):
-                missing.append(f"{file} runs {script}, which is missing")
-            elif not _prints_context(root, hook):
+            scripts = _scripts(hook)
+            # Judged by reading: a report runs no hook.
+            code = hook.command + "".join(_text(root, script) for script in scripts)
+            if gone := [each for each in scripts if not os.path.isfile(root / each)]:
+                missing.append(f"{file} runs {gone[0]}, which is missing")
+            elif os.path.basename(SESSION_FILE) not in code:
                 continue
-            elif script and not (hook.has_interpreter or os.access(root / script, os.X_OK)):
-                missing.append(f"{script} is not executable")
+            elif not hook.has_interpreter and (
+                inert := [each for each in scripts if not os.access(root / each, os.X_OK)]
+            ):
+                missing.append(f"{inert[0]} is not executable")
             else:
                 working.append(hook)
     return working
 
 
-def _prints_context(root: Path, hook: Hook) -> bool:
-    """Judged by reading it and any script beside it that it names: a report runs no hook."""
-    code = hook.command
-    if script := hook.script:
-        own = _text(root, script)
-        beside = (Path(script).with_name(each) for each in re.findall(r"[\w-]+\.sh\b", own))
-        code += own + "".join(_text(root, each.as_posix()) for each in beside)
-    return os.path.basename(SESSION_FILE) in code
+def _scripts(hook: Hook) -> list[str]:
+    """Cursor's hook is a wrapper, whose argument is the script that prints."""
+    wrapped = re.findall(r" (\.cltree/hooks/[\w.-]+)", hook.command)
+    return [hook.script, *wrapped] if hook.script else []
 
 
 def _fires(hook: Hook, moment: str) -> bool:

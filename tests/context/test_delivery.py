@@ -4,7 +4,7 @@ import pytest
 
 from cltree.context import delivery
 from cltree.errors import CltreeError
-from tests.context.commands import contents, context, put
+from tests.context.commands import contents, context, install, put
 
 ONTOLOGY = ".cltree/ontology"
 SCRIPT = ".cltree/hooks/print.sh"
@@ -136,3 +136,14 @@ def test_the_gate_weighs_overlap_budget_and_the_hook(root):
 def test_bad_input_names_its_cause(root):
     assert "whole number" in context(root, "benchmark", "prompt-gate", "--budget=-1", status=2)
     assert "no agentfile" in context(root.parent, "benchmark", "report", status=1)
+
+
+def test_all_three_installed_hooks_are_recognised(tmp_path):
+    install(tmp_path, "--tools", "all")
+    context(tmp_path, "handoff", "--note", "finish the cart")
+    agents = measure(tmp_path, "report")[1]
+    assert [agent["layers"]["handoff"]["bytes"] > 0 for agent in agents.values()] == [True] * 3
+    (tmp_path / ".cltree/hooks/base-context-cursor.sh").unlink()
+    cursor = measure(tmp_path, "report")[1]["cursor"]
+    assert cursor["bytes"] == 0
+    assert "base-context-cursor.sh, which is missing" in cursor["missing"][0]
