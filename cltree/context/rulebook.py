@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cltree.context.survey import Survey, decode
+from cltree.context.survey import Survey, decode, survey_of
 from cltree.errors import CltreeError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def suggestions(root: Path, library: Library) -> list[Suggestion]:
         for folder in library.folders
         for rule in load_rulebook(folder / "rulebook.md")
     }
-    survey, available = Survey(root), set(library.ids())
+    survey, available = survey_of(root), set(library.ids())
     reasons: dict[str, str] = {}
     for rule in rules.values():
         # A shared rulebook may name a fragment that only some of the team have.

@@ -8,7 +8,9 @@ import re
 import stat
 import tomllib
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from pathlib import Path
 
@@ -23,23 +25,54 @@ _FOREIGN_FOLDERS = frozenset(
 )
 _SECRET_FOLDERS = frozenset({"secret", "secrets", ".secrets", ".ssh", ".aws", ".kube", ".gnupg"})
 _SECRET_NAME = re.compile(
-    r"^\.env|\.env$|secret|credential|password|kubeconfig|^id_(rsa|dsa|ecdsa|ed25519)"
-    r"|^\.(netrc|npmrc|pypirc|pgpass)$|\.(pem|key|p12|pfx|jks|tfvars|tfstate)$"
+    r"^\.env|\.env$|secret|credential|password|token|kubeconfig|^id_(rsa|dsa|ecdsa|ed25519)"
+    r"|^\.(netrc|npmrc|pypirc|pgpass)$|\.(pem|key|p12|pfx|jks|log)$|\.(tfvars|tfstate)(\.|$)"
 )
 _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT_NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
 
+_shared: ContextVar[dict[str, Survey] | None] = ContextVar("shared_surveys", default=None)
+
+
+@contextmanager
+def one_listing() -> Iterator[None]:
+    """Inside, survey_of lists each project once. Files made after that are not seen."""
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def survey_of(root: Path) -> Survey:
+    shared = _shared.get()
+    fresh = Survey(root)
+    return fresh if shared is None else shared.setdefault(os.path.realpath(root), fresh)
+
+
 class Survey:
     def __init__(self, root: Path) -> None:
         self._root = root
-        paths = list_files(root, show_hidden=True, depth=MAX_DEPTH)
-        # Shallow files first: they are the ones to read when there are too many.
-        paths.sort(key=lambda path: path.count("/"))
-        split = ((path, path.casefold().split("/")) for path in paths)
-        self._files = {path: parts for path, parts in split if _FOREIGN_FOLDERS.isdisjoint(parts)}
         self._matches: dict[str, list[str]] = {}
+
+    def with_extension(self, *extensions: str) -> list[str]:
+        """Sorted paths, at any depth. An extension is in lower case, without its dot."""
+        return sorted(path for it in extensions for path in self._by_extension.get(it, ()))
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        last_folder, is_foreign = "", False
+        for path in list_files(self._root, show_hidden=True, depth=None):
+            folder, _, name = path.rpartition("/")
+            if folder != last_folder:
+                last_folder = folder
+                is_foreign = not _FOREIGN_FOLDERS.isdisjoint(folder.casefold().split("/"))
+            if not is_foreign:
+                groups.setdefault(name.rpartition(".")[2].casefold(), []).append(path)
+        return groups
 
     def has_file(self, glob: str) -> bool:
         return bool(self._matching(glob))
@@ -51,7 +84,7 @@ class Survey:
         return name.casefold() in self._npm_packages
 
     def has_python_package(self, name: str) -> bool:
-        return _python_name(name) in self._python_packages
+        return python_name(name) in self._python_packages
 
     @cached_property
     def _npm_packages(self) -> set[str]:
@@ -75,7 +108,7 @@ class Survey:
                 requirements += _toml_requirements(tomllib.loads(content))
             except (ValueError, RecursionError):
                 continue
-        return {_python_name(requirement) for requirement in requirements} - {""}
+        return {python_name(requirement) for requirement in requirements} - {""}
 
     def _matching(self, glob: str) -> list[str]:
         if glob not in self._matches:
@@ -85,15 +118,24 @@ class Survey:
                 else ["**", pattern]
                 for pattern in _expand(glob.casefold())
             ]
-            self._matches[glob] = [
-                path
-                for path, parts in self._files.items()
-                if any(fnmatchcase(parts[-1], it[-1]) and _fits(parts, it) for it in patterns)
-            ]
+            found = {path for pattern in patterns for path in self._fitting(pattern)}
+            # Shallow files first: they are the ones to read when there are too many.
+            self._matches[glob] = sorted(found, key=lambda path: (path.count("/"), path))
         return self._matches[glob]
 
+    def _fitting(self, pattern: list[str]) -> Iterator[str]:
+        extension = pattern[-1].rpartition(".")[2]
+        is_literal = not re.search(r"[*?\[\]]", extension)
+        name_fits = re.compile(translate(pattern[-1])).match
+        for group in [extension] if is_literal else self._by_extension:
+            for path in self._by_extension.get(group, ()):
+                if name_fits(path.rpartition("/")[2].casefold()):
+                    parts = path.casefold().split("/")
+                    if len(parts) <= MAX_DEPTH and fits(parts, pattern):
+                        yield path
+
     def _contents(self, glob: str) -> Iterator[str]:
-        readable = [path for path in self._matching(glob) if not _is_secret(self._files[path])]
+        readable = [path for path in self._matching(glob) if not is_secret(path)]
         return (_read_start(self._root / path) for path in readable[:MAX_FILES_READ])
 
 
@@ -105,15 +147,16 @@ def _expand(glob: str) -> list[str]:
     return [whole for one in found[1].split(",") for whole in _expand(before + one + after)]
 
 
-def _fits(parts: list[str], pattern: list[str]) -> bool:
+def fits(parts: list[str], pattern: list[str]) -> bool:
     if not parts or not pattern:
         return not parts and not pattern
     if pattern[0] == "**":
-        return any(_fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
-    return fnmatchcase(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
+        return any(fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
+    return fnmatchcase(parts[0], pattern[0]) and fits(parts[1:], pattern[1:])
 
 
-def _is_secret(parts: list[str]) -> bool:
+def is_secret(path: str) -> bool:
+    parts = path.casefold().split("/")
     return bool(_SECRET_NAME.search(parts[-1])) or not _SECRET_FOLDERS.isdisjoint(parts)
 
 
@@ -167,6 +210,6 @@ def _texts(listed: object) -> list[str]:
     return [it for it in listed if isinstance(it, str)] if isinstance(listed, list | dict) else []
 
 
-def _python_name(requirement: str) -> str:
+def python_name(requirement: str) -> str:
     found = _REQUIREMENT_NAME.match(requirement)
     return re.sub(r"[-_.]+", "-", found[1]).casefold() if found else ""

@@ -1,0 +1,52 @@
+"""Runs each fragment's extractor over its scope."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cltree.context.facts import compose, fastapi, kubernetes, nestjs, nextjs, prisma, uv
+from cltree.context.facts.scope import Facts, Scope
+from cltree.context.facts.yaml_text import yaml_text
+from cltree.context.survey import survey_of
+
+FORMAT_VERSION = 1
+_EXTRACTORS: dict[str, Callable[[Scope], Facts]] = {
+    "docker-compose": compose.extract,
+    "fastapi": fastapi.extract,
+    "k8s": kubernetes.extract,
+    "nestjs": nestjs.extract,
+    "nextjs": nextjs.extract,
+    "prisma": prisma.extract,
+    "python-uv": uv.extract,
+}
+
+
+@dataclass
+class Extraction:
+    """Both tables are keyed by fragment id and scope."""
+
+    files: dict[tuple[str, str], bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    facts: dict[tuple[str, str], Facts] = field(default_factory=dict)
+
+
+def extract(root: Path, wanted: Sequence[tuple[str, str, Mapping[str, str]]]) -> Extraction:
+    extraction, survey = Extraction(), survey_of(root)
+    for id, folder, params in wanted:
+        if id not in _EXTRACTORS:
+            continue
+        siblings = [other for other_id, other, _ in wanted if other_id == id]
+        scope = Scope(root, survey, folder, siblings, params)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The parsers' own warnings quote the source.
+            facts = _EXTRACTORS[id](scope)
+        extraction.facts[id, folder] = facts
+        extraction.warnings += [it for it in scope.warnings() if it not in extraction.warnings]
+        extraction.files[id, folder] = yaml_text(
+            f"Extracted by cltree; `cltree context update` rewrites it. Add to {id}.enriched.yaml.",
+            {"version": FORMAT_VERSION, "stack": id, **facts, "not_read": scope.not_read()},
+        )
+    return extraction
