@@ -9,6 +9,7 @@ from textual.message import Message
 
 from cltree.app.attention import AttentionController
 from cltree.app.clipboard import Clipboard
+from cltree.app.context import ContextController
 from cltree.app.desk import Desk
 from cltree.app.driver import driver_for, mouse_event
 from cltree.app.editor import edit
@@ -76,6 +77,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.attention.on_hook.append(self.turns.refresh)
         self.review = ReviewController(desk, root, self.files, self.turns, self.inserts)
         self.hub = HubController(desk, root)
+        self.agent_context = ContextController(desk, root, self.files)
         self.window = WindowController(
             self, session, desk, self.pane, self.files.widget, settings.tree_width
         )
@@ -106,12 +108,14 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.attention.start()
         self.turns.start()
         self.hub.start()
+        self.agent_context.start()
         if self._startup_notice:
             self.desk.notify(self._startup_notice, warning=True)
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
 
     def on_unmount(self) -> None:
         self.hub.stop()
+        self.agent_context.stop()
         self.attention.stop()
         self.review.viewer.stop()
         self.files.stop()

@@ -160,6 +160,10 @@ class TreeController:
             self.workspace.show(self._view._replace(only=files))
         self._draw()
 
+    def show_managed(self, files: frozenset[str]) -> None:
+        self.looks.managed = files
+        self._draw()
+
     def with_row(self, action: Callable[[Path], object]) -> Callable[[], None]:
         """A key's handler that acts on the path under the cursor."""
         return self._on_row(lambda row: action(self._root / row.path))

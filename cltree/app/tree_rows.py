@@ -29,9 +29,11 @@ _OUTSIDE = ("↯", "bold magenta", "changed outside Claude")
 _BY_CLAUDE = ("✻", "bold cyan", "changed by Claude, with any of its tools")
 _READ = ("◦", "cyan", "read by Claude")
 _HERE = ("◂", "bold cyan", "the folder that Claude is in")
+_MANAGED = ("§", "blue", "has parts that cltree context manages")
 LEGEND = {
     "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _STALE, _READ, _HERE),
     "Git": STATUSES.values(),
+    "Agent context": (_MANAGED,),
 }
 _BLANK = (" ", "none")
 _SELECTED = ("✓", "bold magenta")
@@ -63,6 +65,7 @@ class Looks:
         self, has_icons: bool, selection: Container[str], moments: Mapping[str, Sequence[int]]
     ) -> None:
         self.attention: Attention | None = None
+        self.managed: Container[str] = ()
         self._has_icons, self._selection, self._moments = has_icons, selection, moments
 
     def dress(self, entry: Row | Hit, is_open: bool = False) -> DrawnRow:
@@ -78,6 +81,8 @@ class Looks:
         folder = self.attention.folder if self.attention else None
         if folder and (folder == path or (not is_open and folder.startswith(f"{path}/"))):
             marks.insert(0, _HERE[:2])
+        if path in self.managed:
+            marks.insert(0, _MANAGED[:2])
         if path in self._selection:
             marks.insert(0, _SELECTED)
             style += " bold underline"

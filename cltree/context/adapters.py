@@ -128,10 +128,11 @@ class Cursor(Adapter):
 
     def hook(self, event: str, script: str, origin: Origin) -> None:
         if CLAUDE in self._tools:
-            self._notes.append("Cursor runs Claude Code's hooks, so it gets none of its own")
-        elif native := _CURSOR_EVENTS.get(event):
+            self._notes.append("Cursor runs Claude Code's hooks, so they are not registered twice")
+        elif native := _CURSOR_EVENTS.get(event) or _CURSOR_EVENTS.get(event.partition(":")[0]):
             command = script
             if native == "sessionStart":
+                self._notes.append("Cursor has no event after a compact, so its hooks do not rerun")
                 command, data = f"{_CURSOR_WRAPPER} {script}", _CURSOR_WRAPPER_TEXT.encode()
                 self._outputs.append(File(_CURSOR_WRAPPER, data, replace(origin, params={}), 0o755))
             location, value = ("hooks", native), {"command": command}

@@ -15,11 +15,13 @@ _ACTIONS = {
     "promote": "Copy a hook, skill, command or text into your library.",
     "status": "Summarise what is installed and what was edited.",
     "doctor": "Find faults in the agent files, each with its fix.",
+    "handoff": "Write down where the work stands, for the next conversation.",
+    "benchmark": "Report what each agent will receive.",
 }
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:9}{summary}" for name, summary in _ACTIONS.items())
+    listed = "\n".join(f"  {name:11}{summary}" for name, summary in _ACTIONS.items())
     parser = Parser("cltree context", "Keep agent files current, and keep your edits.", listed)
     parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
     return parser

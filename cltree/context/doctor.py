@@ -13,6 +13,7 @@ from cltree.context.draft import Draft
 from cltree.context.fields import TOOLS
 from cltree.context.finding import Finding
 from cltree.context.fragments import Library
+from cltree.context.knowledge import add_facts
 from cltree.context.manifest import Record, load_manifest
 from cltree.context.paths import BACKUPS, MANIFEST, real_path
 from cltree.context.plan import make_plan
@@ -112,6 +113,7 @@ def _next_update(root: Path, agentfile: Agentfile, *, is_readable: bool) -> Iter
     name = agentfile.path.name
     try:
         rendering = render(root, agentfile, Library(root))
+        add_facts(root, rendering)
     except CltreeError as error:
         fix = f"change the fragments or pins in {name}, or correct the fragment in its library"
         yield Finding("dependency", name, str(error), fix)

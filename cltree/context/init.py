@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 
-from cltree.context import prompts
+from cltree.context import delivery, knowledge, project_docs, prompts
 from cltree.context.agentfile import Agentfile, load_agentfile, new_agentfile
 from cltree.context.apply import apply_plan
 from cltree.context.commit import offer_to_commit, uncommitted
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-y", "--yes", action="store_true", help="ask nothing; install base and what was named")
     add("--dry-run", action="store_true", help="show the plan and write nothing")
     add("--allow-exec-adapters", action="store_true", help="write hooks, skills and commands")
+    add("--no-context-bootstrap", action="store_true", help="draft no system_graph.yaml")
+    project_docs.add_arguments(parser)
 
 
 def run(root: Path, options: argparse.Namespace) -> int:
@@ -42,9 +45,10 @@ def run(root: Path, options: argparse.Namespace) -> int:
     suggested = _add_fragments(root, agentfile, library, options.fragments, asking)
     rendering = render(root, agentfile, library)
     agentfile.note_versions(rendering.versions)
-    plan = _plan(root, agentfile, rendering, options.allow_exec_adapters)
+    starters = _starter_files(root, agentfile, rendering, options)
+    plan = _plan(root, agentfile, rendering, starters, options.allow_exec_adapters)
     if asking and not (options.allow_exec_adapters or options.dry_run):
-        whole = _plan(root, agentfile, rendering, allow_exec=True)
+        whole = _plan(root, agentfile, rendering, starters, allow_exec=True)
         # Not plan.withheld, which lacks a skill that one of the user's is in the way of.
         code = {output.path for output in rendering.outputs if output.origin.runs_code}
         listed = {*plan.withheld, *(code & {change.path for change in whole.changes})}
@@ -58,6 +62,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
     retention = agentfile.spec.settings.backup_retention
     backup = apply_plan(root, plan, retention=retention) if applying else None
     paths = [change.path for change in plan.changes]
+    if (applying or (plan.is_empty and not options.dry_run)) and delivery.refresh(root):
+        paths.append(delivery.SESSION_FILE)
     if options.json:
         report = {
             "applied": applying,
@@ -146,9 +152,32 @@ def _ask_parameter(question: str, default: str | None) -> str:
             return answer or default or ""
 
 
-def _plan(root: Path, agentfile: Agentfile, rendering: Rendering, allow_exec: bool) -> Plan:
+def _starter_files(
+    root: Path, agentfile: Agentfile, rendering: Rendering, options: argparse.Namespace
+) -> Callable[[], dict[str, bytes]]:
+    """Read anew for each plan, as the user may save one while a question waits."""
+    extraction, name = (
+        knowledge.add_facts(root, rendering),
+        agentfile.spec.project.name or root.name,
+    )
+
+    def read() -> dict[str, bytes]:
+        skips = options.no_context_bootstrap
+        graph = {} if skips else knowledge.first_system_graph(root, name, extraction)
+        return graph | project_docs.doc_files(root, name, rendering, options, has_graph=bool(graph))
+
+    return read
+
+
+def _plan(
+    root: Path,
+    agentfile: Agentfile,
+    rendering: Rendering,
+    starters: Callable[[], dict[str, bytes]],
+    allow_exec: bool,
+) -> Plan:
     renames, renamed_files = find_namesakes(root, rendering) if allow_exec else ({}, {})
-    files = {agentfile.path.name: agentfile.dump(), **renamed_files}
+    files = {agentfile.path.name: agentfile.dump(), **renamed_files, **starters()}
     return make_plan(root, rendering, allow_exec=allow_exec, extra_files=files, renames=renames)
 
 

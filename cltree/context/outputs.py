@@ -62,5 +62,7 @@ class Rendering:
     """What an agent cannot do natively, and what the user must do by hand."""
     versions: dict[str, int] = field(default_factory=dict)
     """Of every fragment rendered, requirements included."""
+    placed: dict[tuple[str, str], Origin] = field(default_factory=dict)
+    """By fragment and scope."""
     held: set[str] = field(default_factory=set)
     """Fragments pinned to a version that the library no longer has. Their files stay."""

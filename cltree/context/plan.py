@@ -81,7 +81,7 @@ def make_plan(
     draft = Draft(root, renames)
     planner = _Planner(draft, allow_exec, choices)
     plan = planner.plan
-    plan.notes += rendering.notes
+    plan.notes += dict.fromkeys(rendering.notes)
     for path, data in extra_files.items():
         draft.file(path).after = data
     for output in rendering.outputs:
@@ -126,6 +126,9 @@ class _Planner:
             if old:
                 self.plan.missing.append(Missing(record.path, record.label))
         elif digest(current) not in (digest(wanted), old and old.last_applied_hash):
+            if old and record.capability == "task_harness":  # Using one writes in it.
+                self._keep(old)
+                return
             choice = self._note_edit(record, old, current, wanted)
             if choice == "keep":
                 if old is None and record.path.endswith("/SKILL.md"):

@@ -12,6 +12,7 @@ from cltree.context.adapters import ADAPTERS, Rule, Skill
 from cltree.context.agentfile import ROOT_SCOPE, Agentfile
 from cltree.context.fields import CLAUDE
 from cltree.context.fragments import BASE, Capability, Fragment, Library
+from cltree.context.harnesses import has_left
 from cltree.context.outputs import Entry, File, Origin, Output, Region, Rendering
 from cltree.context.resolve import Chosen, Resolution, resolve
 from cltree.errors import CltreeError
@@ -28,6 +29,7 @@ def render(root: Path, agentfile: Agentfile, library: Library) -> Rendering:
         rendering.notes.append(f"{name} stays as it is: no library has version {version}, its pin")
     for chosen in resolution.chosen:
         rendering.versions[chosen.fragment.id] = chosen.fragment.version
+        rendering.placed[chosen.fragment.id, chosen.scope] = _origin(chosen, "")
         for capability in chosen.fragment.capabilities:
             _Renderer(root, rendering, chosen, capability).render(tools)
     base = rendering.versions.get(BASE) or resolution.held[BASE]
@@ -53,9 +55,7 @@ class _Renderer:
         self._root, self._rendering, self._capability = root, rendering, capability
         self._scope = chosen.scope
         self._params = {**chosen.params, "scope": chosen.scope}
-        self._origin = Origin(
-            fragment.id, fragment.version, fragment.template_version, chosen.params, capability.type
-        )
+        self._origin = _origin(chosen, capability.type)
         self._source = source = sources.inside(fragment.folder, capability.source)
         stem = source.parent.name if source.name.upper() == "SKILL.MD" else source.stem
         name = capability.name or _slug(stem) or fragment.id
@@ -65,8 +65,9 @@ class _Renderer:
     def render(self, tools: list[str]) -> None:
         capability, fragment_id, origin = self._capability, self._fragment.id, self._origin
         served = [tool for tool in tools if tool in capability.adapters_supported]
+        twins = [each for each in self._fragment.capabilities if each.source == capability.source]
         for tool in tools:
-            if tool not in served:
+            if all(tool not in twin.adapters_supported for twin in twins):
                 what = f"{capability.type.replace('_', ' ')} {self._name}"
                 self._rendering.notes.append(f"{fragment_id} has its {what} off for {tool}")
         if not served:
@@ -80,7 +81,7 @@ class _Renderer:
             case "ontology":
                 path = f".cltree/ontology/{capability.name or fragment_id}.yaml"
                 add(File(_in_scope(self._scope, path), self._text().encode(), origin))
-            case "task_harness":
+            case "task_harness" if not has_left(self._root, self._name):
                 add(File(f".cltree/task-harnesses/{self._name}.yaml", self._harness(), origin))
             case "executable_hook":
                 suffix = self._source.suffix if self._source.suffix[1:].isalnum() else ".sh"
@@ -132,6 +133,11 @@ class _Renderer:
         description = head.get("description") or self._fragment.description or name
         head = {"name": name, "description": description} | head | {"name": name}
         return Skill(name, head, body, assets, self._capability.type == "slash_command")
+
+
+def _origin(chosen: Chosen, capability: str) -> Origin:
+    each = chosen.fragment
+    return Origin(each.id, each.version, each.template_version, chosen.params, capability)
 
 
 def _scope_regions(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
 from cltree.context.agentfile import load_agentfile
 from cltree.context.fragments import Library
+from cltree.context.knowledge import add_facts
 from cltree.context.manifest import load_manifest
 from cltree.context.plan import Choice, Plan, make_plan
+from cltree.context.project_docs import doc_files
 from cltree.context.render import render
 from cltree.context.rulebook import suggestions
 from cltree.errors import CltreeError
@@ -23,6 +26,7 @@ class Review:
         self._root, self.agentfile = root, agentfile
         manifest, library = load_manifest(root), Library(root)
         self.rendering = render(root, agentfile, library)
+        add_facts(root, self.rendering)
         self.installed: dict[str, int] = {}
         for record in manifest.records if manifest else ():
             newest = max(record.fragment_version, self.installed.get(record.fragment_id, 0))
@@ -37,8 +41,17 @@ class Review:
         self.suggestions = [s for s in suggestions(root, library) if s.id not in settled]
         agentfile.note_versions(self.rendering.versions)
 
-    def plan(self, *, allow_exec: bool, choices: Mapping[str, Choice]) -> Plan:
+    def plan(
+        self,
+        *,
+        allow_exec: bool,
+        choices: Mapping[str, Choice],
+        docs: argparse.Namespace | None = None,
+    ) -> Plan:
         extra = {self.agentfile.path.name: self.agentfile.dump()}
+        if docs:
+            name = self.agentfile.spec.project.name or self._root.name
+            extra |= doc_files(self._root, name, self.rendering, docs, has_graph=False)
         return make_plan(
             self._root, self.rendering, allow_exec=allow_exec, extra_files=extra, choices=choices
         )

@@ -6,6 +6,7 @@ import os
 import sys
 from difflib import unified_diff
 
+from cltree.context.knowledge import FACTS_SUFFIX
 from cltree.context.paths import MANIFEST
 from cltree.context.plan import Edit, Plan
 from cltree.context.text import decode, lines_of, plain
@@ -33,6 +34,7 @@ def describe(plan: Plan, *, patch: bool, colour: bool) -> str:
 def remarks(plan: Plan) -> list[str]:
     return [
         *["An apply was interrupted; the next one finishes it."] * plan.was_interrupted,
+        *(f"Drifted from the code: {path}" for path in _drifted_facts(plan)),
         *(f"Missing: {missing.label}" for missing in plan.missing),
         *(f"Dropped: {record.label}, of {record.fragment_id}" for record in plan.dropped),
         *(f"{_kind(edit)}, {_OUTCOMES[edit.choice]}: {edit.label}" for edit in plan.edits),
@@ -51,6 +53,7 @@ def three_way(edit: Edit, *, colour: bool) -> str:
 def as_data(plan: Plan) -> dict[str, object]:
     return {
         "drift": plan.has_drift,
+        "drifted_facts": _drifted_facts(plan),
         "interrupted": plan.was_interrupted,
         "changes": [{"path": change.path, "action": change.verb} for change in plan.changes],
         "edits": [
@@ -63,6 +66,10 @@ def as_data(plan: Plan) -> dict[str, object]:
         "overrides": plan.overrides,
         "notes": plan.notes,
     }
+
+
+def _drifted_facts(plan: Plan) -> list[str]:
+    return [c.path for c in plan.changes if c.path.endswith(FACTS_SUFFIX) and c.verb == "update"]
 
 
 def _kind(edit: Edit) -> str:

@@ -6,7 +6,9 @@ import argparse
 import json
 from pathlib import Path
 
+from cltree.context import delivery
 from cltree.context.backups import list_backups
+from cltree.context.handoff_file import active_handoff, is_stale
 from cltree.context.review import Review
 from cltree.context.show import as_data, remarks
 from cltree.files import counted, printable
@@ -21,26 +23,34 @@ def run(root: Path, options: argparse.Namespace) -> int:
     plan = review.plan(allow_exec=False, choices={})
     spec, backups = review.agentfile.spec, len(list_backups(root))
     installed = sorted(review.installed.items())
+    handoff, is_outdated = active_handoff(root), not delivery.is_current(root)
+    standing = None if handoff is None else "stale" if is_stale(root, handoff) else "active"
     if options.json:
         summary = {
             "project": spec.project.name,
             "tools": list(spec.tools),
             "fragments": [{"id": name, "version": version} for name, version in installed],
             "backups": backups,
+            "handoff": standing,
+            "managed": sorted({record.path for record in plan.manifest.records}),
+            "drift": plan.has_drift or is_outdated,
         }
-        print(json.dumps({**summary, **as_data(plan), **review.as_data()}))
+        print(json.dumps({**as_data(plan), **review.as_data(), **summary}))
         return 0
     lines = [
         f"Project:   {spec.project.name}",
         f"Tools:     {', '.join(spec.tools)}",
         f"Fragments: {', '.join(f'{name}@{version}' for name, version in installed) or 'none'}",
         f"Backups:   {backups}",
+        f"Handoff:   {standing or 'none'}",
         *(f"Override: {path}" for path in plan.overrides),
         *remarks(plan),
         *review.news(),
     ]
     if plan.changes:
         lines.append(f"cltree context update would change {counted(len(plan.changes), 'file')}.")
+    elif is_outdated:
+        lines.append(f"cltree context update would refresh {delivery.SESSION_FILE}.")
     elif not plan.has_drift:
         lines.append("Up to date.")
     print("\n".join(map(printable, lines)))

@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from cltree.context import prompts
+from cltree.context import delivery, project_docs, prompts
 from cltree.context.apply import apply_plan
 from cltree.context.plan import Choice, Edit
 from cltree.context.review import Review
@@ -31,16 +31,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="write hooks, skills and commands, which can run code",
     )
+    project_docs.add_arguments(parser)
 
 
 def run(root: Path, options: argparse.Namespace) -> int:
     review = Review(root)
-    plan = review.plan(allow_exec=options.allow_exec_adapters, choices={})
+    plan = review.plan(allow_exec=options.allow_exec_adapters, choices={}, docs=options)
     if options.apply and not (options.yes or options.json) and prompts.can_ask():
         choices = {edit.key: _ask_about(edit) for edit in plan.edits}
-        answered = review.plan(allow_exec=options.allow_exec_adapters, choices=choices)
+        answered = review.plan(
+            allow_exec=options.allow_exec_adapters, choices=choices, docs=options
+        )
         if answered.withheld and prompts.may_write_executables(answered.withheld, options):
-            answered = review.plan(allow_exec=True, choices=choices)
+            answered = review.plan(allow_exec=True, choices=choices, docs=options)
         # An answer holds only for the text that it was given about.
         asked = {edit.key: edit.yours for edit in plan.edits}
         if any(asked.get(edit.key) != edit.yours for edit in answered.edits):
@@ -48,18 +51,23 @@ def run(root: Path, options: argparse.Namespace) -> int:
         plan = answered
     retention = review.agentfile.spec.settings.backup_retention
     backup = apply_plan(root, plan, retention=retention) if options.apply else None
+    is_refreshed = options.apply and delivery.refresh(root)
+    is_outdated = not delivery.is_current(root)
     saved = backup and os.path.relpath(backup, root)
+    drifts = plan.has_drift or is_outdated
     if options.json:
         outcome = {"applied": backup is not None, "backup": saved}
-        print(json.dumps({**outcome, **as_data(plan), **review.as_data()}))
+        print(json.dumps({**outcome, **as_data(plan), **review.as_data(), "drift": drifts}))
     else:
         patch = describe(plan, patch=not options.apply, colour=wants_colour())
         print(patch, *review.news(), sep="\n")
         if saved:
             print(f"Applied. The backup is in {printable(saved)}.")
-        elif not plan.is_empty:
+        elif is_refreshed:
+            print(f"Refreshed {delivery.SESSION_FILE}.")
+        elif is_outdated or not plan.is_empty:
             print("Nothing was written. To write it, run: cltree context update --apply")
-    return int(options.check and plan.has_drift)
+    return int(options.check and drifts)
 
 
 def _ask_about(edit: Edit) -> Choice:

@@ -36,7 +36,7 @@ def test_a_fresh_install_of_every_fragment_is_healthy_and_stable(tmp_path, tools
     arguments = ("--tools", tools, "--fragments", ",".join(Library(tmp_path).ids()))
     install(tmp_path, *arguments)
     assert faults(tmp_path, status=0) == set()
-    assert (tmp_path / ".cursor/hooks.json").exists() == (tools != "all")
+    assert ("uncommitted" in (tmp_path / ".cursor/hooks.json").read_text()) == (tools != "all")
     before = contents(tmp_path)
     install(tmp_path, *arguments)
     context(tmp_path, "update", "--apply", "--allow-exec-adapters")

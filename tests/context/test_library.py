@@ -82,7 +82,11 @@ class Project:
         return [output for output in outputs if output.origin.fragment_id == fragment]
 
     def install_hook(self, fragment):
-        (script,) = (it for it in self.render(fragment) if it.path.endswith(".sh"))
+        (script,) = (
+            it
+            for it in self.render(fragment)
+            if it.path.endswith(".sh") and "context" not in it.path
+        )
         self.hook = write(self.root / script.path, script.data.decode(), script.mode)
 
     def add_tools(self):
@@ -126,7 +130,7 @@ def test_a_fragment_renders_for_all_tools(project, fragment):
     (memory,) = (it for it in outputs if isinstance(it, Region) and it.id == fragment)
     assert "{{" not in memory.text
     registered = {it.path for it in outputs if isinstance(it, Entry)}
-    assert registered == {".claude/settings.json", ".codex/hooks.json"}
+    assert registered - {".cursor/hooks.json"} == {".claude/settings.json", ".codex/hooks.json"}
     files = {it.path: it.data for it in outputs if isinstance(it, File)}
     assert not [path for path, data in files.items() if b"{{" in data]
     if fragment == "base":

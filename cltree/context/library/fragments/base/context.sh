@@ -1,0 +1,16 @@
+#!/bin/sh
+# Prints the project's context, which cltree wrote ahead of time, as a conversation starts.
+case $0 in
+*-cursor.sh) ;;
+# Cursor runs Claude Code's hooks too, and has a copy of this one of its own.
+*) [ -t 0 ] || ! grep -q '"cursor_version"' || exit 0 ;;
+esac
+cd "$(dirname "$0")/../.." || exit 0
+[ -f .cltree/session-context.md ] || exit 0
+
+commit=$(sed -n '1s/.* commit=\([0-9a-f]\{7,\}\) .*/\1/p' .cltree/handoff/active.md 2>/dev/null)
+if [ -n "$commit" ]; then
+    git --no-optional-locks diff-tree -r --quiet "$commit" HEAD -- . ':!.cltree' 2>/dev/null
+    [ $? -ne 1 ] || echo "The handoff below is stale: the branch has moved since it was written."
+fi
+cat .cltree/session-context.md
