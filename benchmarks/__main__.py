@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane", "tree", "hooks", "turns", "hub"]
+GROUPS = ["pane", "tree", "hooks", "turns", "hub", "context"]
 
 
 def main(wanted):

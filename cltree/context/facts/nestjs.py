@@ -55,7 +55,8 @@ def _application(script: Script) -> _Application:
         first, second, *_ = [*script.items(index + 1), _NONE, _NONE]
         if token == "setGlobalPrefix":
             listed = script.property(second, "exclude")
-            excluded = [_exclusion(script, it) for it in listed and script.items(listed.start)]
+            items = script.items(listed.start) if listed else []
+            excluded = [_exclusion(script, it) for it in items]
             found = found._replace(prefix="".join(script.strings(first)), excluded=tuple(excluded))
         elif not (kind := script.property(first, "type")) or script.at(kind[-1]) == "URI":
             default = script.property(first, "defaultVersion")

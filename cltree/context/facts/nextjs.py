@@ -10,7 +10,7 @@ from cltree.context.facts.script import Script
 
 _EXTENSIONS = ("js", "jsx", "ts", "tsx", "mjs", "mts", "cjs", "mdx")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
-_ROUTE_FILE = re.compile(r"(?:src/)?(app|pages)/(.+)\.(?:[jt]sx?|mdx)")
+_ROUTE_FILE = re.compile(r"(?:src/)?(app|pages)/(.+)\.(?:[jt]sx?|mdx)", re.DOTALL)
 _NOT_A_PAGE = re.compile(r"_(app|document|error)$|.*\.(d|test|spec)$")
 
 

@@ -57,7 +57,8 @@ class Modules:
     def resolve(self, path: str, node: ast.expr) -> Name | None:
         parts: list[str] = []
         while isinstance(node, ast.Attribute):
-            node, parts = node.value, [node.attr, *parts]
+            parts.insert(0, node.attr)
+            node = node.value
         if not isinstance(node, ast.Name):
             return None
         parts = [node.id, *parts]
