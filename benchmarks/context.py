@@ -13,7 +13,7 @@ FRAGMENTS = "prisma,k8s,docker-compose,nestjs,nextjs,fastapi,python-uv"
 def commands(scratch):
     # A copy, as init writes.
     root = (scratch / "context").resolve()
-    git(scratch, "clone", "-q", monorepo(scratch), root)
+    git(scratch, "-c", "checkout.workers=0", "clone", "-q", monorepo(scratch), root)
     (root / "node_modules").mkdir()  # Neither git nor cltree looks inside an ignored folder.
     try:
         yield from measure(root)
