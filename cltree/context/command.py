@@ -27,17 +27,24 @@ def build_parser() -> Parser:
     return parser
 
 
-def main(arguments: list[str]) -> int:
-    action = build_parser().parse_args(arguments[:1]).action
-    module = import_module(f"cltree.context.{action}")
+def build_action_parser(action: str) -> Parser:
     parser = Parser(f"cltree context {action}", _ACTIONS[action])
-    module.add_arguments(parser)
+    import_module(f"cltree.context.{action}").add_arguments(parser)
     default = "this folder" if action == "init" else "the one around this folder"
     parser.add_argument("-p", "--path", metavar="DIR", help=f"the project (default: {default})")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    options = parser.parse_args(arguments[1:])
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    action = build_parser().parse_args(arguments[:1]).action
+    options = build_action_parser(action).parse_args(arguments[1:])
+    module = import_module(f"cltree.context.{action}")
+    from cltree.context.survey import one_listing
+
     try:
-        status: int = module.run(_root_for(action, options.path), options)
+        with one_listing():
+            status: int = module.run(_root_for(action, options.path), options)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -31,6 +31,7 @@ def handoff_text(root: Path, note: str, harness: str, warnings: list[str]) -> st
         parts.append(f"{place}, {f'at {commit[:12]}' if commit else 'before its first commit'}.")
         parts += _section("Recent commits", _recent_commits(root) if commit else [])
         changed = sorted(p for p in uncommitted(root) or () if not p.startswith(_OWN_FILES))
+        changed.sort(key=lambda path: path.startswith("."))  # Generated agent files go last.
         gone = {path for path in changed if not os.path.lexists(root / path)}
         listed = [_code(path) + " (deleted)" * (path in gone) for path in changed]
         parts += _section("Uncommitted files", listed)

@@ -21,7 +21,9 @@ class Verdict(NamedTuple):
 
 
 def decide(evidence: Evidence, agent: Agent, budget: int) -> Verdict:
-    known = _lines("".join(part.source.text for part in evidence.composed.parts))
+    # The library's general notes on a stack are never worth a place in every prompt.
+    parts = [part for part in evidence.composed.parts if part.source.layer != "static"]
+    known = _lines("".join(part.source.text for part in parts))
     loaded = _lines(f"{agent.received}\n{evidence.memory if agent.has_fallback else ''}")
     total, new = _size(known), _size(known - loaded)
     if not total:

@@ -81,6 +81,23 @@ def test_the_hook_flags_a_handoff_that_the_branch_has_moved_past(shop):
         git(shop, "commit", "-m", path)
         assert run_hooks(hook, {}, shop)[0].startswith("The handoff below is stale") == is_stale
     assert "Handoff:   stale" in context(shop, "status")
+    context(shop, "handoff", "--note", NOTE)
+    git(shop, "checkout", "-b", "other")
+    assert run_hooks(hook, {}, shop)[0].startswith("The handoff below is stale")
+
+
+def test_a_token_in_a_build_address_and_guessed_routes_are_left_out(tmp_path):
+    put(tmp_path, "compose.yaml", 'services: {a: {build: "https://example.com/a?token=MARK"}}')
+    put(tmp_path, "next.config.js", "const basePath = '/s'; module.exports = {basePath}")
+    put(tmp_path, "app/items/page.tsx", "export default function Page() {}")
+    routers = [
+        f"def make{n}():\n    r = APIRouter(prefix='/p{n}')\n    @r.get('/r{n}')\n    def f(): ...\n"
+        for n in (1, 2)
+    ]
+    put(tmp_path, "api.py", "from fastapi import APIRouter\n" + "".join(routers))
+    install(tmp_path, "--fragments", "docker-compose,nextjs,fastapi")
+    text = (tmp_path / ".cltree/session-context.md").read_text()
+    assert "MARK" not in text and "/p1/r2" not in text and "<?>/items" in text
 
 
 def test_facts_drift_and_are_refreshed_while_the_users_files_stay(shop):

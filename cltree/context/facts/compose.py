@@ -32,7 +32,7 @@ def _service(name: str, service: Any, volumes: dict[str, Any], path: str) -> Fac
     return fact(
         name=name,
         image=text_at(service, "image"),
-        build=re.sub(r"(?<=://)[^/]*@", "", build),  # A git URL may carry a token.
+        build=re.sub(r"(?<=://)[^/]*@|\?.*", "", build),  # A URL may carry a token.
         ports=[_port(port) for port in list_at(service, "ports")],
         depends_on=names_at(service, "depends_on"),
         volumes=[volume for volume in mounted if volume in volumes],

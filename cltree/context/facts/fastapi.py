@@ -40,7 +40,9 @@ class _Routers:
             for name, value in module.values.items():
                 if isinstance(value, ast.Call) and _called(value).endswith(("FastAPI", "Router")):
                     prefix = modules.text(path, _argument(value, "prefix"))
-                    self._own_prefixes[Name(path, name)] = prefix
+                    self._own_prefixes[Name(path, name)] = (
+                        UNKNOWN if name in module.rebound else prefix
+                    )
             for call in module.nodes:
                 if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
                     self._note_mount(modules, path, call, call.func)

@@ -76,10 +76,14 @@ def _selected(service: Any, workloads: list[Any]) -> list[str]:
         _label(workload)
         for workload in workloads
         if selector
-        and at(workload, "metadata", "namespace") == at(service, "metadata", "namespace")
+        and _namespace(workload) == _namespace(service)
         and selector.items() <= table_at(_pod(workload), "metadata", "labels").items()
     }
     return sorted(labels)
+
+
+def _namespace(resource: Any) -> str:
+    return text_at(resource, "metadata", "namespace") or "default"
 
 
 def _backends(spec: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
+from cltree.context.facts.python_modules import UNKNOWN
 from cltree.context.facts.scope import Fact, Facts, Scope, as_prefix, fact, url_path
 from cltree.context.facts.script import Script
 
@@ -40,7 +41,7 @@ def _base_path(text: str) -> str:
     for index, token in enumerate(script.tokens):
         if token == "basePath" and script.at(index + 1) == ":":
             return script.strings(range(index + 2, index + 3))[0]
-    return ""
+    return UNKNOWN if "basePath" in script.tokens else ""
 
 
 def _route(scope: Scope, path: str, base_path: str, router: str, inside: str) -> Fact | None:

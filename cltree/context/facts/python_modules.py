@@ -24,11 +24,14 @@ class Module:
         except SyntaxError as error:
             raise Unparsable(line=error.lineno) from None
         self.values: dict[str, ast.expr] = {}
+        self.rebound: set[str] = set()
         self.imports: dict[str, tuple[int, list[str]]] = {}
         for node in self.nodes:
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     if isinstance(target, ast.Name):
+                        if target.id in self.values:
+                            self.rebound.add(target.id)
                         self.values.setdefault(target.id, node.value)
             elif isinstance(node, ast.ImportFrom):
                 package = node.module.split(".") if node.module else []

@@ -47,7 +47,8 @@ def draft_system_graph(root: Path, name: str, extraction: Extraction) -> bytes:
 
 def _entities(stack: str, facts: Facts) -> Iterator[Fact]:
     for section, kind in (("models", "model"), ("services", "service"), ("members", "package")):
-        for it in facts.get(section, ()):
+        # An override file names a service again.
+        for it in {it.get("name"): it for it in facts.get(section, ())}.values():
             yield fact(name=it.get("name"), kind=kind, source=it["source"])
     for it in facts.get("resources", ()):
         yield fact(name=_name(it), kind="resource", source=it["source"])

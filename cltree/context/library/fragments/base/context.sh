@@ -8,9 +8,15 @@ esac
 cd "$(dirname "$0")/../.." || exit 0
 [ -f .cltree/session-context.md ] || exit 0
 
-commit=$(sed -n '1s/.* commit=\([0-9a-f]\{7,\}\) .*/\1/p' .cltree/handoff/active.md 2>/dev/null)
-if [ -n "$commit" ]; then
-    git --no-optional-locks diff-tree -r --quiet "$commit" HEAD -- . ':!.cltree' 2>/dev/null
-    [ $? -ne 1 ] || echo "The handoff below is stale: the branch has moved since it was written."
+header=$(sed 1q .cltree/handoff/active.md 2>/dev/null)
+commit=$(echo "$header" | sed -n 's/.* commit=\([0-9a-f]\{7,\}\) .*/\1/p')
+if [ -n "$commit" ] && git rev-parse -q --verify HEAD >/dev/null 2>&1; then
+    stale=
+    git diff-tree -r --quiet "$commit" HEAD -- . ':!.cltree' 2>/dev/null || stale=yes
+    case $header in
+    *" branch=$(git symbolic-ref -q --short HEAD) "* | *%*) ;; # An encoded name is not compared.
+    *) stale=yes ;;
+    esac
+    [ -z "$stale" ] || echo "The handoff below is stale: the branch has moved since it was written."
 fi
 cat .cltree/session-context.md
