@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -27,7 +28,19 @@ class Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
+        raise UsageError(f"{message}{self._suggestion(message)} (see {self.prog} --help)")
+
+    def _suggestion(self, message: str) -> str:
+        from difflib import get_close_matches
+
+        if not (
+            typed := re.search(r"(?:unrecognized arguments: |invalid choice: ')([\w-]+)", message)
+        ):
+            return ""
+        known = [*self._option_string_actions, *re.findall(r"cltree (\w+) ", self.epilog or "")]
+        known += [str(choice) for action in self._actions for choice in action.choices or ()]
+        close = get_close_matches(typed[1], [word for word in known if word != typed[1]], 1)
+        return f"; did you mean {close[0]}?" if close else ""
 
 
 def setting(name: str) -> Callable[[str], object]:

@@ -1,17 +1,20 @@
 """Arguments in, one command out. Only that command is imported."""
 
+import os
 import sys
 
 from cltree.errors import CltreeError
 
 APP = "cltree.app.command"
 COMMANDS = {
+    "completion": "cltree.completion",
     "hook": "cltree.hooks.command",
     "plugin": "cltree.hooks.plugin",
     "ls": "cltree.workspace.ls",
     "turns": "cltree.turns.command",
     "hub": "cltree.hub.command",
     "context": "cltree.context.command",
+    "doctor": "cltree.doctor.command",
     "replay": "cltree.terminal.replay",
     "read": "cltree.claude.read_command",
     "edit": "cltree.claude.edit_command",
@@ -22,6 +25,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if "_ARGCOMPLETE" in os.environ:
+        from cltree.completion import complete
+
+        complete(APP, COMMANDS)
     module = APP
     if arguments and arguments[0] in COMMANDS:
         module, arguments = COMMANDS[arguments[0]], arguments[1:]
@@ -36,8 +43,6 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        import os
-
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it exits.
         return _PIPE_CLOSED
     return status

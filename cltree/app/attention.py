@@ -55,7 +55,7 @@ class AttentionController:
             state.log(f"cannot follow the ledger: {error}")
             return
         loop.add_reader(self._doorbell[1], self._hear, self._doorbell[1])
-        self._task = loop.create_task(self._follow())
+        self._task = self._desk.spawn(self._follow())
         if self._launch.has_hooks:  # The first may have come before there was a bell.
             loop.call_later(0.2, self._wake)
 

@@ -29,16 +29,18 @@ _EPILOG = """\
 Arguments after -- go to the program in the pane.
 
 commands:
-  cltree ls         print the tree's files, or those that match a search
-  cltree turns      list, show or restore what each prompt changed
-  cltree hub        keep an isolated clone of your commits on the latest remote
-  cltree context    install agents' context files, and keep them current
-  cltree read       print a file, and remember that it was read
-  cltree edit       replace text in a file that was read and has not changed
-  cltree write      write a file, unless that would lose a change
-  cltree plugin     print the folder of the Claude Code plugin
-  cltree hook       handle one of the plugin's events
-  cltree replay     print the final screen of a recording
+  cltree ls          print the tree's files, or those that match a search
+  cltree turns       list, show or restore what each prompt changed
+  cltree hub         keep an isolated clone of your commits on the latest remote
+  cltree context     install agents' context files, and keep them current
+  cltree doctor      check the set-up, and give the fix for each fault
+  cltree read        print a file, and remember that it was read
+  cltree edit        replace text in a file that was read and has not changed
+  cltree write       write a file, unless that would lose a change
+  cltree plugin      print the folder of the Claude Code plugin
+  cltree hook        handle one of the plugin's events
+  cltree replay      print the final screen of a recording
+  cltree completion  print the code that completes cltree in your shell
 
 examples:
   cltree -p ~/shop -w 25

@@ -28,7 +28,7 @@ class ContextController:
 
     def start(self) -> None:
         self._is_due.set()
-        self._task = asyncio.create_task(self._watch())
+        self._task = self._desk.spawn(self._watch())
 
     def stop(self) -> None:
         if self._task:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import asyncio
+import traceback
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from cltree import state
 from cltree.keymap import Keymap
 
 if TYPE_CHECKING:
@@ -54,6 +57,8 @@ class Desk:
     notice_is_warning: bool = False
     facts: dict[str, Fact] = field(default_factory=dict)
     listeners: list[Handler] = field(default_factory=list)
+    _last_fault: str = ""
+    _is_reporting: bool = False
 
     @property
     def top(self) -> Mode | None:
@@ -69,7 +74,7 @@ class Desk:
         while mode in self.modes:
             left = self.modes.pop()
             if left.on_leave:
-                left.on_leave()
+                self.attempt(left.on_leave)
         self.changed()
 
     def focus_pane(self) -> None:
@@ -90,7 +95,9 @@ class Desk:
         handler = (self.top and self.top.actions.get(action)) or self.actions.get(action)
         if handler:
             self.notice = ""
-            handler()
+            self.facts.pop("fault", None)
+            self._last_fault = ""
+            self.attempt(handler)
             self.changed()
 
     def notify(self, text: str, *, warning: bool = False) -> None:
@@ -106,7 +113,34 @@ class Desk:
 
     def changed(self) -> None:
         for listener in self.listeners:
-            listener()
+            self.attempt(listener)
+
+    def attempt(self, step: Handler) -> None:
+        """Take a step whose fault must not stop the ones after it."""
+        try:
+            step()
+        except Exception as error:
+            self.report(error)
+
+    def spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        def check(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self.report(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(check)
+        return task
+
+    def report(self, error: BaseException) -> None:
+        """Log and show a fault. One that repeats is logged once, as showing it may repeat it."""
+        summary = f"{type(error).__name__}: {error}"
+        if summary != self._last_fault:
+            self._last_fault = summary
+            state.log("".join(traceback.format_exception(error)))
+            if not self._is_reporting:
+                self._is_reporting = True
+                self.set_fact("fault", f"fault, see cltree.log: {summary}"[:70], is_warning=True)
+                self._is_reporting = False
 
 
 def field_mode(

@@ -24,7 +24,7 @@ class HubController:
         desk.actions["sync_hub"] = self._sync
 
     def start(self) -> None:
-        self._task = asyncio.create_task(self._watch(FIRST_LOOK_SECONDS))
+        self._task = self._desk.spawn(self._watch(FIRST_LOOK_SECONDS))
 
     def stop(self) -> None:
         if self._task:
@@ -48,7 +48,7 @@ class HubController:
             start_new_session=True,
         )
         self._desk.set_fact("hub", "hub: syncing…")
-        self._task = asyncio.create_task(self._finish(self._process))
+        self._task = self._desk.spawn(self._finish(self._process))
 
     async def _finish(self, process: subprocess.Popen[bytes]) -> None:
         output, _ = await asyncio.to_thread(process.communicate)

@@ -13,6 +13,7 @@ from cltree.app.context import ContextController
 from cltree.app.desk import Desk
 from cltree.app.driver import driver_for, mouse_event
 from cltree.app.editor import edit
+from cltree.app.faults import contain_faults
 from cltree.app.help import HelpController
 from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
@@ -104,21 +105,16 @@ class CltreeApp(App[int], inherit_bindings=False):
     def on_mount(self) -> None:
         self.lifecycle.listen_for_signals()
         self.window.measure()
-        self.files.start()
-        self.attention.start()
-        self.turns.start()
-        self.hub.start()
-        self.agent_context.start()
+        contain_faults(self, self.desk.report)
+        for part in (self.files, self.attention, self.turns, self.hub, self.agent_context):
+            self.desk.attempt(part.start)
         if self._startup_notice:
             self.desk.notify(self._startup_notice, warning=True)
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
 
     def on_unmount(self) -> None:
-        self.hub.stop()
-        self.agent_context.stop()
-        self.attention.stop()
-        self.review.viewer.stop()
-        self.files.stop()
+        for part in (self.hub, self.agent_context, self.attention, self.review.viewer, self.files):
+            self.desk.attempt(part.stop)
 
     def on_status_bar_action_clicked(self, message: StatusBar.ActionClicked) -> None:
         self.desk.run(message.action)
@@ -131,7 +127,14 @@ class CltreeApp(App[int], inherit_bindings=False):
             self.turns.choose()
 
     def on_session_spoke(self, message: SessionSpoke) -> None:
-        match event := message.event:
+        try:
+            self._handle(message.event)
+        finally:
+            if isinstance(message.event, Key | Paste | PaneClicked):
+                self.session.resume_input()
+
+    def _handle(self, event: Event) -> None:
+        match event:
             case Key():
                 self.desk.press(event.name, event.text)
             case Paste():
@@ -154,8 +157,6 @@ class CltreeApp(App[int], inherit_bindings=False):
                 self.lifecycle.suspend()
             case ChildEnded():
                 self.lifecycle.finish(event.status)
-        if isinstance(event, Key | Paste | PaneClicked):
-            self.session.resume_input()
 
     def _switch_focus(self) -> None:
         if self.desk.modes:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from cltree.arguments import Parser
 from cltree.claude.guard import Edit, Refusal, Target, check_edit
-from cltree.claude.guarded_file import build_parser, run
+from cltree.claude.guarded_file import file_parser, run
 from cltree.claude.text import Document, replace
 
 _STRING_FLAGS = ("--old", "--new")
 
 
-def main(arguments: list[str]) -> int:
-    parser = build_parser("edit", "Replace a string in a file that was read and has not changed.")
+def build_parser() -> Parser:
+    parser = file_parser("edit", "Replace a string in a file that was read and has not changed.")
     add = parser.add_argument
     add("--old", required=True, type=_unmarked, metavar="S", help="the text to replace")
     add("--new", required=True, type=_unmarked, metavar="S", help="the text to put in its place")
     add("--replace-all", action="store_true", help="replace it wherever it occurs")
-    flags = parser.parse_args(_mark_strings(arguments))
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    flags = build_parser().parse_args(_mark_strings(arguments))
     edit = Edit(flags.old, flags.new, flags.replace_all)
 
     def change(target: Target, old: Document | None) -> bytes | Refusal:

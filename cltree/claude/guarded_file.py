@@ -27,7 +27,7 @@ _CONVERSATION = "commands"
 Change = Callable[[Target, Document | None], bytes | Refusal]
 
 
-def build_parser(command: str, description: str) -> Parser:
+def file_parser(command: str, description: str) -> Parser:
     parser = Parser(f"cltree {command}", description)
     add = parser.add_argument
     add("file", metavar="FILE", help="the file, from the current folder")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 
+from cltree.arguments import Parser
 from cltree.claude.guard import Refusal, check_exists, inspect
 from cltree.claude.guarded_file import (
     SIZE_LIMIT_BYTES,
     GuardedFile,
-    build_parser,
+    file_parser,
     print_bytes,
     print_json,
     run,
@@ -18,9 +19,13 @@ from cltree.claude.text import Document, read_file
 from cltree.files import printable
 
 
-def main(arguments: list[str]) -> int:
+def build_parser() -> Parser:
     description = "Print a file as UTF-8, so that it may then be edited or overwritten."
-    flags = build_parser("read", description).parse_args(arguments)
+    return file_parser("read", description)
+
+
+def main(arguments: list[str]) -> int:
+    flags = build_parser().parse_args(arguments)
 
     def read(file: GuardedFile) -> Refusal | None:
         if refusal := check_exists(inspect(file.root, file.path, None)):

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from cltree.arguments import Parser
 from cltree.claude.guard import Refusal, Target, check_write
-from cltree.claude.guarded_file import SIZE_LIMIT_BYTES, GuardedFile, build_parser, run
+from cltree.claude.guarded_file import SIZE_LIMIT_BYTES, GuardedFile, file_parser, run
 from cltree.claude.text import Document
 from cltree.errors import CltreeError
 from cltree.files import spell_size
 
 
-def main(arguments: list[str]) -> int:
+def build_parser() -> Parser:
     description = "Write standard input to a new file, or one that was read and has not changed."
-    parser = build_parser("write", description)
+    parser = file_parser("write", description)
     parser.add_argument("--allow-empty", action="store_true", help="let no input empty the file")
-    flags = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    flags = build_parser().parse_args(arguments)
     return run(flags, lambda file: _write(file, flags.allow_empty), done="Wrote")
 
 

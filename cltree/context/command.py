@@ -9,7 +9,7 @@ from pathlib import Path
 from cltree.arguments import Parser, find_project, project_root
 from cltree.errors import CltreeError
 
-_ACTIONS = {
+ACTIONS = {
     "init": "Choose fragments for this folder and write each agent's files.",
     "update": "Show what the library would change, and with --apply change it.",
     "promote": "Copy a hook, skill, command or text into your library.",
@@ -21,14 +21,14 @@ _ACTIONS = {
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:11}{summary}" for name, summary in _ACTIONS.items())
+    listed = "\n".join(f"  {name:11}{summary}" for name, summary in ACTIONS.items())
     parser = Parser("cltree context", "Keep agent files current, and keep your edits.", listed)
-    parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
+    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
     return parser
 
 
 def build_action_parser(action: str) -> Parser:
-    parser = Parser(f"cltree context {action}", _ACTIONS[action])
+    parser = Parser(f"cltree context {action}", ACTIONS[action])
     import_module(f"cltree.context.{action}").add_arguments(parser)
     default = "this folder" if action == "init" else "the one around this folder"
     parser.add_argument("-p", "--path", metavar="DIR", help=f"the project (default: {default})")

@@ -19,7 +19,7 @@ from cltree.hub.running import run_attended, run_in_hub
 from cltree.hub.stored import as_json, describe
 from cltree.hub.sync import Options, sync
 
-_ACTIONS = {
+ACTIONS = {
     "sync": "Put your commits on top of the latest remote, in the hub.",
     "commit": "Run git commit with these arguments, then sync.",
     "status": "Show how the hub stands, and its last sync.",
@@ -32,15 +32,15 @@ _FLAGS_BEFORE_GITS = ("--json", "--offline", "--force", "--snapshot", "-h", "--h
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:8}{summary}" for name, summary in _ACTIONS.items())
+    listed = "\n".join(f"  {name:8}{summary}" for name, summary in ACTIONS.items())
     parser = Parser("cltree hub", "A clean clone of your commits on top of the remote.", listed)
-    parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
+    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
     return parser
 
 
 def build_action_parser(action: str) -> Parser:
     note = "Give these flags first; the rest goes to git commit." if action == "commit" else None
-    parser = Parser(f"cltree hub {action}", _ACTIONS[action], note)
+    parser = Parser(f"cltree hub {action}", ACTIONS[action], note)
     add = parser.add_argument
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
     if action in ("sync", "commit"):

@@ -20,7 +20,7 @@ from cltree.turns.records import open_records
 from cltree.turns.restore import CHANGED_SINCE, closed_changes
 
 JSON_VERSION = 1
-_ACTIONS = {
+ACTIONS = {
     "list": "Show each turn with its prompt's first line and its files.",
     "diff": "Print a turn as a patch that git apply accepts.",
     "restore": "Put a turn's files back as they were before it.",
@@ -28,14 +28,14 @@ _ACTIONS = {
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:9}{summary}" for name, summary in _ACTIONS.items())
+    listed = "\n".join(f"  {name:9}{summary}" for name, summary in ACTIONS.items())
     parser = Parser("cltree turns", "Review what each prompt changed, or undo it.", listed)
-    parser.add_argument("action", choices=_ACTIONS, help="each has its own --help")
+    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
     return parser
 
 
 def build_action_parser(action: str) -> Parser:
-    parser = Parser(f"cltree turns {action}", _ACTIONS[action])
+    parser = Parser(f"cltree turns {action}", ACTIONS[action])
     add = parser.add_argument
     if action == "diff":
         add("number", type=int, nargs="?", metavar="N", help="default: the last closed turn")

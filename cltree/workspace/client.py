@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from cltree.state import log
 from cltree.workspace.channel import Channel
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
 from cltree.workspace.ignores import GIT_FOLDER, Ignores
@@ -126,6 +127,7 @@ class Workspace:
                 self._apply(message)
             else:
                 self._failure = message
+                log(f"the tree's worker: {message}")
         self._send()
 
     def wait(self, timeout: float, *, indexed: bool = False) -> bool:

@@ -110,12 +110,10 @@ def test_closing_the_window_leaves_no_process(busy_app):
 
 def test_a_crash_of_cltree_leaves_nothing_behind(start):
     fault = (
-        "import sys; from cltree import cli;"
-        "from cltree.app.desk import Desk; Desk.press = None; sys.exit(cli.main())"
+        "import sys; from cltree import cli; from cltree.app.main import CltreeApp;"
+        "CltreeApp.run = None; sys.exit(cli.main())"
     )
     app = start("-c", fault, "--command", "sleep 300", program=sys.executable)
-    app.wait_for_status(IN_PANE)
-    app.send("\x1bOQ")
     assert app.wait_for_exit() == 1
     app.wait_until(lambda: not app.processes(), "every process to end")
-    assert app.unrestored() == []
+    assert b"\x1b[?1049h" in app.output() and app.unrestored() == []

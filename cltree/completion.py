@@ -1,0 +1,48 @@
+"""``cltree completion``: shell completion, by argcomplete, from the commands' own parsers."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Mapping
+from importlib import import_module
+
+import argcomplete
+
+from cltree.arguments import Parser
+
+_SET_UP = """\
+examples:
+  eval "$(cltree completion bash)"     in ~/.bashrc
+  eval "$(cltree completion zsh)"      in ~/.zshrc, after compinit
+  cltree completion fish | source      in config.fish
+"""
+
+
+def build_parser() -> Parser:
+    parser = Parser("cltree completion", "Print the code that completes cltree.", _SET_UP)
+    parser.add_argument("shell", choices=("bash", "zsh", "fish"))
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    print(argcomplete.shellcode(["cltree"], shell=build_parser().parse_args(arguments).shell))
+    return 0
+
+
+def complete(app: str, commands: Mapping[str, str]) -> None:
+    """Answer the shell, and exit. Only the command on the line is imported."""
+    words = os.environ.get("COMP_LINE", "").split()
+    top = import_module(app).build_parser()
+    choices = top.add_subparsers(parser_class=argparse.ArgumentParser)
+    for name, module_name in commands.items():
+        module = import_module(module_name) if name in words[1:2] else None
+        if module and hasattr(module, "build_action_parser"):
+            actions = choices.add_parser(name).add_subparsers()
+            for action in module.ACTIONS:
+                own = [module.build_action_parser(action)] if action in words[2:3] else []
+                actions.add_parser(action, parents=own, add_help=False)
+        else:
+            own = [module.build_parser()] if module and hasattr(module, "build_parser") else []
+            choices.add_parser(name, parents=own, add_help=False)
+    argcomplete.autocomplete(top, always_complete_options=False)

@@ -1,0 +1,39 @@
+import os
+import subprocess
+
+import pytest
+
+from cltree.cli import main
+from tests.e2e.app import CLTREE
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("--tree-widht 20", "--tree-width"),
+        ("trns list", "turns"),
+        ("hub snyc", "sync"),
+        ("context update --aply", "--apply"),
+    ],
+)
+def test_a_slip_gets_a_suggestion(capsys, typed, meant):
+    assert main(typed.split()) == 2
+    assert f"did you mean {meant}?" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("cltree con", "context"),
+        ("cltree --tree", "--tree-width"),
+        ("cltree hub pu", "pull"),
+        ("cltree context init --sca", "--scaffold-docs"),
+        ("cltree edit --rep", "--replace-all"),
+    ],
+)
+def test_bash_completes(line, word):
+    script = """eval "$(cltree completion bash)"; COMP_LINE=$1 COMP_POINT=${#1} COMP_TYPE=9
+        _python_argcomplete cltree 2>/dev/null; echo "${COMPREPLY[@]}" """
+    environment = os.environ | {"PATH": f"{CLTREE.parent}:{os.environ['PATH']}"}
+    output = subprocess.check_output(["bash", "-c", script, "bash", line], env=environment)
+    assert output.decode().split() == [word]
