@@ -1,0 +1,1 @@
+"""``cltree doctor``: checks of the machine that cltree runs on."""

@@ -1,0 +1,69 @@
+"""``cltree doctor``: run every check, and report each fault with its fix."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from cltree.arguments import Parser, find_project
+from cltree.config import load_settings
+from cltree.doctor.finding import Finding
+from cltree.doctor.hooks import check_hooks
+from cltree.doctor.keys import show_keys
+from cltree.doctor.programs import check_claude, check_git
+from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
+from cltree.doctor.terminal import check_terminal
+from cltree.files import counted, printable
+
+JSON_VERSION = 1
+_COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        "cltree doctor",
+        "Check Claude Code, git, the terminal and cltree's own files.",
+        "Each problem comes with its fix. The exit status is 1 if there is a fault.",
+    )
+    parser.add_argument("-p", "--path", metavar="DIR", help="the project (default: this one)")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--json", action="store_true", help="print one JSON object")
+    form("--keys", action="store_true", help="show the bytes that Claude would get for each key")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    flags = build_parser().parse_args(arguments)
+    if flags.keys:
+        show_keys(load_settings().keymap)
+        return 0
+    root = find_project(flags.path)
+    settings, settings_finding = check_settings()
+    findings = [
+        check_claude(root, settings.command),
+        check_git(root),
+        *check_terminal(),
+        check_watches(root),
+        settings_finding,
+        *check_project_settings(root),
+        check_hooks(root, settings),
+        check_state(),
+    ]
+    if flags.json:
+        rows = [finding._asdict() for finding in findings]
+        print(json.dumps({"version": JSON_VERSION, "root": str(root), "findings": rows}))
+    else:
+        _print_report(findings)
+    return int(any(finding.status == "fault" for finding in findings))
+
+
+def _print_report(findings: list[Finding]) -> None:
+    has_colour = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    for check, status, detail, fix in findings:
+        label = f"\x1b[{_COLOURS[status]}m{status:<8}\x1b[m" if has_colour else f"{status:<8}"
+        print(f"{label} {check:<12} {printable(detail)}")
+        if fix:
+            print(f"{'':<8} fix: {printable(fix)}")
+    statuses = [finding.status for finding in findings]
+    print(f"\n{', '.join(counted(statuses.count(kind), kind) for kind in ('fault', 'warning'))}")

@@ -1,0 +1,82 @@
+"""Checks that the plugin's hook runs, and that nothing known silences it."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from cltree.claude.launch import plan_launch
+from cltree.config import Settings
+from cltree.doctor.finding import Finding
+from cltree.doctor.programs import last_line, run
+from cltree.errors import CltreeError
+from cltree.hooks.plugin import plugin_folder
+from cltree.settings_file import read_text
+
+SILENCING_FLAGS = ("--bare", "--safe-mode")
+
+
+def check_hooks(root: Path, settings: Settings) -> Finding:
+    if settings.hooks is False:
+        return Finding("hooks", "skipped", "your settings turn them off")
+    try:
+        launch = plan_launch(root, settings.command, settings.args)
+    except CltreeError:
+        return Finding("hooks", "skipped", "the command cannot start")
+    if settings.command and not (settings.hooks or launch.is_claude):
+        return Finding("hooks", "skipped", f"{launch.name} gets none, unless you set hooks = true")
+    for flag in SILENCING_FLAGS:
+        if flag in (*launch.argv, *settings.args):
+            return Finding(
+                "hooks", "fault", f"{flag} silences them", "remove it from your settings"
+            )
+    if path := _file_that_disables_hooks(root):
+        return Finding("hooks", "fault", f"{path} sets disableAllHooks", "remove that key")
+    try:
+        folder = plugin_folder()
+    except CltreeError as error:
+        return Finding("hooks", "fault", str(error), "make the state folder writable")
+    try:
+        _try_hook(folder)
+    except OSError as error:
+        return Finding("hooks", "skipped", f"cannot try the hook: {error.strerror}")
+    except CltreeError as error:
+        return Finding("hooks", "fault", f"the hook failed: {error}", "install cltree again")
+    return Finding("hooks", "ok", "the hook handled a trial event")
+
+
+def _file_that_disables_hooks(root: Path) -> Path | None:
+    personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"))
+    project = root / ".claude"
+    strongest_first = (
+        project / "settings.local.json",
+        project / "settings.json",
+        personal / "settings.json",
+    )
+    for path in strongest_first:
+        try:
+            table = json.loads(read_text(str(path)))
+        except (OSError, ValueError, RecursionError):
+            continue
+        if isinstance(table, dict) and "disableAllHooks" in table:
+            return path if table["disableAllHooks"] is True else None
+    return None
+
+
+def _try_hook(plugin: Path) -> None:
+    """Run the plugin's own command line, on a project and a state folder that are thrown away."""
+    hooks = json.loads((plugin / "hooks/hooks.json").read_bytes())["hooks"]
+    command = hooks["SessionStart"][0]["hooks"][0]["command"]
+    with tempfile.TemporaryDirectory() as scratch:
+        project, state = Path(scratch, "project"), Path(scratch, "state")
+        project.mkdir()
+        event = {"hook_event_name": "SessionStart", "session_id": "doctor", "cwd": str(project)}
+        env = {**os.environ, "CLTREE_STATE_DIR": str(state), "CLTREE_PROJECT": str(project)}
+        # The command always exits with 0, so only its complaints show a failure.
+        complaint = run(["/bin/sh", "-c", command], json.dumps(event), env).stderr
+        if (log := state / "cltree.log").exists():
+            complaint += log.read_text(errors="replace")
+    if complaint.strip():
+        raise CltreeError(last_line(complaint))

@@ -1,0 +1,63 @@
+"""``cltree doctor --keys``: the bytes that Claude would get for each key."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+from collections.abc import Iterator
+
+from cltree.doctor.probe import ask_abilities, has_terminal, raw_terminal, send
+from cltree.errors import CltreeError
+from cltree.files import printable
+from cltree.keymap import ANYWHERE, Keymap, key_label
+from cltree.terminal.host_input import InputDecoder
+from cltree.terminal.keys import Key
+from cltree.terminal.mirror import HostModes, switch_modes
+
+# Claude Code asks for these modes if the terminal has kitty's keys, or is one that it knows.
+_EXTENDED = HostModes(keyboard_flags=5, modify_other_keys=2)
+_KNOWN_TERMINALS = ("iTerm.app", "ghostty", "tmux")
+
+
+def show_keys(keymap: Keymap) -> None:
+    if not has_terminal():
+        raise CltreeError("--keys needs a terminal")
+    with raw_terminal():
+        is_known = os.environ.get("TERM_PROGRAM") in _KNOWN_TERMINALS
+        modes = _EXTENDED if ask_abilities().kitty_keys or is_known else HostModes()
+        try:
+            send(switch_modes(HostModes(), modes))
+            send("Press keys to see what Claude would get. Ctrl+C twice ends this.\r\n")
+            previous = ""
+            for key in _pressed_keys():
+                send(f"{_describe(key, keymap)}\r\n")
+                if previous == key.name == "ctrl+c" or keymap.action(ANYWHERE, key.name) == "quit":
+                    break
+                previous = key.name
+        finally:
+            with contextlib.suppress(OSError):
+                send(switch_modes(modes, HostModes()))
+
+
+def _pressed_keys() -> Iterator[Key]:
+    decoder = InputDecoder()
+    while True:
+        if select.select([0], [], [], decoder.patience)[0]:
+            try:
+                data = os.read(0, 4096)
+            except OSError:  # The window was closed.
+                return
+            if not data:
+                return
+            tokens = decoder.feed(data)
+        else:
+            tokens = decoder.flush()
+        yield from (token for token in tokens if isinstance(token, Key))
+
+
+def _describe(key: Key, keymap: Keymap) -> str:
+    label = printable(key_label(key.name) if len(key.name) > 1 else key.name) or "unknown"
+    if action := keymap.action(ANYWHERE, key.name):
+        return f"{label:<16} nothing: cltree keeps it for {action}"
+    return f"{label:<16} {repr(key.raw)[2:-1]}"

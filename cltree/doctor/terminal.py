@@ -1,0 +1,61 @@
+"""Checks colour, Shift+Enter and the clipboard. In tmux, its settings decide the last two."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+
+from cltree.doctor.finding import Finding
+from cltree.doctor.probe import Abilities, ask_abilities, has_terminal, raw_terminal
+from cltree.doctor.tmux import check_tmux
+
+
+def check_terminal() -> list[Finding]:
+    if os.environ.get("TMUX"):
+        return [_check_colour(), *check_tmux()]
+    if not has_terminal():
+        checks = ("colour", "shift-enter", "clipboard")
+        return [Finding(check, "skipped", "needs a terminal") for check in checks]
+    with raw_terminal():
+        abilities = ask_abilities()
+    return [_check_colour(), _check_shift_enter(abilities), _check_clipboard(abilities)]
+
+
+def _check_colour() -> Finding:
+    term = os.environ.get("TERM", "")
+    if os.environ.get("NO_COLOR"):
+        return Finding("colour", "ok", "off, as NO_COLOR asks")
+    if os.environ.get("COLORTERM") in ("truecolor", "24bit"):
+        return Finding("colour", "ok", "true colour")
+    if "256color" in term or term.endswith(("kitty", "ghostty", "direct")):
+        return Finding("colour", "ok", "256 colours or more")
+    fix = "if your terminal has more, export TERM=xterm-256color"
+    if os.environ.get("TMUX"):
+        fix = "add to tmux.conf: set -g default-terminal tmux-256color"
+    return Finding("colour", "warning", f"TERM={term} promises 16 colours at most", fix)
+
+
+def _check_shift_enter(abilities: Abilities) -> Finding:
+    if abilities.kitty_keys:
+        return Finding("shift-enter", "ok", "by the kitty keyboard protocol")
+    fix = "use Ctrl+J for a new line, or make the terminal send ESC CR for Shift+Enter"
+    detail = "it may arrive as Enter; see with cltree doctor --keys"
+    return Finding("shift-enter", "warning", detail, fix)
+
+
+def _check_clipboard(abilities: Abilities) -> Finding:
+    if abilities.clipboard:
+        return Finding("clipboard", "ok", "by OSC 52")
+    fix = "allow OSC 52 (clipboard access) in your terminal's settings"
+    tools = (
+        (sys.platform == "darwin", "pbcopy"),
+        ("WAYLAND_DISPLAY" in os.environ, "wl-copy"),
+        ("DISPLAY" in os.environ, "xclip"),
+    )
+    usable = [tool for applies, tool in tools if applies and "SSH_CONNECTION" not in os.environ]
+    if found := next(filter(shutil.which, usable), None):
+        return Finding("clipboard", "ok", f"by {found}")
+    if usable:
+        fix += f", or install {usable[0]}"
+    return Finding("clipboard", "warning", "needs OSC 52, which the terminal does not confirm", fix)
