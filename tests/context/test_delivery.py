@@ -123,7 +123,7 @@ def test_the_gate_weighs_overlap_budget_and_the_hook(root):
     register(root)
     claude = measure(root, "prompt-gate")[1]["claude-code"]
     assert (claude["worth_it"], claude["overlap_percent"]) == (False, 100)
-    put(root, f"{ONTOLOGY}/big.yaml", facts(600))
+    put(root, f"{ONTOLOGY}/big.enriched.yaml", facts(600))
     delivery.refresh(root)
     assert "over the budget of 500" in context(root, "benchmark", "prompt-gate")
     agents = measure(root, "prompt-gate", "--budget", 9000)[1]
