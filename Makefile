@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 CLAUDE_STAMP := .tools/claude-$(CLAUDE_VERSION)
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench soak
 
 # make run ARGS="--path ~/project"
 run: .venv/.installed
@@ -18,6 +18,10 @@ test: lint $(CLAUDE_STAMP)
 # make bench ARGS="pane.echo"
 bench: .venv/.installed
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+# SOAK_TURNS=40 SOAK_SEED=2 make soak ARGS="-k long"
+soak: .venv/.installed-dev $(CLAUDE_STAMP)
+	$(BIN)/pytest soak --capture=no $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

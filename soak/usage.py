@@ -1,0 +1,37 @@
+"""What cltree's own processes hold: not Claude Code, nor the hooks and git that come and go."""
+
+import contextlib
+from pathlib import Path
+
+import psutil
+
+
+def own_processes(app):
+    """The app and its Python helpers. Only Claude Code and its rig are given the plugin."""
+    main = psutil.Process(app.pid())
+    found = []
+    for process in [main, *main.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            words = " ".join(process.cmdline())
+            if process == main or ("python" in words and "--plugin-dir" not in words):
+                found.append(process)
+    return found
+
+
+def usage(processes):
+    # Resident and not proportional size, which moves with whatever else runs Python.
+    return {
+        "memory MB": round(sum(process.memory_info().rss for process in processes) / 1e6, 1),
+        "open files": sum(process.num_fds() for process in processes),
+        "watches": sum(map(_watches, processes)),
+        "threads": sum(process.num_threads() for process in processes),
+        "processes": len(processes),
+    }
+
+
+def _watches(process):
+    count = 0
+    for entry in Path(f"/proc/{process.pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += entry.read_text().count("inotify wd:")
+    return count
