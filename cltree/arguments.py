@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -41,6 +41,14 @@ class Parser(argparse.ArgumentParser):
         known += [str(choice) for action in self._actions for choice in action.choices or ()]
         close = get_close_matches(typed[1], [word for word in known if word != typed[1]], 1)
         return f"; did you mean {close[0]}?" if close else ""
+
+
+def action_parser(prog: str, description: str, actions: Mapping[str, str]) -> Parser:
+    """For a command whose first argument picks one of several actions."""
+    listed = "\n".join(f"  {name:11}{summary}" for name, summary in actions.items())
+    parser = Parser(prog, description, listed)
+    parser.add_argument("action", choices=actions, help="each has its own --help")
+    return parser
 
 
 def setting(name: str) -> Callable[[str], object]:

@@ -6,11 +6,11 @@ import asyncio
 import json
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
+from cltree.app.background import start_command
 from cltree.app.desk import Desk
 from cltree.app.tree import TreeController
 
@@ -46,14 +46,7 @@ class ContextController:
             await asyncio.sleep(FIRST_LOOK_SECONDS + _PAUSE_FACTOR * (time.monotonic() - started))
 
     async def _status(self) -> dict[str, Any]:
-        command = [sys.executable, "-P", "-m", "cltree", "context", "status", "--json", "-p"]
-        self._process = subprocess.Popen(
-            [*command, self._root],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._process = start_command(self._root, "context", "status")
         output, _ = await asyncio.to_thread(self._process.communicate)
         try:
             return dict(json.loads(output))

@@ -6,9 +6,9 @@ import asyncio
 import contextlib
 import json
 import subprocess
-import sys
 from pathlib import Path
 
+from cltree.app.background import start_command
 from cltree.app.desk import Desk
 from cltree.errors import CltreeError
 
@@ -39,14 +39,7 @@ class HubController:
         if self._process:
             return
         self.stop()
-        command = [sys.executable, "-P", "-m", "cltree", "hub", "sync", "--json", "-p"]
-        self._process = subprocess.Popen(
-            [*command, self._root],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._process = start_command(self._root, "hub", "sync")
         self._desk.set_fact("hub", "hub: syncing…")
         self._task = self._desk.spawn(self._finish(self._process))
 

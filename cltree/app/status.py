@@ -9,7 +9,7 @@ from cltree.files import printable
 from cltree_widgets.status_bar import Item, StatusBar
 
 NOTICE_SECONDS = 6
-_STATE_STYLES = {"working": "cyan", "blocked": "bold yellow", "done": "green", "error": "bold red"}
+_STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "green", "error": "bold red"}
 
 
 class StatusController:
@@ -42,12 +42,12 @@ class StatusController:
             if (key := desk.keymap.label(action))
         ]
         right = [
-            Item(printable(text), "bold yellow" if is_warning else "cyan", rank=int(not is_warning))
+            Item(printable(text), "yellow" if is_warning else "cyan", rank=int(not is_warning))
             for _, (text, is_warning) in sorted(desk.facts.items())
             if text
         ]
         if desk.notice:
-            style = "bold yellow" if desk.notice_is_warning else "bold"
+            style = "yellow" if desk.notice_is_warning else "bold"
             right.insert(0, Item(printable(desk.notice), style, rank=0))
         if self._state:
             right.append(Item(f"Claude: {self._state}", _STATE_STYLES.get(self._state, "dim"), 3))

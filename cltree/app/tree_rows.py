@@ -10,8 +10,8 @@ from cltree.workspace.outline import Outline, Row
 from cltree_widgets import file_icons
 
 MARKS = {
-    Mark.CREATED: ("+", "bold green", "created"),
-    Mark.MODIFIED: ("~", "bold yellow", "modified"),
+    Mark.CREATED: ("+", "green", "created"),
+    Mark.MODIFIED: ("~", "yellow", "modified"),
     Mark.DELETED: ("-", "bold red", "deleted"),
     Mark.INSIDE: ("•", "yellow", "something inside changed"),
 }
@@ -26,9 +26,9 @@ STATUSES = {
 }
 _STALE = ("≠", "bold red", "Claude's copy is out of date")
 _OUTSIDE = ("↯", "bold magenta", "changed outside Claude")
-_BY_CLAUDE = ("✻", "bold cyan", "changed by Claude, with any of its tools")
+_BY_CLAUDE = ("✻", "cyan", "changed by Claude, with any of its tools")
 _READ = ("◦", "cyan", "read by Claude")
-_HERE = ("◂", "bold cyan", "the folder that Claude is in")
+_HERE = ("◂", "cyan", "the folder that Claude is in")
 _MANAGED = ("§", "blue", "has parts that cltree context manages")
 LEGEND = {
     "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _STALE, _READ, _HERE),
@@ -85,7 +85,7 @@ class Looks:
             marks.insert(0, _MANAGED[:2])
         if path in self._selection:
             marks.insert(0, _SELECTED)
-            style += " bold underline"
+            style += " underline"
         return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
 
     def _who(self, path: str, kind: Kind, mark: Mark) -> tuple[str, str, str] | None:

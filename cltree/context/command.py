@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from cltree.arguments import Parser, find_project, project_root
+from cltree.arguments import Parser, action_parser, find_project, project_root
 from cltree.errors import CltreeError
 
 ACTIONS = {
@@ -21,10 +21,9 @@ ACTIONS = {
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:11}{summary}" for name, summary in ACTIONS.items())
-    parser = Parser("cltree context", "Keep agent files current, and keep your edits.", listed)
-    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
-    return parser
+    return action_parser(
+        "cltree context", "Keep agent files current, and keep your edits.", ACTIONS
+    )
 
 
 def build_action_parser(action: str) -> Parser:

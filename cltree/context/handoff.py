@@ -62,7 +62,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
                 cause = f"{delivery.SESSION_FILE} is out of date: {error}"
                 raise CltreeError(f"the change is saved, but {cause}") from None
     if options.json:
-        print(json.dumps(asdict(outcome)))
+        print(json.dumps({"version": 1, **asdict(outcome)}))
     else:
         _show(outcome, options)
     return 0

@@ -35,7 +35,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
             "managed": sorted({record.path for record in plan.manifest.records}),
             "drift": plan.has_drift or is_outdated,
         }
-        print(json.dumps({**as_data(plan), **review.as_data(), **summary}))
+        print(json.dumps({"version": 1, **as_data(plan), **review.as_data(), **summary}))
         return 0
     lines = [
         f"Project:   {spec.project.name}",

@@ -57,7 +57,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
     drifts = plan.has_drift or is_outdated
     if options.json:
         outcome = {"applied": backup is not None, "backup": saved}
-        print(json.dumps({**outcome, **as_data(plan), **review.as_data(), "drift": drifts}))
+        report = {**outcome, **as_data(plan), **review.as_data(), "drift": drifts}
+        print(json.dumps({"version": 1, **report}))
     else:
         patch = describe(plan, patch=not options.apply, colour=wants_colour())
         print(patch, *review.news(), sep="\n")

@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from cltree.arguments import Parser, find_project, project_root
+from cltree.arguments import Parser, action_parser, find_project, project_root
 from cltree.errors import CltreeError
 from cltree.files import counted, printable
 from cltree.git import without_repository_variables
@@ -32,10 +32,9 @@ _FLAGS_BEFORE_GITS = ("--json", "--offline", "--force", "--snapshot", "-h", "--h
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:8}{summary}" for name, summary in ACTIONS.items())
-    parser = Parser("cltree hub", "A clean clone of your commits on top of the remote.", listed)
-    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
-    return parser
+    return action_parser(
+        "cltree hub", "A clean clone of your commits on top of the remote.", ACTIONS
+    )
 
 
 def build_action_parser(action: str) -> Parser:

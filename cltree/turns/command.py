@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from cltree.arguments import Parser, find_project
+from cltree.arguments import Parser, action_parser, find_project
 from cltree.errors import CltreeError
 from cltree.files import printable
 from cltree.turns.history import FileChange, History, Turn
@@ -28,10 +28,7 @@ ACTIONS = {
 
 
 def build_parser() -> Parser:
-    listed = "\n".join(f"  {name:9}{summary}" for name, summary in ACTIONS.items())
-    parser = Parser("cltree turns", "Review what each prompt changed, or undo it.", listed)
-    parser.add_argument("action", choices=ACTIONS, help="each has its own --help")
-    return parser
+    return action_parser("cltree turns", "Review what each prompt changed, or undo it.", ACTIONS)
 
 
 def build_action_parser(action: str) -> Parser:

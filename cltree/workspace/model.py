@@ -126,10 +126,6 @@ def depth_of(path: str) -> int:
     return path.count("/") + 1 if path else 0
 
 
-def is_hidden(path: str) -> bool:
-    return path.startswith(".") or "/." in path
-
-
 def make_listing(
     kinds: Mapping[str, int], marks: Mapping[str, int], show_hidden: bool, problem: str = ""
 ) -> Listing:

@@ -164,7 +164,7 @@ class FileTree(Widget):
         self._settle_top(min(margin, (self.page - 1) // 2))
         edge = ACCENT if self.frame.is_active else DIM
         side = Segment("│", edge)
-        lines = [self._draw_rule("╭╮", self.frame.title, edge + _BOLD + Style(dim=False), edge)]
+        lines = [self._draw_rule("╭╮", self.frame.title, _BOLD, edge)]
         if self.frame.query is not None:
             lines.append([side, *self._draw_query(self.frame.query, width - 2), side])
             lines.append(self._draw_rule("├┤", "", edge, edge))
@@ -199,7 +199,7 @@ class FileTree(Widget):
 
     def _draw_query(self, query: str, width: int) -> list[Segment]:
         text = to_segments(shorten(spell(query, PLAIN), width - 5, tail=width))
-        segments = [Segment(" / ", ACCENT + _BOLD), *text, Segment(" ", Style(reverse=True))]
+        segments = [Segment(" / ", ACCENT), *text, Segment(" ", Style(reverse=True))]
         return Segment.adjust_line_length(segments, width, PLAIN)
 
     def _draw_rule(self, corners: str, text: str, style: Style, edge: Style) -> list[Segment]:

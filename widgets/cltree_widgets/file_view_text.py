@@ -24,8 +24,8 @@ _ROLES = {
     "emphasis": Style(italic=True),
     "deleted": Style(color="red"),
     "changed": Style(reverse=True),
-    "match": Style(color="yellow", bold=True, underline=True),
-    "found": Style(color="yellow", bold=True, underline=True, reverse=True),
+    "match": Style(color="yellow", underline=True),
+    "found": Style(color="yellow", underline=True, reverse=True),
 }
 _KINDS = {
     "added": ("+", Style(color="green")),
@@ -33,7 +33,7 @@ _KINDS = {
     "note": ("\\", Style(dim=True, italic=True)),
 }
 _SELECTED = ACCENT + Style(reverse=True)
-_CURSOR = ACCENT + Style(bold=True)
+_CURSOR = ACCENT
 _ESCAPE = Style(dim=True, underline=True)
 
 
@@ -69,7 +69,7 @@ def draw_row(row: ViewRow, width: int, *, is_slid: bool) -> list[Segment]:
     gutter = [
         Segment("›" if row.is_cursor else " ", _SELECTED if row.is_selected else _CURSOR),
         Segment(row.numbers + " ", numbers),
-        Segment(sign, base + Style(bold=True)),
+        Segment(sign, base),
         Segment("‹" if is_slid and row.kind != "note" else " ", DIM),
     ]
     room = width - Segment.get_line_length(gutter) - 1

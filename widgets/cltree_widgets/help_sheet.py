@@ -35,6 +35,7 @@ class HelpSheet(Widget):
         padding: 0 1;
         border: round ansi_cyan;
         border-title-style: bold;
+        border-title-color: ansi_default;
     }
     """
 
@@ -73,7 +74,7 @@ class HelpSheet(Widget):
     def _lay_out(self, width: int) -> list[Strip]:
         lines = []
         for title, entries in self._sections:
-            lines += [Strip([]), Strip([Segment(title, Style(color="cyan", bold=True))])]
+            lines += [Strip([]), Strip([Segment(title, Style(bold=True))])]
             indent = max([10, *(cell_len(entry.keys) for entry in entries)]) + 2
             for keys, meaning, style in entries:
                 for text in textwrap.wrap(meaning, max(width - indent, 10)):

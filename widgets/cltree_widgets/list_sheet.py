@@ -28,6 +28,7 @@ class ListSheet(Widget):
         height: 1fr;
         border: round ansi_cyan;
         border-title-style: bold;
+        border-title-color: ansi_default;
     }
     """
 
