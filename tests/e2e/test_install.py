@@ -1,9 +1,11 @@
 """Installed outside the checkout, with only its declared dependencies, cltree does the same job."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -39,13 +41,13 @@ def source(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", "sdist", "git"])
 def test_an_installed_copy_does_the_same_job(start, claude, project, source, tmp_path, origin):
-    if origin == "wheel":
-        run_python("build", "--outdir", tmp_path / "dist", cwd=source)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
-    else:
+    if origin == "git":
         requirement = f"git+{source.as_uri()}"
+    else:
+        run_python("build", f"--{origin}", "--outdir", tmp_path / "dist", cwd=source)
+        (requirement,) = (tmp_path / "dist").iterdir()
     venv = tmp_path / "venv"
     run_python("venv", "--without-pip", venv, cwd=tmp_path)
     pip = ["pip", "--python", venv / "bin/python"]
@@ -53,6 +55,13 @@ def test_an_installed_copy_does_the_same_job(start, claude, project, source, tmp
     shutil.rmtree(source)
 
     attach_a_file_and_see_an_edit(start, claude, project, program=venv / "bin/cltree")
+    # Only the plugin's hooks record a turn, and they must run the installed copy.
+    (turn,) = json.loads(run(venv / "bin/cltree", "turns", "list", "--json", cwd=project))["turns"]
+    assert [file["path"] for file in turn["files"]] == ["notes.md"]
+    plugin = Path(run(venv / "bin/cltree", "plugin", cwd=project).strip())
+    text = "".join(path.read_text() for path in plugin.rglob("*") if path.is_file())
+    assert str(venv) in text
+    assert str(CHECKOUT) not in text
 
     fresh = tmp_path / "fresh"
     fresh.mkdir()
