@@ -91,7 +91,7 @@ def test_a_token_in_a_build_address_and_guessed_routes_are_left_out(tmp_path):
     put(tmp_path, "next.config.js", "const basePath = '/s'; module.exports = {basePath}")
     put(tmp_path, "app/items/page.tsx", "export default function Page() {}")
     routers = [
-        f"def make{n}():\n    r = APIRouter(prefix='/p{n}')\n    @r.get('/r{n}')\n    def f(): ...\n"
+        f"def m{n}():\n    r = APIRouter(prefix='/p{n}')\n    @r.get('/r{n}')\n    def f(): ...\n"
         for n in (1, 2)
     ]
     put(tmp_path, "api.py", "from fastapi import APIRouter\n" + "".join(routers))
