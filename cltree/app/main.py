@@ -110,6 +110,7 @@ class CltreeApp(App[int], inherit_bindings=False):
             self.desk.attempt(part.start)
         if self._startup_notice:
             self.desk.notify(self._startup_notice, warning=True)
+            self.desk.set_fact("hooks", "hooks off: run cltree doctor")
         self.session.listen(lambda event: self.post_message(SessionSpoke(event)))
 
     def on_unmount(self) -> None:
