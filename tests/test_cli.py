@@ -37,3 +37,21 @@ def test_bash_completes(line, word):
     environment = os.environ | {"PATH": f"{CLTREE.parent}:{os.environ['PATH']}"}
     output = subprocess.check_output(["bash", "-c", script, "bash", line], env=environment)
     assert output.decode().split() == [word]
+
+
+@pytest.mark.parametrize(("typed", "hint"), [(".", "cltree -p ."), ("--continue", "after --")])
+def test_a_likely_first_command_gets_a_hint(capsys, typed, hint):
+    assert main([typed]) == 2
+    assert hint in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [(".gitignore", "ls"), (".claude/settings.json", "context init --yes --allow-exec-adapters")],
+)
+def test_a_file_in_utf16_is_named(tmp_path, name, command):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("{}\n", encoding="utf-16")
+    (tmp_path / "a").touch()
+    result = subprocess.run([CLTREE, *command.split()], cwd=tmp_path, capture_output=True)
+    assert name.encode() in result.stderr and b"save it as UTF-8" in result.stderr

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import argparse
 import gc
+import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cltree import __version__
 from cltree.app.layout import lay_out
 from cltree.arguments import Parser, project_root, setting
 from cltree.claude.launch import Launch, plan_launch, with_plugin
 from cltree.config import Settings, load_settings
-from cltree.errors import CltreeError
+from cltree.errors import CltreeError, UsageError
 from cltree.hooks.plugin import plugin_folder
 from cltree.terminal.child import Child
 from cltree.terminal.host import Host
@@ -78,7 +79,7 @@ def build_parser() -> Parser:
 
 def main(arguments: list[str]) -> int:
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    flags = vars(build_parser().parse_args(arguments[:split]))
+    flags = _parse_flags(arguments[:split])
     record = flags.pop("record")
     if split < len(arguments) or "command" in flags:  # Saved arguments are for the saved command.
         flags["args"] = tuple(arguments[split + 1 :])
@@ -91,6 +92,19 @@ def main(arguments: list[str]) -> int:
     folder = sync_for_use(root)
     with using(root):
         return _run(folder, settings, record)
+
+
+def _parse_flags(arguments: list[str]) -> dict[str, Any]:
+    parser = build_parser()
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        message, first = f"unrecognized arguments: {' '.join(unknown)}", unknown[0]
+        if os.path.isdir(first):
+            raise UsageError(f"{message}; to open that folder, use cltree -p {first}")
+        if first.startswith("-"):
+            message += "; claude's own go after --"
+        parser.error(message)
+    return vars(options)
 
 
 def _run(root: Path, settings: Settings, record: str | None) -> int:

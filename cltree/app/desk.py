@@ -57,7 +57,7 @@ class Desk:
     notice_is_warning: bool = False
     facts: dict[str, Fact] = field(default_factory=dict)
     listeners: list[Handler] = field(default_factory=list)
-    _last_fault: str = ""
+    _faults: set[str] = field(default_factory=set)
     _is_reporting: bool = False
 
     @property
@@ -96,7 +96,7 @@ class Desk:
         if handler:
             self.notice = ""
             self.facts.pop("fault", None)
-            self._last_fault = ""
+            self._faults.clear()
             self.attempt(handler)
             self.changed()
 
@@ -134,8 +134,8 @@ class Desk:
     def report(self, error: BaseException) -> None:
         """Log and show a fault. One that repeats is logged once, as showing it may repeat it."""
         summary = f"{type(error).__name__}: {error}"
-        if summary != self._last_fault:
-            self._last_fault = summary
+        if summary not in self._faults:
+            self._faults.add(summary)
             state.log("".join(traceback.format_exception(error)))
             if not self._is_reporting:
                 self._is_reporting = True

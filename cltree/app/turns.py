@@ -126,7 +126,7 @@ class TurnsController:
         if self._list(self.chosen):
             self._desk.enter(self._mode)
         elif not self._desk.notice:
-            self._desk.notify("No turns yet" if self._launch.has_hooks else "Turns need the hooks")
+            self._desk.notify("No turns yet" if self._launch.has_hooks else "Turns need --hooks")
 
     def _list(self, current: Turn | None) -> bool:
         if not (turns := self._turns()[::-1]):

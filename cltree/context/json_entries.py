@@ -14,6 +14,8 @@ from cltree.files import printable
 
 def parse_json(text: str, path: str) -> dict[str, Any]:
     """Strictly, since whatever the parser skipped would be lost on writing."""
+    if "\0" in text:
+        raise CltreeError(f"{printable(path)}:1: not UTF-8 text; save it as UTF-8")
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result: dict[str, Any] = {}

@@ -156,9 +156,11 @@ class Ignores:
             rules = self._rules_in(split(folder)[0]) if folder else []
             path = os.path.join(self._root, folder, IGNORE_FILE)
             if os.path.isfile(path) and not os.path.islink(path):
-                from cltree.workspace.patterns import read_rules  # Slow, and seldom needed.
+                from cltree.workspace.patterns import is_utf16, read_rules  # Slow to import.
 
                 rules = [(join(folder, ""), rule) for rule in read_rules(path)] + rules
+                if is_utf16(path):  # Git cannot read that either.
+                    self.notices.append(f"{join(folder, IGNORE_FILE)} is UTF-16; save it as UTF-8")
             self._rules[folder] = rules
         return self._rules[folder]
 
