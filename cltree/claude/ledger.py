@@ -106,7 +106,9 @@ class Ledger:
         self.run("DELETE FROM conversations WHERE seen < ?", oldest)
 
     def _begin(self) -> None:
-        self._database = sqlite3.connect(self.path, LOCK_PATIENCE_SECONDS, isolation_level=None)
+        self._database = sqlite3.connect(
+            self.path, timeout=LOCK_PATIENCE_SECONDS, isolation_level=None
+        )
         try:
             self.run("PRAGMA synchronous = OFF")  # A power cut may damage it; it then starts anew.
             self.run("BEGIN IMMEDIATE" if self._writes or not self._version() else "BEGIN")

@@ -133,7 +133,7 @@ def open_records(root: str, *, writes: bool = False) -> Iterator[Records]:
     if not (writes or os.path.exists(path)):
         path = ":memory:"
     try:
-        with closing(sqlite3.connect(path, 3, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=3, isolation_level=None)) as database:
             records = Records(database)
             records.run("BEGIN IMMEDIATE" if writes or not _version(records) else "BEGIN")
             if (version := _version(records)) > FORMAT_VERSION:

@@ -28,13 +28,14 @@ def killed_at(call, folder):
     """An environment whose git kills the sync in place of that call."""
     script(
         folder / "git",
-        'echo >> "$0.calls"',
-        'n=0; while read -r _; do n=$((n + 1)); done < "$0.calls"',
+        # Calls overlap, so each takes its number by creating a file that must not exist.
+        'set -C; n=1; until true 2>/dev/null > "$0.call.$n"; do n=$((n + 1)); done',
         f'[ $n = {call} ] && kill -KILL "$PPID" && exit 1',
         f"PATH={shlex.quote(os.environ['PATH'])}",
         f'exec {shlex.quote(shutil.which("git"))} "$@"',
     )
-    (folder / "git.calls").write_text("")
+    for ticket in folder.glob("git.call.*"):
+        ticket.unlink()
     return os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
