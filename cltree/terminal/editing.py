@@ -18,10 +18,6 @@ from cltree.terminal.style import (
 
 
 class Editing(Motion):
-    def reset(self) -> None:
-        self.protection_in_use = ""
-        super().reset()
-
     def erase_in_line(self, how: int = 0, private: bool = False) -> None:
         row, x = self.rows[self.cursor.y], self.cursor.x
         # A pending wrap stays, and its character with it, as in tmux and Alacritty. xterm drops

@@ -11,6 +11,7 @@ from cltree.terminal import modes
 from cltree.terminal.cells import JOINER, LONGEST_CLUSTER, simple_cells
 from cltree.terminal.history import History
 from cltree.terminal.row import Row
+from cltree.terminal.stroke import Stroke
 from cltree.terminal.style import PLAIN, apply_sgr, erased
 
 Step = Callable[[], object] | int | str
@@ -31,6 +32,7 @@ class Grid(pyte.Screen):
     def reset(self) -> None:
         self.rows = [Row.blank(self.columns) for _ in range(self.lines)]
         self.pen = PLAIN
+        self.protection_in_use = ""
         self.wrap_pending = False
         self.is_alternate = False
         self.translation: dict[int, str] | None = None
@@ -98,6 +100,29 @@ class Grid(pyte.Screen):
             line[x:end] = cells
             row.styles[x:end] = [self.pen] * (end - x)
             cursor.x = end
+
+    def stamp(self, stroke: Stroke) -> bool:
+        """Do a carriage return and the stroke, unless the screen's state would change its sense."""
+        starts_new_line, rows_down, runs, erases_to_end, end, pen, is_ascii = stroke
+        if not self.quick_limit or self.protection_in_use or (self._has_joiners and not is_ascii):
+            return False
+        if starts_new_line:
+            self.index()
+        if rows_down:
+            self.cursor_down(rows_down)
+        row = self.rows[self.cursor.y]
+        line, line_styles = row.cells, row.styles
+        for span, cells, styles in runs:
+            if not (line[span.start] and line[span.stop % self.columns]):
+                row.cut(span.start)
+                row.cut(span.stop)
+            line[span] = cells
+            line_styles[span] = styles
+        if erases_to_end:
+            row.wrapped = 0
+        self.pen, self.wrap_pending = pen, end == self.columns
+        self.cursor.x = end - self.wrap_pending
+        return True
 
     def repeat_character(self, count: int = 1) -> None:
         row, x = self._previous_cell()

@@ -47,6 +47,15 @@ def scrolling_output(random, lines):
     ).encode()
 
 
+def row_output(random):
+    """The kind of output that is remembered, and its near misses."""
+    moves = [f"\x1b[{number}{final}" for number in ("", 0, 2, 5, 11, 99) for final in "BCGG"]
+    pieces = [*TEXTS[:10], "x" * 11, *moves, *(f"\x1b[{each}m" for each in RENDITIONS)]
+    pieces += [*["\x1b[K", "\x1b[0K"] * 3, "\x1b[1K", "\x1b[2;3G", "👧"]
+    start = random.choice(["\r", "\r\n", "\r\x1b[1B"])
+    return (start + "".join(random.choices(pieces, k=random.randrange(7)))).encode()
+
+
 def scrollback(terminal):
     history = terminal.screen.history
     return [history.packed(age).unpack() for age in range(history.reach(1 << 30), 0, -1)]
