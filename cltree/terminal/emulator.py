@@ -61,9 +61,11 @@ class Terminal:
                 skipped, refill = flood.skip_lines(self.screen, data[start:])
                 feed(data[start + skipped : start + refill])
                 start += refill
+        last_end = data.rfind(_END_FRAME)
         while start < len(data):
             step, began = self.step_bytes, time.thread_time()
-            self._feed_noting_frames(data[start : start + step])
+            has_later_frame = start + step <= last_end
+            (feed if has_later_frame else self._feed_noting_frames)(data[start : start + step])
             # A few bytes can ask for a screenful of work, so the size follows the cost.
             is_slow = time.thread_time() - began > _STEP_SECONDS
             self.step_bytes = max(step // 8, 64) if is_slow else min(step * 2, _STEP_BYTES)

@@ -112,12 +112,13 @@ class Grid(pyte.Screen):
             self.cursor_down(rows_down)
         row = self.rows[self.cursor.y]
         line, line_styles = row.cells, row.styles
-        for span, cells, styles in runs:
-            if not (line[span.start] and line[span.stop % self.columns]):
-                row.cut(span.start)
-                row.cut(span.stop)
-            line[span] = cells
-            line_styles[span] = styles
+        if is_ascii and all(line):  # No wide character can be halved.
+            for span, cells, styles in runs:
+                line[span] = cells
+                line_styles[span] = styles
+        else:
+            for span, cells, styles in runs:
+                row.put(span.start, cells, styles)
         if erases_to_end:
             row.wrapped = 0
         self.pen, self.wrap_pending = pen, end == self.columns

@@ -32,3 +32,10 @@ def test_queries_are_answered_within_a_frame():
     terminal = Terminal(8, 1)
     terminal.feed(BEGIN + b"ab\x1b[6n")
     assert terminal.take_replies() == b"\x1b[1;3R"
+
+
+def test_the_last_whole_frame_of_a_long_read_is_shown():
+    terminal = Terminal(8, 1)
+    frames = b"".join(BEGIN + b"\r%d" % number + END for number in range(3000))
+    terminal.feed(frames + BEGIN + b"\rpart" * 5000)
+    assert shown(terminal) == ["2999"]
