@@ -13,6 +13,7 @@ from cltree.turns.store import LONGEST_JOB_SECONDS, Store
 
 _UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
+_STRETCH_BYTES, _FURTHEST_BYTES = 1 << 14, 1 << 19
 
 
 def together(*jobs: Callable[[], Any]) -> list[Any]:
@@ -40,8 +41,26 @@ def names(output: bytes) -> set[bytes]:
     return set(output.split(b"\0")[:-1])
 
 
-def list_folder(store: Store, folder: bytes = b"") -> tuple[set[bytes], set[bytes]]:
-    """The unignored paths and the ignored ones, in the root or in a repository inside it.
+def without_shared_stretches(first: bytes, second: bytes) -> tuple[set[bytes], set[bytes]]:
+    """The names in two listings, less stretches that both have. It is far quicker than sets."""
+    first, second = b"\0" + first, b"\0" + second
+    first_rest: list[bytes] = []
+    second_rest: list[bytes] = []
+    start = place = 0
+    while (end := first.find(b"\0", start + _STRETCH_BYTES)) >= 0:
+        found = second.find(first[start : end + 1], place, place + _FURTHEST_BYTES)
+        if found < 0:
+            first_rest.append(first[start:end])
+        else:
+            second_rest.append(second[place:found])
+            place = found + end - start
+        start = end
+    first, second = b"".join([*first_rest, first[start:]]), b"".join([*second_rest, second[place:]])
+    return names(first[1:]), names(second[1:])
+
+
+def list_folder(store: Store, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
+    """A listing of the unignored paths, and the ignored ones, in the root or a repository in it.
 
     An inner repository is one path. An ignored folder is one path, which ends in a slash.
     """
@@ -49,11 +68,9 @@ def list_folder(store: Store, folder: bytes = b"") -> tuple[set[bytes], set[byte
     ask: Callable[..., bytes] = partial(run_git, where, timeout=LONGEST_JOB_SECONDS)
     if not _has_repository(where, is_root=not folder):
         ask = partial(store.git, index="no-index", work_tree=where)
-    listed, ignored = together(lambda: names(ask(*_UNIGNORED)), lambda: names(ask(*_IGNORED)))
+    listed, ignored = together(lambda: ask(*_UNIGNORED), lambda: names(ask(*_IGNORED)))
     # Git also names a folder that merely holds nothing else, along with what is in it.
     ignored -= {path[: path.rstrip(b"/").rfind(b"/") + 1] for path in ignored}
-    if folder:
-        return {folder + b"/" + p for p in listed}, {folder + b"/" + p for p in ignored}
     return listed, ignored
 
 

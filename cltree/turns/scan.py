@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from cltree.git import GitError
 from cltree.state import state_dir
-from cltree.turns.listing import list_folder, names, together
+from cltree.turns.listing import list_folder, names, together, without_shared_stretches
 from cltree.turns.model import why_not_to_save
 from cltree.turns.snapshot import Snapshot, exact_mode, usual_mode
 from cltree.turns.store import Store
@@ -21,6 +21,11 @@ _GIT_CLOCK_TICK = 2 * 10**9
 _FEW = 100
 _BATCH = 5000
 """Git's time to write a pack in one pass grows with the square of the files in it."""
+# A split index keeps the changes in a small file of their own. Others may still read the last one.
+_SMALL_WRITES = {"core.splitIndex": "true", "splitIndex.sharedIndexExpire": "1.minute.ago"}
+# A loose object takes a whole disk block. "Big" files go straight into a pack.
+_BULK = {"core.bigFileThreshold": "1", "core.splitIndex": "false"}
+_SIGNS_OF_DAMAGE = ("index file", "broken index", "signature", "invalid object")
 
 
 def take_snapshot(store: Store) -> Snapshot:
@@ -28,7 +33,7 @@ def take_snapshot(store: Store) -> Snapshot:
     try:
         return _Scan(store).run()
     except GitError as error:  # A file changed while git read it, or a power cut left damage.
-        if any(sign in str(error) for sign in ("index file", "signature", "invalid object")):
+        if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
             store.discard("index")
         return _Scan(store).run()
 
@@ -52,14 +57,16 @@ class _Scan:
 
     def run(self) -> Snapshot:
         store = self._store
-        (listed, ignored), touched, held = together(
+        (listing, ignored), touched, index = together(
             lambda: list_folder(store),
             lambda: names(store.git("diff-files", "-z", "--name-only")),
-            lambda: names(store.git("ls-files", "-z")),
+            lambda: store.git("ls-files", "-z"),
         )
+        listed, held = without_shared_stretches(listing, index)
         new = self._with_inner_repositories(listed, ignored, held)
         gone = held - listed
-        missed = self._missed_by_git() & held - touched
+        if missed := self._missed_by_git() - touched:
+            missed &= names(index)
         doubtful = new | (touched | missed) - gone
         wanted = {path for path in doubtful if self._examine(path)}
         for path in gone:
@@ -67,7 +74,7 @@ class _Scan:
             if self._is_present(path):  # No longer listed is not the same as deleted.
                 ignored.add(path)
         # In this order, a kill at any point leaves the rest for the next scan to find.
-        self._update_index("--force-remove", sorted(gone | missed | (doubtful - wanted) & held))
+        self._update_index("--force-remove", sorted(gone | missed | touched - wanted))
         with open(store.path(f"{_MEMORY}.new"), "w") as file:
             json.dump([self._umask, self._modes, self._recent], file)
         os.replace(file.name, store.path(_MEMORY))
@@ -78,14 +85,14 @@ class _Scan:
             "unsaved": self._unsaved,
             "ignored": sorted(map(os.fsdecode, ignored)),
         }
-        return Snapshot(self._tree(is_known=bool(held)), json.dumps(notes, sort_keys=True))
+        return Snapshot(self._tree(is_known=bool(index)), json.dumps(notes, sort_keys=True))
 
     def _tree(self, *, is_known: bool) -> str:
         """Git would read the whole index only to find that it is as it was."""
         with suppress(FileNotFoundError), open(self._store.path(_LAST_TREE)) as file:
             if is_known and (tree := file.read()).endswith("\n"):
                 return tree.strip()
-        tree = self._store.git("write-tree").decode()
+        tree = self._store.git("write-tree", settings=_SMALL_WRITES).decode()
         with open(self._store.path(_LAST_TREE), "w") as file:
             file.write(tree)
         return tree.strip()
@@ -104,9 +111,10 @@ class _Scan:
             if path.startswith(own):
                 listed.discard(path)
             elif os.access(self._prefix + folder + b"/.git", os.F_OK) and self._is_real(folder):
-                inner, inner_ignored = list_folder(self._store, folder)
+                listing, inner_ignored = list_folder(self._store, folder)
+                inner = {folder + b"/" + name for name in names(listing)}
                 listed |= inner
-                ignored |= inner_ignored
+                ignored |= {folder + b"/" + name for name in inner_ignored}
                 pending += inner - held
             else:
                 new.add(path)
@@ -161,8 +169,7 @@ class _Scan:
         return not is_folder and self._is_real(path.rpartition(b"/")[0])
 
     def _add(self, paths: list[bytes]) -> None:
-        # A loose object takes a whole disk block. "Big" files go straight into a pack.
-        settings = {"core.bigFileThreshold": "1"} if len(paths) > _FEW else {}
+        settings = _BULK if len(paths) > _FEW else None
         for start in range(0, len(paths), _BATCH):
             self._update_index("--add", paths[start : start + _BATCH], settings)
 
@@ -172,7 +179,9 @@ class _Scan:
         if paths:
             self._store.discard(_LAST_TREE)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
-            self._store.git(*arguments, stdin=b"\0".join([*paths, b""]), settings=settings)
+            self._store.git(
+                *arguments, stdin=b"\0".join([*paths, b""]), settings=settings or _SMALL_WRITES
+            )
 
 
 def _obstacle(whole: bytes, name: str, status: os.stat_result) -> str:

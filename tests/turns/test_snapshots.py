@@ -3,12 +3,14 @@
 import os
 import sqlite3
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from cltree.errors import CltreeError
 from cltree.state import is_known_project, project_dir
 from cltree.turns.history import History
+from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE
 from cltree.turns.prune import ALWAYS_FITTING, prune
 from cltree.turns.records import open_records
@@ -124,6 +126,33 @@ def test_many_files_are_packed_and_a_damaged_index_is_rebuilt(project):
     (store / "index.lock").touch()
     project.run_turn("rm many/7")
     assert project.history.before_turn(2, "many/7") == b"file 7"
+
+
+@pytest.mark.parametrize("damage", [None, b"", b"rubbish" * 20])
+def test_a_lost_or_damaged_shared_index_is_rebuilt(project, damage):
+    project.run_turn("echo one > a.txt")
+    shared = list(Path(project_dir(project.root), "turns.git").glob("sharedindex.*"))
+    assert shared
+    for path in shared:
+        path.unlink() if damage is None else path.write_bytes(damage)
+    project.run_turn("rm a.txt")
+    assert project.history.before_turn(2, "a.txt") == b"one\n"
+
+
+def test_dropping_shared_stretches_keeps_every_difference():
+    everything = [b"a/folder/with/a/long/name/file %d" % number for number in range(20_000)]
+    for seed in range(20):
+        random = Random(seed)
+        first, second = everything.copy(), everything.copy()
+        for paths in random.choices([first, second], k=seed):
+            start = random.randrange(len(paths))
+            del paths[start : start + random.choice([1, 1, 900])]
+        first.insert(0, first.pop(random.randrange(len(first))))  # Git lists new files first.
+        listings = [b"".join(path + b"\0" for path in paths) for paths in (first, second)]
+        first_rest, second_rest = without_shared_stretches(*listings)
+        assert first_rest - second_rest == set(first) - set(second)
+        assert second_rest - first_rest == set(second) - set(first)
+        assert len(first_rest) < len(first) * 0.7
 
 
 def test_pruning_by_age_and_size_keeps_the_rest_whole(project):
