@@ -41,6 +41,7 @@ def write_seeds(folder: Path) -> None:
     for seed in range(200):
         random = Random(seed)
         stretches = [random.randbytes(3) + outputs.any_output(random, 15) for _ in range(3)]
+        stretches[seed % 3] += outputs.row_output(random) * 3
         (folder / str(seed)).write_bytes(RESIZE.join(stretches))
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from cltree.state import log_path
 from soak.driver import CHURN_FOLDERS, churning, play_turn, quit_cleanly, replies
-from soak.usage import own_processes, usage
+from soak.usage import megabytes_of_each, own_processes, usage
 from tests.e2e.journeys import start_claude
 from tests.real_claude import RealClaude
 
@@ -38,9 +38,9 @@ def test_a_long_conversation_stays_flat(start, claude, project):
         for turn in range(1, TURNS + 1):
             play_turn(app, chance, project, "long", turn)
             with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
-                samples.append(usage(own_processes(app)))
-            if turn % 10 == 0:
-                print(f"turn {turn}: {samples[-1]}", flush=True)
+                samples.append(usage(processes := own_processes(app)))
+                if turn % 10 == 0:
+                    print(f"turn {turn}: {samples[-1]} {megabytes_of_each(processes)}", flush=True)
     quit_cleanly(app)
     assert_no_exception_was_logged()
 

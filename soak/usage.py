@@ -29,6 +29,10 @@ def usage(processes):
     }
 
 
+def megabytes_of_each(processes):
+    return [round(process.memory_info().rss / 1e6, 1) for process in processes]
+
+
 def _watches(process):
     count = 0
     for entry in Path(f"/proc/{process.pid}/fdinfo").iterdir():
