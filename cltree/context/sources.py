@@ -16,6 +16,7 @@ from cltree.settings_file import broken
 
 LARGEST_ASSET = 5_000_000
 _PLACEHOLDER = re.compile(r"""(["']?)\{\{ *([\w-]+) *\}\}(["']?)""")
+_RUN_CHECK = re.compile(r"^\{\{ *run_check *\}\} *$\n?", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _SHELLS = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
 _QUOTED_AS_JSON = (".json", ".yaml", ".yml", ".toml", ".py", ".js", ".mjs", ".ts")
@@ -38,7 +39,8 @@ def filled(path: Path, params: Mapping[str, str], *, is_script: bool = False) ->
     if suffix in _QUOTED_AS_JSON or has_other_interpreter:
         return _fill(text, params, "json", path)
     if is_script or suffix == ".sh" or text.startswith("#!"):
-        return _fill(text, params, "shell", path)
+        script = _fill(text, params, "shell", path)
+        return script if "run_check" in params else _RUN_CHECK.sub(_check_runner, script)
     if match := _FRONT_MATTER.match(text):
         head = _fill_values(parse_yaml(_hide(match[1]), path), params)
         if head is not None and _PLACEHOLDER.search(match[1]):
@@ -74,6 +76,11 @@ def split_front_matter(text: str, path: Path) -> tuple[dict[str, Any], str]:
 
 def with_front_matter(head: Mapping[str, Any], body: str) -> str:
     return f"---\n{dump_yaml(dict(head))}---\n{body}" if head else body
+
+
+def _check_runner(_: re.Match[str]) -> str:
+    """Copied into each script, so that it stands alone in the project."""
+    return (Path(__file__).parent / "library/run_check.sh").read_text("utf-8")
 
 
 def _fill(text: str, params: Mapping[str, str], language: str, path: Path) -> str:

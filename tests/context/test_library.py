@@ -33,6 +33,7 @@ for argument; do
 done
 exit 0
 """
+POSIX_TOOLS = ["sh", "sed", "awk", "tr", "grep", "head", "dirname", "find", "mktemp", "cp", "rm"]
 AWKWARD = "-x $(touch ran) `touch ran` \"é\" 'a' \\n *"
 
 
@@ -59,19 +60,7 @@ class Project:
     def __init__(self, folder):
         self.root, self.bin = folder / "my project", folder / "bin"
         self.bin.mkdir()
-        for name in [
-            "sh",
-            "sed",
-            "awk",
-            "tr",
-            "grep",
-            "head",
-            "dirname",
-            "find",
-            "mktemp",
-            "cp",
-            "rm",
-        ]:
+        for name in POSIX_TOOLS:
             (self.bin / name).symlink_to(shutil.which(name))
         write(self.root / "package.json", '{"dependencies": {"next": "1", "@nestjs/core": "1"}}')
 
@@ -182,9 +171,16 @@ def test_a_helm_template_is_not_parsed(project):
     assert project.run(payload(path)) == SILENT
 
 
-def test_the_checks_share_their_last_lines(project):
-    scripts = [next(Library(project.root).latest(name).folder.glob("*.sh")) for name in CHECKS]
-    assert len({script.read_text().split("# Every bundled check")[1] for script in scripts}) == 1
+def test_the_manuals_own_check_runs(project):
+    manual = (Path(__file__).parents[2] / "docs/fragments.md").read_text()
+    folder = project.root / ".cltree/library/fragments/sql"
+    write(folder / "check.sh", manual.split("```sh\n")[1].split("```")[0])
+    hook = '{type: executable_hook, source: check.sh, event: "PostToolUse:Edit"}'
+    write(folder / "fragment.yaml", f"id: sql\nversion: 1\ncapabilities: [{hook}]\n")
+    project.install_hook("sql")
+    assert project.run(payload(write(project.root / "a.sql", "SELECT 1;\n"))) == SILENT
+    status, _, report = project.run(payload(write(project.root / "a.sql", "DROP TABLE a;\n")))
+    assert (status, report.splitlines()[1]) == (2, "1:DROP TABLE a;")
 
 
 def test_the_reminder_counts_uncommitted_work(project):
