@@ -11,3 +11,8 @@ class UsageError(CltreeError):
     """The command line is wrong."""
 
     exit_status = 2
+
+
+def not_utf_8(error: UnicodeDecodeError) -> str:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return f"line {line} is not UTF-8"

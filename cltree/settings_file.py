@@ -6,7 +6,7 @@ import codecs
 import os
 import stat
 
-from cltree.errors import CltreeError
+from cltree.errors import CltreeError, not_utf_8
 from cltree.files import printable
 
 TYPE_CHECKING = False
@@ -86,8 +86,7 @@ def _decode(data: bytes) -> str:
     try:
         text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+        raise ValueError(f"{not_utf_8(error)}; save the file as UTF-8") from None
     if "\0" in text:
         raise ValueError("holds NUL bytes; save the file as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -14,7 +14,7 @@ from cltree.context import native_hooks
 from cltree.context.finding import Finding
 from cltree.context.front_matter import split_front_matter
 from cltree.context.native_hooks import Hook, read_hooks
-from cltree.errors import CltreeError
+from cltree.errors import CltreeError, not_utf_8
 from cltree.git import GitError, run_git, split_paths
 
 _CODEX_BUDGET = 32 * 1024
@@ -50,6 +50,7 @@ def check_agents(root: Path, tools: Collection[str], scopes: Collection[str]) ->
         yield from _codex_memory(root, folders)
     if "claude-code" in tools:
         yield from _claude_imports(root, folders)
+    yield from _encodings(root, folders)
     yield from _hooks(root)
     yield from _skill_names(root)
     for rule in sorted((root / ".cursor/rules").rglob("*.md")):
@@ -116,13 +117,25 @@ def _reaches(file: Path, target: Path, hops: int) -> bool:
     return any(_reaches(file.parent / name, target, hops - 1) for name in imports)
 
 
+def _encodings(root: Path, folders: list[PurePosixPath]) -> Iterator[Finding]:
+    for path in (str(folder / name) for folder in folders for name in ("AGENTS.md", "CLAUDE.md")):
+        try:
+            if _size(root / path):
+                (root / path).read_bytes().decode()
+        except UnicodeDecodeError as error:
+            problem = f"{not_utf_8(error)}, so agents misread it"
+            yield Finding("encoding", path, problem, "save it as UTF-8", is_fault=False)
+        except OSError:
+            continue  # The check of managed files names the cause.
+
+
 def _hooks(root: Path) -> Iterator[Finding]:
     hooks: list[Hook] = []
     for file in native_hooks.HOOK_FILES:
         try:
             hooks += read_hooks(root, file)
         except CltreeError as error:
-            fix = "correct it; comments and trailing commas are not allowed"
+            fix = "correct it: JSON is UTF-8, without comments or trailing commas"
             yield Finding("invalid-json", file, str(error), fix)
     from_claude = {_identity(hook) for hook in hooks if hook.file.startswith(".claude/")}
     for hook in hooks:

@@ -9,7 +9,7 @@ import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cltree.errors import CltreeError
+from cltree.errors import CltreeError, not_utf_8
 
 CLAUDE, CLAUDE_LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 CODEX, CURSOR = ".codex/hooks.json", ".cursor/hooks.json"
@@ -50,7 +50,9 @@ def read_hooks(root: Path, file: str) -> list[Hook]:
         data = json.loads((root / file).read_bytes().decode("utf-8-sig").strip(" ") or "{}")
     except json.JSONDecodeError as error:
         raise CltreeError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
-    except (UnicodeDecodeError, RecursionError):
+    except UnicodeDecodeError as error:
+        raise CltreeError(not_utf_8(error)) from None
+    except RecursionError:
         raise CltreeError("it is not valid JSON") from None
     events = data.get("hooks", {}) if isinstance(data, dict) else None
     if not isinstance(events, dict):

@@ -44,6 +44,16 @@ def test_a_fault_is_found_and_nothing_changes(installed, path, text, check, blam
     assert contents(installed) == before
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "status"),
+    [("AGENTS.md", "# Notes\ncafé\n", 0), (LOCAL, '{\n"env": {"A": "café"}}', 1)],
+)
+def test_a_file_that_is_not_utf_8_is_named(installed, path, text, status):
+    rest = (installed / path).read_bytes() if path == "AGENTS.md" else b""
+    (installed / path).write_bytes(text.encode("cp1252") + rest)
+    assert f"{path}: line 2 is not UTF-8" in context(installed, "doctor", status=status)
+
+
 def test_a_missing_file_and_a_script_that_cannot_run(installed):
     (installed / SKILL).unlink()
     (installed / SCRIPT).chmod(0o644)
