@@ -139,40 +139,5 @@ class Desk:
             state.log("".join(traceback.format_exception(error)))
             if not self._is_reporting:
                 self._is_reporting = True
-                self.set_fact("fault", f"fault, see cltree.log: {summary}"[:70], is_warning=True)
+                self.set_fact("fault", f"fault, see cltree doctor: {summary}"[:70], is_warning=True)
                 self._is_reporting = False
-
-
-def field_mode(
-    on_change: Callable[[str], object],
-    actions: Mapping[str, Handler],
-    *,
-    hints: Sequence[tuple[str, str]] = (),
-    on_leave: Handler | None = None,
-    in_tree: bool = False,
-) -> Mode:
-    """A mode that edits one line of text, and reports each new value."""
-    value = ""
-
-    def change(text: str) -> None:
-        nonlocal value
-        value = text
-        on_change(value)
-
-    def erase_word() -> None:
-        kept = value.rstrip(" /")
-        change(kept[: max(kept.rfind(" "), kept.rfind("/")) + 1])
-
-    return Mode(
-        "field",
-        {
-            "erase": lambda: change(value[:-1]),
-            "erase_word": erase_word,
-            "erase_all": lambda: change(""),
-            **actions,
-        },
-        hints,
-        on_text=lambda text: change((value + "".join(filter(str.isprintable, text)))[:256]),
-        on_leave=on_leave,
-        in_tree=in_tree,
-    )

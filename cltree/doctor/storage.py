@@ -14,7 +14,7 @@ from cltree.errors import CltreeError
 from cltree.files import counted
 from cltree.project_settings import check_project_table, project_settings_path
 from cltree.settings_file import broken, read_table, settings_path
-from cltree.state import make_private, state_dir
+from cltree.state import log_path, make_private, state_dir
 from cltree.workspace.file_list import list_files
 
 WATCH_LIMIT_FILE = Path("/proc/sys/fs/inotify/max_user_watches")
@@ -60,6 +60,8 @@ def check_state() -> Finding:
     if free < LEAST_FREE_BYTES:
         detail = f"{folder} has only {free // 1_000_000} MB free"
         return Finding("state", "warning", detail, f"free some space, {elsewhere}")
+    if os.path.isfile(log_path()):
+        return Finding("state", "ok", f"{folder}; faults are logged in {log_path()}")
     return Finding("state", "ok", folder)
 
 

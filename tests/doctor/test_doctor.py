@@ -14,6 +14,7 @@ from cltree.doctor.hooks import check_hooks
 from cltree.doctor.programs import TESTED_CLAUDE, check_claude, check_git
 from cltree.doctor.storage import check_watches
 from cltree.doctor.tmux import check_tmux
+from cltree.state import log, log_path
 from tests.e2e.app import CLTREE
 from tests.e2e.host import Host
 
@@ -57,6 +58,12 @@ def test_every_fault_is_reported_with_a_fix(doctor, stand_in, settings_file, mon
     faults = {name for name, row in found.items() if row["status"] == "fault" and row["fix"]}
     assert (status, faults) == (1, {"claude", "settings", "hooks", "state"})
     assert "did you mean tree_width" in found["settings"]["detail"]
+
+
+def test_the_log_is_named_once_there_is_one(doctor):
+    assert log_path() not in doctor()[1]["state"]["detail"]
+    log("a fault")
+    assert log_path() in doctor()[1]["state"]["detail"]
 
 
 def test_a_broken_project_file_is_shown_as_text(tmp_path, capfd):
