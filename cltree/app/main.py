@@ -22,6 +22,7 @@ from cltree.app.review import ReviewController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
 from cltree.app.tree import TreeController
+from cltree.app.tree_input import TreeInput
 from cltree.app.tree_rows import LEGEND
 from cltree.app.turns import TurnsController
 from cltree.app.window import WindowController
@@ -64,11 +65,12 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.pane = TerminalPane(self._pane_lines)
         self.inserts = InsertController(session, desk, launch, root)
         self.files = TreeController(
+            root, desk, show_hidden=settings.show_hidden, depth=settings.depth, icons=settings.icons
+        )
+        self.tree_input = TreeInput(
             root,
             desk,
-            show_hidden=settings.show_hidden,
-            depth=settings.depth,
-            icons=settings.icons,
+            self.files,
             mention=self.inserts.mention,
             change_directory=self.inserts.change_directory,
         )
@@ -80,7 +82,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.hub = HubController(desk, root)
         self.agent_context = ContextController(desk, root, self.files)
         self.window = WindowController(
-            self, session, desk, self.pane, self.files.widget, settings.tree_width
+            self, session, desk, self.pane, self.tree_input.widget, settings.tree_width
         )
         self.lifecycle = LifecycleController(session, desk, self.exit, self.window.measure)
         self.scrollback = ScrollbackController(session, desk)
@@ -100,7 +102,7 @@ class CltreeApp(App[int], inherit_bindings=False):
             self.turns.sheet,
             self.turns.question_sheet,
         )
-        yield from (self.pane, *covers, self.files.widget, self.status.widget)
+        yield from (self.pane, *covers, self.tree_input.widget, self.status.widget)
 
     def on_mount(self) -> None:
         self.lifecycle.listen_for_signals()
@@ -163,7 +165,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         if self.desk.modes:
             self.desk.focus_pane()
         else:
-            self.desk.enter(self.files.mode)
+            self.desk.enter(self.tree_input.mode)
 
     def _edit(self, path: Path) -> None:
         edit(self.session, self.desk, path)

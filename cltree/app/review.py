@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from cltree.app.baselines import Baseline
 from cltree.app.desk import Desk
 from cltree.app.inserts import InsertController
 from cltree.app.tree import TreeController
 from cltree.app.turns import TurnsController
-from cltree.app.viewer import Baseline, ViewerController
+from cltree.app.viewer import ViewerController
 from cltree.files import counted, printable
 from cltree.workspace.committed import committed_content
 

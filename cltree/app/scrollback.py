@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cltree.app.desk import Desk, Handler, Mode, field_mode
+from cltree.app.desk import Desk, Handler, Mode
+from cltree.app.fields import ask_for_search
 from cltree.files import counted
 from cltree.terminal.session import Session
 from cltree.terminal.viewport import Viewport
@@ -58,27 +59,9 @@ class ScrollbackController:
         return {older: lambda: find(backwards=True), newer: lambda: find(backwards=False)}
 
     def _begin_search(self) -> None:
-        query = ""
-
         def search(text: str) -> None:
-            nonlocal query
-            query = text
             is_found = self._session.view(lambda viewport: viewport.search(text))
             self._desk.notify("" if is_found else "No match")
 
-        def cancel() -> None:
-            search("")
-            self._desk.leave(field)
-
-        field = field_mode(
-            search,
-            {
-                "accept": lambda: self._desk.leave(field),
-                "cancel": cancel,
-                **self._match_actions("previous_match", "next_match"),
-            },
-            hints=(("accept", "keep"), ("cancel", "cancel")),
-        )
-        field.prompt = lambda: f"/{query}▏"
         self._session.view(Viewport.begin_search)
-        self._desk.enter(field)
+        ask_for_search(self._desk, search, self._match_actions("previous_match", "next_match"))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from cltree.app.desk import Desk, field_mode
+from cltree.app.desk import Desk
+from cltree.app.fields import field_mode
 from cltree.workspace.client import Workspace
 from cltree.workspace.model import Hit
 

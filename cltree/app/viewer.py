@@ -12,12 +12,13 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from cltree.app.desk import Desk, Mode, field_mode
+from cltree.app.baselines import Baseline, Comparison
+from cltree.app.desk import Desk, Mode
+from cltree.app.fields import ask_for_search
 from cltree.errors import CltreeError
-from cltree.files import spell_size
-from cltree.viewer.frame import LARGEST_DIFF_BYTES, Frame
+from cltree.viewer.frame import Frame
 from cltree_widgets.file_view import FileView
 
 if TYPE_CHECKING:
@@ -28,12 +29,6 @@ CHOICE_SECONDS = 10
 _PATIENCE_SECONDS = 0.15
 """The last file stays on show this long, so that stepping through files does not flicker."""
 _ALL_THE_WAY = 1 << 40
-
-
-class Baseline(NamedTuple):
-    name: str
-    content: Callable[[str], bytes | None]
-    """By relative path; None if there was no such file. It blocks, and may raise CltreeError."""
 
 
 class ViewerController:
@@ -52,8 +47,7 @@ class ViewerController:
         self._is_diff = self._is_selecting = self._has_query = self._is_stale = False
         self._pending = self._shown_version = 0
         self._timer: asyncio.TimerHandle | None = None
-        # These two belong to the client's thread.
-        self._compared_with = self._preferred = ""
+        self._comparison = Comparison(lambda *job: self._client.call(*job))
         send = self._send
         self.widget = FileView(
             on_resize=partial(send, "resize"),
@@ -107,38 +101,8 @@ class ViewerController:
         return Client(self._root)
 
     def _diff(self, path: str, *, is_next: bool) -> None:
-        compare = self._compare_with_next if is_next else self._compare
+        compare = self._comparison.show_next if is_next else self._comparison.show
         self._open(path, partial(compare, path, list(self._baselines())), is_diff=True)
-
-    def _compare(self, path: str, baselines: list[Baseline]) -> str:
-        """Use the baseline last chosen, or else the first that can be had."""
-        reasons = []
-        for baseline in sorted(baselines, key=lambda baseline: baseline.name != self._preferred):
-            try:
-                before = _content(baseline, path)
-            except CltreeError as error:
-                reasons.append(f"Cannot compare with {baseline.name}: {error}")
-            else:
-                self._compared_with = baseline.name
-                self._client.call("diff", path, baseline.name, before)
-                return reasons[0] if reasons else ""
-        self._compared_with = ""
-        self._client.call("preview", path)
-        return reasons[0] if reasons else "There is nothing to compare it with"
-
-    def _compare_with_next(self, path: str, baselines: list[Baseline]) -> str:
-        names = [baseline.name for baseline in baselines]
-        if self._compared_with not in names:
-            return self._compare(path, baselines)
-        baseline = baselines[(names.index(self._compared_with) + 1) % len(names)]
-        self._compared_with = self._preferred = baseline.name
-        try:
-            before = _content(baseline, path)
-        except CltreeError as error:
-            self._client.call("refuse", path, baseline.name, str(error))
-        else:
-            self._client.call("diff", path, baseline.name, before)
-        return "There is nothing else to compare it with" if len(names) == 1 else ""
 
     def _open(self, path: str, job: Callable[[], object], *, is_diff: bool) -> None:
         if self.path is None:
@@ -153,7 +117,7 @@ class ViewerController:
 
     def _close(self) -> None:
         def forget() -> None:
-            self._preferred = ""
+            self._comparison.forget_choice()
             self._client.call("close")
 
         self.path = None
@@ -277,40 +241,20 @@ class ViewerController:
         self._send("move", 0)  # Choosing may have read the file again.
 
     def _begin_search(self) -> None:
-        query = ""
         latest: Future[Any] | None = None
 
         def search(text: str) -> None:
-            nonlocal query, latest
+            nonlocal latest
             if latest:
                 latest.cancel()  # Each search starts from the same place, so only the last counts.
-            query, self._has_query = text, bool(text)
+            self._has_query = bool(text)
             self._desk.notify("")
             latest = self._submit(partial(self._client.call, "search", text))
 
-        def cancel() -> None:
-            search("")
-            self._desk.leave(field)
-
-        field = field_mode(
-            search,
-            {
-                "accept": lambda: self._desk.leave(field),
-                "cancel": cancel,
-                "next_match": partial(self._send, "find_again", 1),
-                "previous_match": partial(self._send, "find_again", -1),
-            },
-            hints=(("accept", "keep"), ("cancel", "cancel")),
-            on_leave=self._update_hints,
-        )
-        field.prompt = lambda: f"/{query}▏"
         self._send("begin_search")
         search("")
-        self._desk.enter(field)
-
-
-def _content(baseline: Baseline, path: str) -> bytes | None:
-    data = baseline.content(path)
-    if data and len(data) > LARGEST_DIFF_BYTES:
-        raise CltreeError(f"it was over {spell_size(LARGEST_DIFF_BYTES)}")
-    return data
+        steps = {
+            "next_match": partial(self._send, "find_again", 1),
+            "previous_match": partial(self._send, "find_again", -1),
+        }
+        ask_for_search(self._desk, search, steps, on_leave=self._update_hints)

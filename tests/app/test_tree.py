@@ -8,6 +8,7 @@ from textual.app import App
 
 from cltree.app.desk import Desk
 from cltree.app.tree import TreeController
+from cltree.app.tree_input import TreeInput
 from cltree.keymap import Keymap
 from tests.workspace.projects import write
 
@@ -18,21 +19,21 @@ class Bench(App):
     def __init__(self, root, depth=None):
         super().__init__(ansi_color=True)
         self.root, self.desk, self.inserted = root, Desk(Keymap()), []
-        self.controller = TreeController(
+        self.controller = TreeController(root, self.desk, show_hidden=False, depth=depth)
+        self.input = TreeInput(
             root,
             self.desk,
-            show_hidden=False,
-            depth=depth,
+            self.controller,
             mention=lambda paths: self.inserted.extend(str(p.relative_to(root)) for p in paths),
             change_directory=lambda path: self.inserted.append(f"cd {path.relative_to(root)}"),
         )
 
     def compose(self):
-        yield self.controller.widget
+        yield self.input.widget
 
     def type(self, *keys):
         """Press keys with no turn of the loop between them, as type-ahead does."""
-        self.desk.enter(self.controller.mode)
+        self.desk.enter(self.input.mode)
         for key in keys:
             self.desk.press(key, key if len(key) == 1 else "")
 
@@ -91,7 +92,7 @@ def running(test):
 def test_keys_typed_ahead_at_start_act_on_the_right_row(bench, keys, inserted):
     bench.type(*keys)
     assert bench.inserted == inserted
-    assert bench.desk.modes == [bench.controller.mode]
+    assert bench.desk.modes == [bench.input.mode]
 
 
 @running
@@ -132,7 +133,7 @@ async def test_click_on_blank_space_focuses_and_lights_the_border(bench):
 
     assert border_colour() is None
     await bench.pilot.click(offset=(8, 9))
-    await bench.until(lambda: bench.desk.top is bench.controller.mode)
+    await bench.until(lambda: bench.desk.top is bench.input.mode)
     assert border_colour().name == "green"
 
 

@@ -6,8 +6,9 @@ import psutil
 import pytest
 from textual.app import App
 
+from cltree.app.baselines import Baseline
 from cltree.app.desk import Desk
-from cltree.app.viewer import Baseline, ViewerController
+from cltree.app.viewer import ViewerController
 from cltree.errors import CltreeError
 from cltree.keymap import Keymap
 

@@ -1,10 +1,12 @@
 import contextlib
 import subprocess
 
+import psutil
 import pytest
 
 from tests.e2e.app import CLTREE, IN_PANE, App
 from tests.e2e.recorder import READY, Recorder
+from tests.hook_events import Conversation
 
 FILES = {
     "1.txt": "text of the numbered file\n",
@@ -56,3 +58,11 @@ def start_recording(start, recorder):
         return app
 
     return start_recording
+
+
+@pytest.fixture
+def conversation(app, recorder, project):
+    """Hook events for the test's own `app`, as its child would send them."""
+    conversation = Conversation(project, psutil.Process(recorder.pid()).environ())
+    conversation.send("SessionStart", source="startup")
+    return conversation

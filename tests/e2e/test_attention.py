@@ -13,13 +13,6 @@ def app(start_recording):
     return start_recording("--hooks")
 
 
-@pytest.fixture
-def conversation(app, recorder, project):
-    conversation = Conversation(project, psutil.Process(recorder.pid()).environ())
-    conversation.send("SessionStart", source="startup")
-    return conversation
-
-
 def wait_for_mark(app, name, mark):
     __tracebackhide__ = True
     app.wait_until(lambda: mark in app.tree_row(name), f"{mark} on {name}")

@@ -14,7 +14,7 @@ setattr(pydoc.locate({owner!r}), {name!r}, fail)
 sys.exit(cli.main())
 """
 FAULTS = {
-    "tree key": ("cltree.app.tree.TreeController._move", "j"),
+    "tree key": ("cltree.app.tree.TreeController.move", "j"),
     "tree drawing": ("cltree_widgets.file_tree.FileTree.render_lines", ""),
     "tree focus": ("cltree.app.tree.TreeController._follow_focus", ""),
     "watcher": ("cltree.workspace.client.Workspace._apply", ""),

@@ -1,22 +1,13 @@
 """Reviewing and restoring turns in the app."""
 
-import psutil
 import pytest
 
 from tests.e2e.app import CTRL_Q, ENTER
-from tests.hook_events import Conversation
 
 
 @pytest.fixture
 def app(start_recording):
     return start_recording("--hooks")
-
-
-@pytest.fixture
-def conversation(app, recorder, project):
-    conversation = Conversation(project, psutil.Process(recorder.pid()).environ())
-    conversation.send("SessionStart", source="startup")
-    return conversation
 
 
 @pytest.fixture

@@ -9,11 +9,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
+from cltree_widgets.drawn import DrawnWidget
 from cltree_widgets.tree_text import DIM, PLAIN, TreeRow, draw_row, shorten, spell, to_segments
 
 ACCENT = Style(color="green")
@@ -40,8 +39,7 @@ class Frame(NamedTuple):
     is_active: bool = False
 
 
-class FileTree(Widget):
-    ALLOW_SELECT = False
+class FileTree(DrawnWidget):
     DEFAULT_CSS = "FileTree { width: 1fr; height: 1fr; }"
 
     @dataclass
@@ -63,7 +61,6 @@ class FileTree(Widget):
         self.cursor = 0
         self.top = 0
         self.frame = Frame()
-        self._lines: list[Strip] = []
         self._is_dragging = False
         self._holds_border = False
         self._follows_cursor = True
@@ -83,25 +80,11 @@ class FileTree(Widget):
             self.top += cursor - self.cursor
         self.rows, self.cursor, self.frame = rows, cursor, frame
         self._follows_cursor |= follow
-        self._redraw(margin=_CURSOR_MARGIN if follow else 0)
+        self._replace_lines(self._draw(margin=_CURSOR_MARGIN if follow else 0))
 
     def scroll_rows_to(self, top: int) -> None:
         self.top, self._follows_cursor = top, False
-        self._redraw()
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # Going past Textual's style cache keeps the host terminal's own colours.
-        if len(self._lines) != self.size.height or (
-            self._lines and self._lines[0].cell_length != self.size.width
-        ):
-            self._lines = self._draw()
-        lines = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
-        if self.app.no_color:
-            return [Strip(Segment.remove_color(line), line.cell_length) for line in lines]
-        return lines
-
-    def render_line(self, y: int) -> Strip:
-        return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
+        self._replace_lines(self._draw())
 
     def on_click(self, event: events.Click) -> None:
         event.stop()
@@ -150,12 +133,6 @@ class FileTree(Widget):
     def _drag_to(self, y: int) -> None:
         share = (y - self._first_line) / max(self.page - 1, 1)
         self.scroll_rows_to(round(share * (len(self.rows) - self.page)))
-
-    def _redraw(self, margin: int = 0) -> None:
-        before, self._lines = self._lines, self._draw(margin)
-        for y, line in enumerate(self._lines):
-            if y >= len(before) or line != before[y]:
-                self.refresh(Region(0, y, self.size.width, 1))
 
     def _draw(self, margin: int = 0) -> list[Strip]:
         width, height = self.size

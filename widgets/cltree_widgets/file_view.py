@@ -9,10 +9,9 @@ from typing import Protocol
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 
+from cltree_widgets.drawn import DrawnWidget
 from cltree_widgets.file_view_text import ACCENT, ViewRow, draw_row
 from cltree_widgets.tree_text import DIM, PLAIN, Letter, shorten, spell, to_segments
 
@@ -53,10 +52,9 @@ class ViewFrame(Protocol):
     def left(self) -> int: ...
 
 
-class FileView(Widget):
+class FileView(DrawnWidget):
     """Calls back instead of posting messages, so the mouse keeps its place among the keys."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = "FileView { display: none; width: 1fr; height: 1fr; }"
 
     def __init__(
@@ -71,29 +69,11 @@ class FileView(Widget):
         self._report_size, self._report_scroll = on_resize, on_scroll
         self._report_slide, self._report_point = on_slide, on_point
         self.frame: ViewFrame | None = None
-        self._lines: list[Strip] = []
         self._pointed_row: int | None = None
 
     def show(self, frame: ViewFrame) -> None:
         self.frame = frame
-        before, self._lines = self._lines, self._draw()
-        for y, line in enumerate(self._lines):
-            if y >= len(before) or line != before[y]:
-                self.refresh(Region(0, y, self.size.width, 1))
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # Going past Textual's style cache keeps the host terminal's own colours.
-        if len(self._lines) != self.size.height or (
-            self._lines and self._lines[0].cell_length != self.size.width
-        ):
-            self._lines = self._draw()
-        lines = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
-        if self.app.no_color:
-            return [Strip(Segment.remove_color(line), line.cell_length) for line in lines]
-        return lines
-
-    def render_line(self, y: int) -> Strip:
-        return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
+        self._replace_lines(self._draw())
 
     def on_resize(self) -> None:
         if self.size.area:

@@ -1,0 +1,71 @@
+"""Modes in which the user types a line of text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from cltree.app.desk import Desk, Handler, Mode
+
+
+def field_mode(
+    on_change: Callable[[str], object],
+    actions: Mapping[str, Handler],
+    *,
+    hints: Sequence[tuple[str, str]] = (),
+    on_leave: Handler | None = None,
+    in_tree: bool = False,
+) -> Mode:
+    """A mode that edits one line of text, and reports each new value."""
+    value = ""
+
+    def change(text: str) -> None:
+        nonlocal value
+        value = text
+        on_change(value)
+
+    def erase_word() -> None:
+        kept = value.rstrip(" /")
+        change(kept[: max(kept.rfind(" "), kept.rfind("/")) + 1])
+
+    return Mode(
+        "field",
+        {
+            "erase": lambda: change(value[:-1]),
+            "erase_word": erase_word,
+            "erase_all": lambda: change(""),
+            **actions,
+        },
+        hints,
+        on_text=lambda text: change((value + "".join(filter(str.isprintable, text)))[:256]),
+        on_leave=on_leave,
+        in_tree=in_tree,
+    )
+
+
+def ask_for_search(
+    desk: Desk,
+    search: Callable[[str], object],
+    actions: Mapping[str, Handler],
+    *,
+    on_leave: Handler | None = None,
+) -> None:
+    """Search as the user types in the status line. Cancelling searches for nothing."""
+    query = ""
+
+    def change(text: str) -> None:
+        nonlocal query
+        query = text
+        search(text)
+
+    def cancel() -> None:
+        search("")
+        desk.leave(field)
+
+    field = field_mode(
+        change,
+        {"accept": lambda: desk.leave(field), "cancel": cancel, **actions},
+        hints=(("accept", "keep"), ("cancel", "cancel")),
+        on_leave=on_leave,
+    )
+    field.prompt = lambda: f"/{query}▏"
+    desk.enter(field)
