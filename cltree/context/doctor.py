@@ -22,6 +22,7 @@ from cltree.context.slots import Slot
 from cltree.context.text import digest
 from cltree.errors import CltreeError
 from cltree.files import counted, printable
+from cltree.report import hanging
 
 JSON_VERSION = 1
 _APPLY = "cltree context update --apply"
@@ -47,7 +48,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
         return int(bool(faults))
     for _, path, problem, fix, is_fault in findings:
         located = problem if path in problem.partition(": ")[0] else f"{path}: {problem}"
-        print("fault" if is_fault else "note ", printable(located))
+        print("fault" if is_fault else "note ", hanging(located, 6))
         print("      fix:", printable(fix))
     print(f"{counted(faults, 'fault')}." if faults else "No faults.")
     return int(bool(faults))

@@ -15,6 +15,7 @@ from cltree.doctor.programs import check_claude, check_git
 from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
 from cltree.doctor.terminal import check_terminal
 from cltree.files import counted, printable
+from cltree.report import hanging
 
 JSON_VERSION = 1
 _COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}
@@ -62,7 +63,7 @@ def _print_report(findings: list[Finding]) -> None:
     has_colour = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
     for check, status, detail, fix in findings:
         label = f"\x1b[{_COLOURS[status]}m{status:<8}\x1b[m" if has_colour else f"{status:<8}"
-        print(f"{label} {check:<12} {printable(detail)}")
+        print(f"{label} {check:<12} {hanging(detail, 22)}")
         if fix:
             print(f"{'':<8} fix: {printable(fix)}")
     statuses = [finding.status for finding in findings]

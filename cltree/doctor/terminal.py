@@ -39,7 +39,7 @@ def _check_colour() -> Finding:
 def _check_shift_enter(abilities: Abilities) -> Finding:
     if abilities.kitty_keys:
         return Finding("shift-enter", "ok", "by the kitty keyboard protocol")
-    fix = "use Ctrl+J for a new line, or make the terminal send ESC CR for Shift+Enter"
+    fix = "use Ctrl+J for a new line, or have Shift+Enter send ESC CR"
     detail = "it may arrive as Enter; see with cltree doctor --keys"
     return Finding("shift-enter", "warning", detail, fix)
 
@@ -47,7 +47,7 @@ def _check_shift_enter(abilities: Abilities) -> Finding:
 def _check_clipboard(abilities: Abilities) -> Finding:
     if abilities.clipboard:
         return Finding("clipboard", "ok", "by OSC 52")
-    fix = "allow OSC 52 (clipboard access) in your terminal's settings"
+    fix = "allow OSC 52 in your terminal's settings"
     tools = (
         (sys.platform == "darwin", "pbcopy"),
         ("WAYLAND_DISPLAY" in os.environ, "wl-copy"),

@@ -137,6 +137,18 @@ def test_the_terminal_is_asked_about_shift_enter(tmp_path, answer, status):
         assert host.unrestored() == []
 
 
+def test_a_long_finding_is_folded_between_words(tmp_path):
+    host = Host([CLTREE, "doctor"], cwd=tmp_path, columns=60, env={"COLUMNS": ""})
+    with contextlib.closing(host):
+        assert host.wait_for_exit() == 0
+        text = host.text()
+    finding = text[text.index("clipboard") : text.index("fix: allow")]
+    assert [line.rstrip() for line in finding.splitlines()[:2]] == [
+        "clipboard    needs OSC 52, which the terminal does",
+        " " * 22 + "not confirm",
+    ]
+
+
 def test_keys_show_their_bytes_and_the_terminal_is_restored(tmp_path):
     host = Host([CLTREE, "doctor", "--keys"], cwd=tmp_path, answers={"\x1b[?u": "\x1b[?0u"})
     with contextlib.closing(host):

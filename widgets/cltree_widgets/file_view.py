@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from cltree_widgets.drawn import DrawnWidget
 from cltree_widgets.file_view_text import ACCENT, ViewRow, draw_row
-from cltree_widgets.tree_text import DIM, PLAIN, Letter, shorten, spell, to_segments
+from cltree_widgets.tree_text import DIM, PLAIN, Letter, shorten, shorten_phrase, spell, to_segments
 
 _BOLD = Style(bold=True)
 _WHEEL_ROWS = 3
@@ -127,7 +127,7 @@ class FileView(DrawnWidget):
         for y in range(page):
             row = Segment.adjust_line_length(body[y] if y < len(body) else [], inner, PLAIN)
             lines.append([Segment("│", ACCENT), *row, Segment("┃" if y in thumb else "│", ACCENT)])
-        footer = _label(shorten(spell(frame.footer, DIM), width - 6, tail=width // 2))
+        footer = _label(shorten_phrase(spell(frame.footer, DIM), width - 6))
         lines.append(self._draw_rule("╰╯", footer, []))
         return [Strip([part for part in line if part.text], width) for line in lines]
 
@@ -141,7 +141,7 @@ class FileView(DrawnWidget):
             subject = tally + spell(f"−{removed:,} ", Style(color="red")) + subject
         room = self.size.width - 6
         spare = room - 3 - min(len(title), _LEAST_TITLE_WIDTH)
-        right = _label(shorten(subject, spare, tail=spare // 2))
+        right = _label(shorten_phrase(subject, spare))
         room -= Segment.get_line_length(right) + bool(right)
         return self._draw_rule("╭╮", _label(shorten(title, room, tail=room * 2 // 3)), right)
 

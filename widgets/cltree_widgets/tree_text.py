@@ -94,11 +94,26 @@ def shorten(letters: list[Letter], width: int, *, tail: int) -> list[Letter]:
     return [*_take(letters, width - 1 - _width(end)), ("…", DIM), *end]
 
 
+def shorten_phrase(letters: list[Letter], width: int) -> list[Letter]:
+    """Fit into a width by leaving out whole words from the middle, if there are words to keep."""
+    words = [list(run) for is_space, run in groupby(letters, key=_is_space) if not is_space]
+    gap, ellipsis = (" ", PLAIN), [("…", DIM)]
+    for kept in range(len(words) - 1, 1, -1) if _width(letters) > width else ():
+        parts = [*words[: kept // 2], ellipsis, *words[kept // 2 - kept :]]
+        if _width(phrase := [letter for part in parts for letter in (gap, *part)][1:]) <= width:
+            return phrase
+    return shorten(letters, width, tail=width // 2)
+
+
 def to_segments(letters: list[Letter]) -> list[Segment]:
     return [
         Segment("".join(text for text, _ in run), style)
         for style, run in groupby(letters, key=lambda letter: letter[1])
     ]
+
+
+def _is_space(letter: Letter) -> bool:
+    return letter[0] == " "
 
 
 def _letters(row: TreeRow) -> list[Letter]:

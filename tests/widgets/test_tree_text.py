@@ -1,0 +1,20 @@
+import pytest
+
+from cltree_widgets.tree_text import PLAIN, shorten_phrase, spell
+
+SUBJECT = "+1 −0 against the start of turn 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "width", "expected"),
+    [
+        (SUBJECT, 33, SUBJECT),
+        (SUBJECT, 32, "+1 −0 against … start of turn 1"),
+        (SUBJECT, 20, "+1 −0 … of turn 1"),
+        (SUBJECT, 14, "+1 −0 … turn 1"),
+        (SUBJECT, 0, ""),
+        ("JavaScript", 7, "Jav…ipt"),
+    ],
+)
+def test_a_phrase_loses_whole_words(text, width, expected):
+    assert "".join(letter for letter, _ in shorten_phrase(spell(text, PLAIN), width)) == expected
