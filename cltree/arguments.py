@@ -12,6 +12,7 @@ from typing import NoReturn
 from cltree.config import parse_setting
 from cltree.errors import CltreeError, UsageError
 from cltree.project_settings import project_settings_path
+from cltree.settings_file import broken, settings_path
 from cltree.state import is_known_project
 
 
@@ -71,6 +72,16 @@ def project_root(path: str) -> Path:
         return Path(os.path.realpath(path))
     except OSError as error:
         raise CltreeError(f"cannot open {path or 'an empty path'}: {error.strerror}") from None
+
+
+def chosen_root(path: str, *, is_flag: bool) -> Path:
+    """The folder that -p or the settings give. A fault in the settings names them."""
+    try:
+        return project_root(path)
+    except CltreeError as error:
+        if is_flag or path == os.curdir:
+            raise
+        raise broken(settings_path(), f"path: {error}") from None
 
 
 def find_project(path: str | None) -> Path:

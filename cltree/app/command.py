@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cltree import __version__
 from cltree.app.layout import lay_out
-from cltree.arguments import Parser, project_root, setting
+from cltree.arguments import Parser, chosen_root, setting
 from cltree.claude.launch import Launch, plan_launch, with_plugin
 from cltree.config import Settings, load_settings
 from cltree.errors import CltreeError, UsageError
@@ -84,7 +84,7 @@ def main(arguments: list[str]) -> int:
     if split < len(arguments) or "command" in flags:  # Saved arguments are for the saved command.
         flags["args"] = tuple(arguments[split + 1 :])
     settings = load_settings()._replace(**flags)
-    root = project_root(settings.path)
+    root = chosen_root(settings.path, is_flag="path" in flags)
     if not settings.hub:
         return _run(root, settings, record)
     from cltree.hub.api import sync_for_use, using
@@ -99,6 +99,8 @@ def _parse_flags(arguments: list[str]) -> dict[str, Any]:
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
         message, first = f"unrecognized arguments: {' '.join(unknown)}", unknown[0]
+        if f"cltree {first} " in _EPILOG:
+            raise UsageError(f"{message}; a command comes before its flags: cltree {first} ...")
         if os.path.isdir(first):
             raise UsageError(f"{message}; to open that folder, use cltree -p {first}")
         if first.startswith("-"):

@@ -39,8 +39,9 @@ def main(arguments: list[str]) -> int:
     if flags.keys:
         show_keys(load_settings().keymap)
         return 0
-    root = find_project(flags.path)
     settings, settings_finding = check_settings()
+    saved_path = None if settings.path == os.curdir else settings.path
+    root = find_project(saved_path if flags.path is None else flags.path)
     findings = [
         check_claude(root, settings.command),
         check_git(root),

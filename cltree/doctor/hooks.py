@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import tempfile
 from pathlib import Path
 
 from cltree.claude.launch import plan_launch
 from cltree.config import Settings
 from cltree.doctor.finding import Finding
-from cltree.doctor.programs import last_line, run
+from cltree.doctor.programs import PATIENCE_SECONDS, last_line, run
 from cltree.errors import CltreeError
 from cltree.hooks.plugin import plugin_folder
 from cltree.settings_file import read_text
@@ -75,8 +76,19 @@ def _try_hook(plugin: Path) -> None:
         event = {"hook_event_name": "SessionStart", "session_id": "doctor", "cwd": str(project)}
         env = {**os.environ, "CLTREE_STATE_DIR": str(state), "CLTREE_PROJECT": str(project)}
         # The command always exits with 0, so only its complaints show a failure.
-        complaint = run(["/bin/sh", "-c", command], json.dumps(event), env).stderr
+        complaint = _run_with_its_forks(["/bin/sh", "-c", command], json.dumps(event), env)
         if (log := state / "cltree.log").exists():
             complaint += log.read_text(errors="replace")
     if complaint.strip():
         raise CltreeError(last_line(complaint))
+
+
+def _run_with_its_forks(argv: list[str], stdin: str, env: dict[str, str]) -> str:
+    """The hook leaves a fork at work in the scratch folder, which holds this pipe until it ends."""
+    ended, held = os.pipe()
+    try:
+        return run(argv, stdin, env, pass_fds=[held]).stderr
+    finally:
+        os.close(held)
+        select.select([ended], [], [], PATIENCE_SECONDS)
+        os.close(ended)

@@ -19,7 +19,11 @@ _INSTALL_CLAUDE = "npm install -g @anthropic-ai/claude-code"
 
 
 def run(
-    argv: Sequence[str], stdin: str = "", env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    *,
+    pass_fds: Sequence[int] = (),
 ) -> subprocess.CompletedProcess[str]:
     """Run a program away from the terminal. One that fails raises CltreeError."""
     try:
@@ -31,6 +35,7 @@ def run(
             errors="replace",
             timeout=PATIENCE_SECONDS,
             start_new_session=True,
+            pass_fds=pass_fds,
         )
     except OSError as error:
         raise CltreeError(error.strerror or str(error)) from None

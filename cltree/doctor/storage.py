@@ -8,11 +8,14 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from cltree.arguments import chosen_root
 from cltree.config import Settings, load_settings
 from cltree.doctor.finding import Finding
 from cltree.errors import CltreeError
 from cltree.files import counted
-from cltree.project_settings import check_project_table, project_settings_path
+from cltree.guard_settings import patterns_from
+from cltree.hub.policy import read_policies
+from cltree.project_settings import project_settings_path
 from cltree.settings_file import broken, read_table, settings_path
 from cltree.state import log_path, make_private, state_dir
 from cltree.workspace.file_list import list_files
@@ -26,6 +29,8 @@ def check_settings() -> tuple[Settings, Finding]:
     """Broken settings give the defaults, so that the other checks still run."""
     try:
         settings = load_settings()
+        if settings.path != os.curdir:
+            chosen_root(settings.path, is_flag=False)
     except CltreeError as error:
         return Settings(), Finding("settings", "fault", str(error), _CORRECT)
     path = settings_path()
@@ -37,7 +42,8 @@ def check_project_settings(root: Path) -> Iterator[Finding]:
     if not os.path.lexists(path):
         return
     try:
-        check_project_table(read_table(path))
+        patterns_from(read_table(path).get("guard", {}))
+        read_policies(root, Path())
     except ValueError as error:
         yield Finding("settings", "fault", str(broken(path, error)), _CORRECT)
     except CltreeError as error:

@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from cltree.arguments import Parser, project_root, setting
+from cltree.arguments import Parser, chosen_root, setting
 from cltree.config import load_settings
 from cltree.errors import CltreeError
 from cltree.files import printable
@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> int:
     flags = vars(build_parser().parse_args(arguments))
     query, is_exact, is_json = " ".join(flags.pop("query")), flags.pop("z"), flags.pop("json")
     settings = load_settings()._replace(**flags)
-    root = project_root(settings.path)
+    root = chosen_root(settings.path, is_flag="path" in flags)
     gc.disable()  # Nothing here forms a cycle, and collections would walk every list.
     try:
         paths = list_files(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 
+import psutil
 import pytest
 
 from cltree.cli import main
@@ -97,6 +98,31 @@ def test_silenced_hooks(tmp_path):
     assert "disableAllHooks" in check_hooks(tmp_path, Settings()).detail
     (tmp_path / ".claude/settings.local.json").write_text('{"disableAllHooks": false}')
     assert check_hooks(tmp_path, Settings()).status == "ok"
+
+
+def test_the_trial_hook_leaves_nothing_running(stand_in, tmp_path, monkeypatch):
+    stand_in("git", f'sleep 0.1; exec {shutil.which("git")} "$@"')
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert check_hooks(tmp_path, Settings()).status == "ok"
+    environments = [each.info["environ"] or {} for each in psutil.process_iter(["environ"])]
+    assert not any(str(tmp_path) in each.get("CLTREE_PROJECT", "") for each in environments)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_saved_path_is_the_project_that_is_checked(tmp_path, settings_file, capfd):
+    settings_file.write_text(f'path = "{tmp_path}/shop"')
+    assert main(["doctor"]) == 1
+    assert "path: cannot open" in capfd.readouterr().out
+    (tmp_path / "shop").mkdir()
+    assert main(["doctor", "--json"]) == 0
+    assert json.loads(capfd.readouterr().out)["root"] == str(tmp_path / "shop")
+
+
+@pytest.mark.parametrize("text", ["[hub]\nalowed_extensions = []", '[guard]\nprotected = ["./a"]'])
+def test_the_values_of_a_project_file_are_checked(doctor, tmp_path, text):
+    (tmp_path / ".cltree").mkdir()
+    (tmp_path / ".cltree/config.toml").write_text(text)
+    assert doctor()[1]["settings"]["status"] == "fault"
 
 
 def test_a_hook_that_cannot_start(tmp_path, monkeypatch):
