@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib import import_module
 
 import argcomplete
+from argcomplete.completers import BaseCompleter, DirectoriesCompleter, FilesCompleter
 
-from cltree.arguments import Parser
+from cltree.arguments import Parser, find_project
+from cltree.errors import CltreeError
 
 _SET_UP = """\
 examples:
@@ -26,7 +29,8 @@ def build_parser() -> Parser:
 
 
 def main(arguments: list[str]) -> int:
-    print(argcomplete.shellcode(["cltree"], shell=build_parser().parse_args(arguments).shell))
+    shell = build_parser().parse_args(arguments).shell
+    print(argcomplete.shellcode(["cltree"], use_defaults=False, shell=shell))
     return 0
 
 
@@ -45,4 +49,29 @@ def complete(app: str, commands: Mapping[str, str]) -> None:
         else:
             own = [module.build_parser()] if module and hasattr(module, "build_parser") else []
             choices.add_parser(name, parents=own, add_help=False)
-    argcomplete.autocomplete(top, always_complete_options=False)
+    argcomplete.autocomplete(top, always_complete_options=False, default_completer=_Values())
+
+
+class _Values(BaseCompleter):
+    """Files only where a path is wanted."""
+
+    def __call__(self, *, prefix: str, action: argparse.Action, **_: object) -> Iterable[str]:
+        if action.metavar == "DIR":
+            return DirectoriesCompleter()(prefix)
+        if action.metavar in ("FILE", "PATH", "CMD", "-- CMD"):
+            return FilesCompleter()(prefix)
+        typed, comma, _last = prefix.rpartition(",")
+        return [typed + comma + name for name in _names(action.dest)]
+
+
+def _names(option: str) -> Iterable[str]:
+    if option == "tools":
+        from cltree.context.fields import TOOLS
+
+        return ("all", *TOOLS)
+    if option in ("fragment", "fragments"):
+        from cltree.context.fragments import Library
+
+        with suppress(CltreeError):
+            return Library(find_project(None)).ids()
+    return ()

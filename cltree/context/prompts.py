@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import shutil
 import sys
+import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,8 @@ from cltree.files import printable
 
 if TYPE_CHECKING:
     from questionary import Question
+
+_MARGIN, _LEAST_LABEL_WIDTH = 6, 40
 
 
 def can_ask() -> bool:
@@ -35,11 +39,15 @@ def choose_many(question: str, labels: Mapping[str, str], checked: Collection[st
     """The keys of the labels that were ticked."""
     import questionary
 
+    room = max(shutil.get_terminal_size().columns - _MARGIN, _LEAST_LABEL_WIDTH)
     choices = [
-        questionary.Choice(printable(label), key, checked=key in checked)
+        questionary.Choice(
+            textwrap.shorten(printable(label), room, placeholder=" …"), key, checked=key in checked
+        )
         for key, label in labels.items()
     ]
-    return list(_answer(questionary.checkbox(printable(question), choices)))
+    keys = "(Space ticks, Enter goes on)"
+    return list(_answer(questionary.checkbox(printable(question), choices, instruction=keys)))
 
 
 def ask_text(question: str, default: str) -> str:

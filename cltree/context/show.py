@@ -38,7 +38,8 @@ def remarks(plan: Plan) -> list[str]:
         *(f"Missing: {missing.label}" for missing in plan.missing),
         *(f"Dropped: {record.label}, of {record.fragment_id}" for record in plan.dropped),
         *(f"{_kind(edit)}, {_OUTCOMES[edit.choice]}: {edit.label}" for edit in plan.edits),
-        *(f"Needs --allow-exec-adapters, as it can run code: {path}" for path in plan.withheld),
+        *["These can run code, so they need --allow-exec-adapters:"] * bool(plan.withheld),
+        *(f"  {path}" for path in plan.withheld),
         *(f"Note: {note}" for note in plan.notes),
     ]
 

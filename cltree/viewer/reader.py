@@ -278,6 +278,6 @@ class Reader:
             if self._anchor is not None:
                 parts = [f"{counted(last - first + 1, 'line')} selected"]
             parts.append(f"L{first}" if first == last else f"L{first}-{last}")
-        if self._left:
-            parts.append(f"column {self._left + 1:,}")
+        if self._left:  # In the middle, which a narrow border leaves out first.
+            parts.insert(1, f"column {self._left + 1:,}")
         return " · ".join(parts)

@@ -13,6 +13,7 @@ SUBJECT = "+1 −0 against the start of turn 1"
         (SUBJECT, 20, "+1 −0 … of turn 1"),
         (SUBJECT, 14, "+1 −0 … turn 1"),
         (SUBJECT, 0, ""),
+        ("4 lines selected · column 16 · L297-300", 30, "4 lines … 16 · L297-300"),
         ("JavaScript", 7, "Jav…ipt"),
     ],
 )

@@ -99,7 +99,10 @@ def shorten_phrase(letters: list[Letter], width: int) -> list[Letter]:
     words = [list(run) for is_space, run in groupby(letters, key=_is_space) if not is_space]
     gap, ellipsis = (" ", PLAIN), [("…", DIM)]
     for kept in range(len(words) - 1, 1, -1) if _width(letters) > width else ():
-        parts = [*words[: kept // 2], ellipsis, *words[kept // 2 - kept :]]
+        head, tail = words[: kept // 2], words[kept // 2 - kept :]
+        if "·" in (head[-1][0][0], tail[0][0][0]):
+            continue  # The ellipsis takes a separator's place.
+        parts = [*head, ellipsis, *tail]
         if _width(phrase := [letter for part in parts for letter in (gap, *part)][1:]) <= width:
             return phrase
     return shorten(letters, width, tail=width // 2)
