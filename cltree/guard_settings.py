@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cltree.look_alikes import has_stray_space
 from cltree.settings_file import show, unknown
 
 MODES = ("protect", "strict", "off")
@@ -40,6 +41,8 @@ def _fault(pattern: str) -> str | None:
         return f"is over {PATTERN_LIMIT_CHARACTERS} characters long"
     if any(character < " " for character in pattern):
         return "holds a control character; give one pattern a string, with / between folders"
+    if has_stray_space(pattern.removeprefix("!").rstrip(" ")):  # Git drops plain trailing spaces.
+        return "starts or ends with a space or an invisible character; remove it, or write ? for it"
     names = pattern.removeprefix("!").split("/")
     if "." in names or ".." in names or (names[0] == "~" and len(names) > 1):
         return 'would match nothing; start from the project\'s root, as in "/src/main.py"'

@@ -99,7 +99,11 @@ def _parse(text: str) -> dict[str, Any]:
         # The last newline makes an error on the last line name that line.
         return tomllib.loads(text + "\n")
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"not valid TOML: {error}") from None
+        from cltree.look_alikes import hint
+
+        line = str(error).rpartition("(at line ")[2].partition(",")[0]
+        cause = hint(text, int(line), int(line)) if line.isdigit() else ""
+        raise ValueError(f"not valid TOML: {error}{cause}") from None
     except RecursionError:
         raise ValueError("not valid TOML: nested too deeply") from None
 

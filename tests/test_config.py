@@ -35,7 +35,7 @@ def refusal(settings_file):
         load_settings()
     message = str(caught.value)
     assert message.startswith(f"{settings_file}: ")
-    assert message.isprintable()
+    assert message.replace("\xa0", " ").isprintable()
     return message
 
 
@@ -83,6 +83,10 @@ def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, e
         (b'[guard]\nmode = "on"', 'guard.mode must be "protect", "strict" or "off"'),
         (b'[guard]\nprotected = ".env"', "guard.protected must be a list of strings"),
         (b'[guard]\nprotected = ["./a"]', '"./a" would match nothing'),
+        (b'[guard]\nprotected = [" a"]', '" a" starts or ends with a space'),
+        (b'[guard]\nprotected = ["a\\u00a0"]', "starts or ends with a space"),
+        ("depth = 1\ntree_width\xa0= 25".encode(), "line 2 has a no-break space (U+00A0)"),
+        ("command = \u201csh\u201d".encode(), "line 1 has a left double quotation mark"),
         (b"[guard]\nprotect = []", "did you mean protected?"),
         (b"[guard]\nhooks = true", "guard.hooks is a setting; move it above [guard]"),
         (b'keys = "vim"', "keys must be a table"),

@@ -19,7 +19,7 @@ from cltree.context.paths import BACKUPS, MANIFEST, real_path
 from cltree.context.plan import make_plan
 from cltree.context.render import render
 from cltree.context.slots import Slot
-from cltree.context.text import digest
+from cltree.context.text import NotTextError, digest
 from cltree.errors import CltreeError
 from cltree.files import counted, printable
 from cltree.report import hanging
@@ -67,11 +67,13 @@ def examine(root: Path) -> list[Finding]:
     findings += check_agents(root, tools, scopes)
     unparsed = {finding.path for finding in findings if finding.check == "invalid-json"}
     findings += _managed(root, unparsed, is_expected=agentfile is not None)
+    unread = {f.path for f in findings if f.check == "encoding" and f.is_fault}
+    findings = [f for f in findings if f.is_fault or f.path not in unread]
     gone = {("missing-script", f.path) for f in findings if f.check == "missing"}
     findings = [finding for finding in findings if (finding.check, finding.path) not in gone]
     if agentfile:
         causes = {"manifest", *(check for check, _ in _UNREADABLE.values())}
-        is_readable = all(finding.check not in causes for finding in findings)
+        is_readable = not unread and all(finding.check not in causes for finding in findings)
         findings += _next_update(root, agentfile, is_readable=is_readable)
     return list(dict.fromkeys(findings))
 
@@ -96,6 +98,9 @@ def _compare(draft: Draft, record: Record) -> Iterator[Finding]:
         real_path(draft.root, record.path)
         check, fix = _UNREADABLE[record.kind]
         current = Slot(draft, record, {record.last_applied_hash}).read()
+    except NotTextError:
+        yield Finding("encoding", record.path, "it is not UTF-8 text", "save it as UTF-8")
+        return
     except CltreeError as error:
         yield Finding(check, record.path, str(error), fix)
         return

@@ -7,15 +7,15 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from cltree.context.text import BOM, digest, plain, with_line_ends_of
+from cltree.context.text import BOM, digest, plain, require_text, with_line_ends_of
 from cltree.errors import CltreeError
 from cltree.files import printable
+from cltree.look_alikes import hint
 
 
 def parse_json(text: str, path: str) -> dict[str, Any]:
     """Strictly, since whatever the parser skipped would be lost on writing."""
-    if "\0" in text:
-        raise CltreeError(f"{printable(path)}:1: not UTF-8 text; save it as UTF-8")
+    require_text(text, path)
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result: dict[str, Any] = {}
@@ -32,6 +32,7 @@ def parse_json(text: str, path: str) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         is_comment = text[error.pos : error.pos + 2] in ("//", "/*")
         cause = "JSON has no comments; remove this one" if is_comment else error.msg
+        cause += hint(text, error.lineno, error.lineno)
         raise CltreeError(printable(f"{path}:{error.lineno}: {cause}")) from None
     except (ValueError, RecursionError) as error:
         raise CltreeError(printable(f"{path}: not valid JSON: {error}")) from None

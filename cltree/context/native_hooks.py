@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cltree.errors import CltreeError, not_utf_8
+from cltree.look_alikes import hint
 
 CLAUDE, CLAUDE_LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 CODEX, CURSOR = ".codex/hooks.json", ".cursor/hooks.json"
@@ -47,9 +48,10 @@ def read_hooks(root: Path, file: str) -> list[Hook]:
     if not (root / file).is_file():
         return []
     try:
-        data = json.loads((root / file).read_bytes().decode("utf-8-sig").strip(" ") or "{}")
+        data = json.loads((root / file).read_bytes().decode("utf-8-sig").rstrip() or "{}")
     except json.JSONDecodeError as error:
-        raise CltreeError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
+        cause = error.msg + hint(error.doc, error.lineno, error.lineno)
+        raise CltreeError(f"line {error.lineno} is not valid JSON: {cause}") from None
     except UnicodeDecodeError as error:
         raise CltreeError(not_utf_8(error)) from None
     except RecursionError:

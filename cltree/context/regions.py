@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from cltree.context.text import BOM, lines_of, plain, with_line_ends_of
+from cltree.context.text import BOM, lines_of, plain, require_text, with_line_ends_of
 from cltree.errors import CltreeError
 from cltree.files import printable
 
@@ -67,8 +67,7 @@ def _find(text: str, path: str, region_id: str) -> FoundRegion | None:
 
 def _scan(text: str, path: object) -> tuple[list[FoundRegion], int]:
     """The regions, and the line of a code fence that is still open at the end, or 0."""
-    if "\0" in text:
-        raise _fault(path, 1, "not UTF-8 text; save it as UTF-8")
+    require_text(text, path)
     regions: list[FoundRegion] = []
     opened: re.Match[str] | None = None
     fence, fence_line, fence_indent = "", 0, 0

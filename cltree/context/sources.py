@@ -16,7 +16,8 @@ from cltree.settings_file import broken
 
 LARGEST_ASSET = 5_000_000
 _PLACEHOLDER = re.compile(r"""(["']?)\{\{ *([\w-]+) *\}\}(["']?)""")
-_RUN_CHECK = re.compile(r"^\{\{ *run_check *\}\} *$\n?", re.MULTILINE)
+_RUN_CHECK = re.compile(r"^[^\S\n]*\{\{\s*run_check\s*\}\}[^\S\n]*(?:#.*)?$\n?", re.MULTILINE)
+_MEANT_AS_RUN_CHECK = re.compile(r"^[^#\n]*\{\{\s*run[-_ ]?check\s*\}\}", re.MULTILINE | re.I)
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _SHELLS = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
 _QUOTED_AS_JSON = (".json", ".yaml", ".yml", ".toml", ".py", ".js", ".mjs", ".ts")
@@ -40,7 +41,7 @@ def filled(path: Path, params: Mapping[str, str], *, is_script: bool = False) ->
         return _fill(text, params, "json", path)
     if is_script or suffix == ".sh" or text.startswith("#!"):
         script = _fill(text, params, "shell", path)
-        return script if "run_check" in params else _RUN_CHECK.sub(_check_runner, script)
+        return script if "run_check" in params else _with_check_runner(script, path)
     if match := _FRONT_MATTER.match(text):
         head = _fill_values(parse_yaml(_hide(match[1]), path), params)
         if head is not None and _PLACEHOLDER.search(match[1]):
@@ -78,9 +79,14 @@ def with_front_matter(head: Mapping[str, Any], body: str) -> str:
     return f"---\n{dump_yaml(dict(head))}---\n{body}" if head else body
 
 
-def _check_runner(_: re.Match[str]) -> str:
-    """Copied into each script, so that it stands alone in the project."""
-    return (Path(__file__).parent / "library/run_check.sh").read_text("utf-8")
+def _with_check_runner(script: str, path: Path) -> str:
+    """It is copied into each script, so that the script stands alone in the project."""
+    for meant in _MEANT_AS_RUN_CHECK.finditer(script):
+        if not _RUN_CHECK.match(script, meant.start()):
+            line = script.count("\n", 0, meant.start()) + 1
+            raise broken(f"{path}, line {line}", "write {{ run_check }} on a line of its own")
+    runner = Path(__file__).parent / "library/run_check.sh"
+    return _RUN_CHECK.sub(lambda _: runner.read_text("utf-8"), script)
 
 
 def _fill(text: str, params: Mapping[str, str], language: str, path: Path) -> str:

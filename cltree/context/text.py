@@ -5,7 +5,19 @@ from __future__ import annotations
 import hashlib
 import re
 
+from cltree.errors import CltreeError
+from cltree.files import printable
+
 BOM = "\ufeff"
+
+
+class NotTextError(CltreeError):
+    """The file is binary, or UTF-16."""
+
+
+def require_text(text: str, path: object) -> None:
+    if "\0" in text:
+        raise NotTextError(printable(f"{path}:1: not UTF-8 text; save it as UTF-8"))
 
 
 def decode(data: bytes) -> str:

@@ -13,6 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, NodeEvent
 
 from cltree.errors import CltreeError
+from cltree.look_alikes import hint
 from cltree.settings_file import broken, read_text
 
 MOST_NODES = 100_000
@@ -47,7 +48,9 @@ def parse_yaml(text: str, path: Path) -> Any:
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(str(getattr(error, "problem", None) or error).split())
-        raise fault(path, mark.line + 1 if mark else 1, f"not valid YAML: {problem}") from None
+        line = mark.line + 1 if mark else 1
+        # YAML reads a look-alike as text, and stumbles some lines later.
+        raise fault(path, line, f"not valid YAML: {problem}{hint(text, 1, line)}") from None
 
 
 def dump_yaml(data: Any, *, like: str = "") -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from cltree.errors import CltreeError
 from cltree.hub.commits import ABSENT, SUBMODULE, Change
 from cltree.hub.repository import Repository
+from cltree.look_alikes import has_stray_space
 from cltree.project_settings import check_project_table, project_settings_path
 from cltree.settings_file import broken, read_table, show, unknown
 
@@ -101,6 +102,8 @@ def _strings(table: dict[str, object], name: str) -> tuple[str, ...]:
     for item in items:
         if "*" in item:
             raise ValueError(f"hub.{name}: {show(item)} is a pattern; give a plain name")
+        if has_stray_space(item):
+            raise ValueError(f"hub.{name}: {show(item)} starts or ends with a space; remove it")
     return tuple(items)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import time
 from collections import defaultdict
@@ -85,6 +86,8 @@ class Ignores:
     def repository_of(self, folder: str) -> str | None:
         """The folder in which to ask git about this one's entries, if git can be asked."""
         if folder not in self._repositories:
+            if _is_utf16(f"{self._root}/{folder}/{IGNORE_FILE}"):  # Git silently skips it.
+                self.notices.append(f"{join(folder, IGNORE_FILE)} is UTF-16; save it as UTF-8")
             now, git_time = time.time_ns(), self._git_time(folder)
             if (git_time or folder == ROOT) and self._starts_repository(folder):
                 self._repositories[folder], self.found[folder] = folder, now
@@ -156,11 +159,9 @@ class Ignores:
             rules = self._rules_in(split(folder)[0]) if folder else []
             path = os.path.join(self._root, folder, IGNORE_FILE)
             if os.path.isfile(path) and not os.path.islink(path):
-                from cltree.workspace.patterns import is_utf16, read_rules  # Slow to import.
+                from cltree.workspace.patterns import read_rules  # Slow to import.
 
                 rules = [(join(folder, ""), rule) for rule in read_rules(path)] + rules
-                if is_utf16(path):  # Git cannot read that either.
-                    self.notices.append(f"{join(folder, IGNORE_FILE)} is UTF-16; save it as UTF-8")
             self._rules[folder] = rules
         return self._rules[folder]
 
@@ -171,6 +172,16 @@ def tracked_though_ignored(where: str) -> set[str]:
     for record in split_paths(run_git(where, "ls-files", "-zcis", "--exclude-standard")):
         files.add(record.partition("\t")[2] + "/" * record.startswith(_SUBMODULE_MODE))
     return files | {f"{folder}/" for path in files for folder in ancestors(path) if folder}
+
+
+def _is_utf16(path: str) -> bool:
+    try:
+        if not os.path.isfile(path):
+            return False
+        with open(path, "rb") as file:
+            return file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    except OSError:
+        return False
 
 
 def _check_ignore(where: str, paths: list[str]) -> list[str]:

@@ -42,11 +42,3 @@ def read_rules(path: str) -> list[Rule]:
         if pattern.regex is not None and pattern.include is not None:
             rules.append(Rule(pattern.regex, pattern.include, line.endswith("/")))
     return rules[::-1]
-
-
-def is_utf16(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    except OSError:
-        return False

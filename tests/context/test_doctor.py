@@ -54,6 +54,30 @@ def test_a_file_that_is_not_utf_8_is_named(installed, path, text, status):
     assert f"{path}: line 2 is not UTF-8" in context(installed, "doctor", status=status)
 
 
+def test_a_managed_file_in_utf_16_is_one_fault(installed):
+    (installed / "AGENTS.md").write_text((installed / "AGENTS.md").read_text(), encoding="utf-16")
+    output = context(installed, "doctor", status=1)
+    assert "AGENTS.md: it is not UTF-8 text\n      fix: save it as UTF-8" in output
+    assert output.count("AGENTS.md") == 1
+
+
+def test_a_blank_settings_file_is_an_empty_one(installed):
+    (installed / LOCAL).write_bytes(b"\r\n")
+    assert faults(installed, status=0) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "hint"),
+    [
+        ("agentfile.yaml", "version: 1\ntools\uff1a\n  - codex\nx: 1\n", "2 has a fullwidth colon"),
+        (LOCAL, '{\n"env":\xa0{}}', "2 has a no-break space"),
+    ],
+)
+def test_a_look_alike_is_named(installed, path, text, hint):
+    put(installed, path, text)
+    assert f"line {hint}" in context(installed, "doctor", status=1)
+
+
 def test_a_missing_file_and_a_script_that_cannot_run(installed):
     (installed / SKILL).unlink()
     (installed / SCRIPT).chmod(0o644)

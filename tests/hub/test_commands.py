@@ -163,6 +163,7 @@ def test_the_policy_names_the_commit_the_file_and_the_rule(user, teammate, rule,
         ('allowed_extensions = ".py"', "a list of strings"),
         ('allowed_extensions = ["*.py"]', "is a pattern"),
         ('excluded_folders = ["../x"]', "would match nothing"),
+        ('excluded_folders = ["secret "]', "ends with a space"),
     ],
 )
 def test_a_broken_policy_is_named(tmp_path, line, cause):
