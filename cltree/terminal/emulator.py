@@ -112,6 +112,8 @@ class Terminal:
                 self.frames_begun += 1
                 self._capture()
         self._parser.feed(data)
+        if self._parser.unfinished and not self.is_mid_frame and _END_FRAME in data:
+            self._capture()  # The sequence that was cut in two may start the next.
 
     def _capture(self) -> None:
         screen, old = self.screen, self._frame.rows

@@ -15,6 +15,8 @@ from cltree.terminal.style import Style, apply_sgr, erased
 
 LONGEST_STROKE = 1024
 MOST_STROKES = 256
+_MOST_ERASURES = 2
+"""Three bytes ask for a row of cells, which the cache would have to hold."""
 
 _TEXT = r"[^\x00-\x1f\x7f-\x9f]*+"
 _PART = re.compile(rf"\x1b\[([0-9]{{0,4}}(?=[BCG])|[0-9;]{{0,99}}(?=m)|0?(?=K))(.)({_TEXT})")
@@ -40,14 +42,15 @@ def work_out(output: str, pen: Style, columns: int) -> Stroke | None:
     if not (whole := _STROKE.fullmatch(output)):
         return None
     runs: list[Run] = []
-    x, rows_down, erases_to_end = 0, 0, False
+    x, rows_down, erasures = 0, 0, 0
     for parameters, final, text in [("", "G", whole[2]), *_PART.findall(output)]:
         if final == "m":
             pen = apply_sgr(pen, parameters)
         elif final == "K":
             if x < columns:
+                if (erasures := erasures + 1) > _MOST_ERASURES:
+                    return None
                 runs.append(_run(x, [" "] * (columns - x), erased(pen)))
-                erases_to_end = True
         elif final == "B":
             if runs:
                 return None
@@ -60,7 +63,7 @@ def work_out(output: str, pen: Style, columns: int) -> Stroke | None:
                 return None
             runs.append(_run(x, cells, pen))
             x += len(cells)
-    return Stroke(bool(whole[1]), rows_down, runs, erases_to_end, x, pen, output.isascii())
+    return Stroke(bool(whole[1]), rows_down, runs, erasures > 0, x, pen, output.isascii())
 
 
 def _run(x: int, cells: list[str], style: Style) -> Run:

@@ -39,3 +39,11 @@ def test_the_last_whole_frame_of_a_long_read_is_shown():
     frames = b"".join(BEGIN + b"\r%d" % number + END for number in range(3000))
     terminal.feed(frames + BEGIN + b"\rpart" * 5000)
     assert shown(terminal) == ["2999"]
+
+
+def test_a_frame_whose_start_is_cut_in_two_keeps_the_one_before():
+    for cut in range(1, len(BEGIN)):
+        terminal = Terminal(20, 2)
+        terminal.feed(BEGIN + b"whole" + END + BEGIN[:cut])
+        terminal.feed(BEGIN[cut:] + b"\rhalf")
+        assert terminal.frame().rows[0].text() == "whole"

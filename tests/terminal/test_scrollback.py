@@ -100,3 +100,14 @@ def test_endless_output_causes_no_growth(start, more):
     terminal.feed(b"\x18\x1bcok")
     assert terminal.display()[0] == "ok"
     assert terminal.take_messages() == []
+
+
+def test_repeated_rows_of_erasures_are_not_kept():
+    terminal = Terminal(200, 3)
+    tracemalloc.start()
+    try:
+        for number in range(20):
+            terminal.feed((b"\r%d" % number + b"\x1b[K" * 300) * 3)
+        assert tracemalloc.get_traced_memory()[0] < 1_000_000
+    finally:
+        tracemalloc.stop()
