@@ -19,7 +19,7 @@ def make_patch(root: str, changes: list[Change]) -> bytes:
     store = Store(root)
     old = _tree(store, ((change.path, change.old) for change in saved))
     new = _tree(store, ((change.path, change.new) for change in saved))
-    return store.git("diff-tree", "-p", "--binary", old, new)
+    return store.git("diff-tree", "-p", "--binary", old, new, index="no-index")
 
 
 def _tree(store: Store, files: Iterable[tuple[str, Version]]) -> str:

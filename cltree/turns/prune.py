@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from cltree.turns.records import open_records
-from cltree.turns.store import Store, lines
+from cltree.turns.store import LONGEST_JOB_SECONDS, Store, lines
 
 KEPT_DAYS = 30
 LARGEST_STORE = 1_000_000_000
@@ -20,6 +22,7 @@ def prune(root: str, *, largest: int = LARGEST_STORE) -> None:
     with open_records(root) as records:
         # A day's slack, or every turn would be followed by a repack.
         has_old = bool(records.entries("started < ?", oldest - _DAY))
+    _drop_old_indexes(store)
     loose, packed, packs = _usage(store)
     is_untidy = loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS
     if has_old or is_untidy:
@@ -34,6 +37,15 @@ def prune(root: str, *, largest: int = LARGEST_STORE) -> None:
             first_kept = entries[-max(ALWAYS_FITTING, len(entries) // 2)]
             if not _drop_before(store, first_kept.started):
                 return
+
+
+def _drop_old_indexes(store: Store) -> None:
+    """Git drops them only as it writes a new one. It touches the one in use at every read."""
+    with suppress(FileNotFoundError):
+        used = {path: path.stat().st_mtime for path in Path(store.folder).glob("sharedindex.*")}
+        for path, moment in used.items():
+            if moment < max(used.values()) - LONGEST_JOB_SECONDS:
+                path.unlink()
 
 
 def _usage(store: Store) -> tuple[int, int, int]:

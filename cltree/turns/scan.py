@@ -25,7 +25,8 @@ _BATCH = 5000
 _SMALL_WRITES = {"core.splitIndex": "true", "splitIndex.sharedIndexExpire": "1.minute.ago"}
 # A loose object takes a whole disk block. "Big" files go straight into a pack.
 _BULK = {"core.bigFileThreshold": "1", "core.splitIndex": "false"}
-_SIGNS_OF_DAMAGE = ("index file", "broken index", "signature", "invalid object")
+_SIGNS_OF_DAMAGE = ("index file", "broken index", "signature", "invalid object", "exit status -")
+"""The last is a crash, which is git's answer to an index that was cut short."""
 
 
 def take_snapshot(store: Store) -> Snapshot:

@@ -14,6 +14,7 @@ from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE
 from cltree.turns.prune import ALWAYS_FITTING, prune
 from cltree.turns.records import open_records
+from cltree.turns.store import Store
 from tests.turns.project import Project, contents
 
 
@@ -135,8 +136,32 @@ def test_a_lost_or_damaged_shared_index_is_rebuilt(project, damage):
     assert shared
     for path in shared:
         path.unlink() if damage is None else path.write_bytes(damage)
+    assert b"+one" in project.turns_command("diff").stdout
     project.run_turn("rm a.txt")
     assert project.history.before_turn(2, "a.txt") == b"one\n"
+
+
+def test_an_index_that_crashes_git_is_rebuilt(project):
+    project.write({f"a_rather_long_file_name_{number}": "one" for number in range(3000)})
+    project.run_turn("true")
+    for path in Path(project_dir(project.root), "turns.git").glob("sharedindex.*"):
+        os.truncate(path, path.stat().st_size // 2)
+    project.run_turn("rm a_rather_long_file_name_7")
+    assert project.files() == {"a_rather_long_file_name_7": "deleted"}
+
+
+def test_pruning_leaves_only_the_shared_index_in_use(project):
+    for turn in range(3):
+        project.run_turn(f"for n in $(seq 150); do echo {turn} > $n; done")
+    store = Store(str(project.root))
+    shared = list(Path(store.folder).glob("sharedindex.*"))
+    assert len(shared) > 2
+    for path in shared:
+        os.utime(path, (0, 0))
+    store.git("ls-files")
+    prune(store.root)
+    assert sum(path.exists() for path in shared) == 1
+    assert b"150" in store.git("ls-files")
 
 
 def test_dropping_shared_stretches_keeps_every_difference():
