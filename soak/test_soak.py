@@ -37,7 +37,7 @@ def test_a_long_conversation_stays_flat(start, claude, project):
     with churning(project / "churn", SEED):
         for turn in range(1, TURNS + 1):
             play_turn(app, chance, project, "long", turn)
-            with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
+            with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError, FileNotFoundError):
                 samples.append(usage(processes := own_processes(app)))
                 if turn % 10 == 0:
                     print(f"turn {turn}: {samples[-1]} {megabytes_of_each(processes)}", flush=True)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from cltree import state
 from cltree.app.desk import Desk, Handler, Mode
@@ -20,6 +20,7 @@ from cltree_widgets.list_sheet import Entry, Line, ListSheet
 if TYPE_CHECKING:
     from cltree.turns.history import FileChange, History, Plan, Turn
 
+Found = TypeVar("Found")
 _FILES_LISTED = 6
 _PAGE = 5
 _ALL_THE_WAY = 1 << 30
@@ -29,7 +30,7 @@ _KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-
 class TurnsController:
     def __init__(self, desk: Desk, root: Path, tree: TreeController, launch: Launch) -> None:
         self._desk, self._root, self._tree, self._launch = desk, root, tree, launch
-        self._listed: list[Turn | None] = []
+        self._listed: list[int | None] = []
         self._chosen: Turn | None = None
         self._state = ""
         self.sheet, self.question_sheet = ListSheet(), ListSheet()
@@ -81,10 +82,9 @@ class TurnsController:
 
     def baselines(self, path: str) -> Sequence[tuple[str, Callable[[str], bytes | None]]]:
         """The most telling first: a turn that left the file alone would show nothing."""
-        prompts = [turn for turn in self._turns() if not turn.is_restore]
         run = ("the start of the run", partial(self._history.at_start_of_run, self._launch.run_id))
         runs = [run] * self._launch.has_hooks
-        if not (turn := self.chosen or next(reversed(prompts), None)):
+        if not (turn := self.chosen or self._latest(lambda turn: not turn.is_restore)):
             return runs
         start = (
             f"the start of turn {turn.number}",
@@ -95,7 +95,7 @@ class TurnsController:
         return [start, *runs] if is_telling else [*runs, start] if runs else []
 
     def choose(self) -> None:
-        self._chosen = turn = self._listed[self.sheet.cursor]
+        self._chosen = turn = self._at_cursor()
         self._desk.leave(self._mode)
         if turn:
             self._tree.narrow(f"turn {turn.number}", frozenset(each.path for each in turn.files))
@@ -104,41 +104,55 @@ class TurnsController:
 
     def restore_path(self, path: str) -> None:
         """A file, or a folder's files, from the chosen turn or else the last that changed it."""
-        for turn in [self.chosen] if self.chosen else reversed(self._turns()):
-            if any(f"{each.path}/".startswith(f"{path}/") for each in turn.files):
-                self._ask(turn, [path])
-                return
-        self._desk.notify("No finished turn changed that")
+        turn = self.chosen or self._latest(lambda turn: turn.changed(path))
+        if turn and turn.changed(path):
+            self._ask(turn, [path])
+        else:
+            self._desk.notify("No finished turn changed that")
 
     def _say_if_off(self) -> None:
         if self._history.why_off:
             self._desk.notify(self._history.why_off, warning=True)
 
-    def _turns(self) -> list[Turn]:
+    def _read(self, read: Callable[[], Found]) -> Found | None:
         try:
-            return self._history.turns()
+            return read()
         except CltreeError as error:
             self._desk.notify(str(error), warning=True)
-            return []
+            return None
+
+    def _latest(self, is_wanted: Callable[[Turn], bool]) -> Turn | None:
+        return self._read(partial(self._history.latest, is_wanted))
+
+    def _at_cursor(self) -> Turn | None:
+        number = self._listed[self.sheet.cursor]
+        return self._read(partial(self._history.turn, number)) if number else None
+
+    def _entry(self, place: int) -> Entry:
+        if not (number := self._listed[place]):
+            return [[("The whole project", "bold")], []]
+        try:
+            return _describe(self._history.turn(number))
+        except CltreeError as error:
+            return [[(str(error), "red")], []]
 
     def _open(self) -> None:
         self._desk.notify(self._history.why_off)
-        if self._list(self.chosen):
+        if self._list(self.chosen.number if self.chosen else None):
             self._desk.enter(self._mode)
         elif not self._desk.notice:
             self._desk.notify("No turns yet" if self._launch.has_hooks else "Turns need --hooks")
 
-    def _list(self, current: Turn | None) -> bool:
-        if not (turns := self._turns()[::-1]):
+    def _list(self, current: int | None) -> bool:
+        if not (numbers := self._read(self._history.numbers)):
             return False
-        self._listed = [*[None] * bool(self.chosen), *turns]
-        numbers = [turn and turn.number for turn in self._listed]
-        cursor = numbers.index(current.number) if current and current.number in numbers else 0
-        self.sheet.show("Turns", list(map(_describe, self._listed)), cursor)
+        self._listed = [*[None] * bool(self.chosen), *numbers]
+        cursor = self._listed.index(current) if current in numbers else 0
+        self.sheet.show("Turns", len(self._listed), self._entry, cursor)
         return True
 
     def _restore_turn(self) -> None:
-        if turn := self._listed[self.sheet.cursor]:
+        if turn := self._at_cursor():
             self._ask(turn, [])
 
     def _ask(self, turn: Turn, paths: Sequence[str]) -> None:
@@ -159,7 +173,8 @@ class TurnsController:
             for path in plan.left_outside
         ]
         lines += [[(f"{verb:8}", "yellow"), (path, "none")] for path, verb in plan.changes]
-        self.question_sheet.show(f"Back to before turn {turn.number}", [[each] for each in lines])
+        title = f"Back to before turn {turn.number}"
+        self.question_sheet.show(title, len(lines), lambda place: [lines[place]])
 
         def leave() -> None:
             self._desk.leave(question)
@@ -199,9 +214,7 @@ def _movement(sheet: ListSheet) -> dict[str, Handler]:
     return {action: partial(sheet.move, step) for action, step in steps.items()}
 
 
-def _describe(turn: Turn | None) -> Entry:
-    if turn is None:
-        return [[("The whole project", "bold")], []]
+def _describe(turn: Turn) -> Entry:
     notes = [_age(turn.started), "running" if turn.is_open else counted(len(turn.files), "file")]
     if not (turn.is_complete or turn.is_open):
         notes.append("incomplete")

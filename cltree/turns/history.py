@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from cltree.errors import CltreeError
 from cltree.turns.model import ABSENT, Version
-from cltree.turns.records import open_records
+from cltree.turns.records import Entry, Records, open_records
 from cltree.turns.restore import Plan, plan_restore, restore
 from cltree.turns.scope import why_off
 from cltree.turns.snapshot import Snapshot
 from cltree.turns.store import Store
 
 __all__ = ["FileChange", "History", "Plan", "Turn"]
+_TURNS_REMEMBERED = 30
 CLOSING_PATIENCE_SECONDS = 10
 
 
@@ -40,6 +41,10 @@ class Turn(NamedTuple):
     is_restore: bool
     files: tuple[FileChange, ...]
 
+    def changed(self, path: str) -> bool:
+        """That file, or one in that folder."""
+        return any(f"{each.path}/".startswith(f"{path}/") for each in self.files)
+
 
 class History:
     def __init__(self, root: Path) -> None:
@@ -48,23 +53,36 @@ class History:
         self._files: dict[tuple[int, int], tuple[FileChange, ...]] = {}
 
     def turns(self) -> list[Turn]:
-        """Oldest first. A closed turn's files are read once."""
-        turns, known = [], {}
+        """All of them, oldest first. The app, which runs for days, asks for one at a time."""
         with open_records(self._root) as records:
-            for entry in records.entries():
-                files: tuple[FileChange, ...] = ()
-                if entry.ended is not None:
-                    key = entry.number, entry.ended
-                    files = known[key] = self._files.get(key) or tuple(
-                        FileChange(change.path, change.kind, change.is_outside, change.is_saved)
-                        for change in records.changes(entry.number)
-                    )
-                state = entry.ended is None, entry.is_complete, entry.is_restore
-                turns.append(
-                    Turn(entry.number, entry.prompt, entry.run, entry.started, *state, files)
-                )
-        self._files = known
-        return turns
+            return [self._turn(records, entry) for entry in records.entries()]
+
+    def numbers(self) -> list[int]:
+        """Newest first."""
+        with open_records(self._root) as records:
+            return _numbers(records)
+
+    def turn(self, number: int) -> Turn:
+        with open_records(self._root) as records:
+            return self._turn(records, records.entry(number))
+
+    def latest(self, is_wanted: Callable[[Turn], bool]) -> Turn | None:
+        with open_records(self._root) as records:
+            turns = (self._turn(records, records.entry(number)) for number in _numbers(records))
+            return next(filter(is_wanted, turns), None)
+
+    def _turn(self, records: Records, entry: Entry) -> Turn:
+        files: tuple[FileChange, ...] = ()
+        if entry.ended is not None:
+            key = entry.number, entry.ended
+            files = self._files[key] = self._files.pop(key, ()) or tuple(
+                FileChange(change.path, change.kind, change.is_outside, change.is_saved)
+                for change in records.changes(entry.number)
+            )
+            if len(self._files) > _TURNS_REMEMBERED:
+                del self._files[next(iter(self._files))]
+        state = entry.ended is None, entry.is_complete, entry.is_restore
+        return Turn(entry.number, entry.prompt, entry.run, entry.started, *state, files)
 
     def close_open_turn(self, run: str) -> None:
         with open_records(self._root) as records:
@@ -138,3 +156,7 @@ def _expected_failures() -> Iterator[None]:
         yield
     except OSError as error:
         raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None
+
+
+def _numbers(records: Records) -> list[int]:
+    return [number for (number,) in records.run("SELECT number FROM entries ORDER BY number DESC")]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from rich.segment import Segment
 from rich.style import Style
@@ -39,31 +40,47 @@ class ListSheet(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.cursor = 0
+        self._count, self._top, self._laid_out_height = 0, 0, 0
+        self._entry_at: Callable[[int], Entry] = lambda place: []
         self._lines: list[tuple[int, bool, Line]] = []
-        self._starts = [0]
-        self._first = 0
+        """Those on screen, each with its entry's place and whether it is that entry's first."""
 
-    def show(self, title: str, entries: Sequence[Entry], cursor: int = 0) -> None:
+    def show(
+        self, title: str, count: int, entry_at: Callable[[int], Entry], cursor: int = 0
+    ) -> None:
+        """Only the entries on screen are asked for, so the list may be of any length."""
         self.border_title = Content(title)
-        self._lines = [
-            (index, not place, line)
-            for index, entry in enumerate(entries)
-            for place, line in enumerate(entry)
-        ]
-        self._starts = [at for at, (_, is_first, _) in enumerate(self._lines) if is_first]
-        self._starts.append(len(self._lines))
+        self._count, self._entry_at = count, entry_at
         self.move(cursor - self.cursor)
 
     def move(self, count: int) -> None:
-        self.cursor = max(min(self.cursor + count, len(self._starts) - 2), 0)
-        start, end = (*self._starts[self.cursor : self.cursor + 2], 0)[:2]
-        height = self.size.height or len(self._lines)
-        self._first = max(min(max(self._first, end - height), start, len(self._lines) - height), 0)
-        self.border_subtitle = "more ↓" if self._first + height < len(self._lines) else ""
+        self.cursor = max(min(self.cursor + count, self._count - 1), 0)
+        self._lay_out(self.size.height)
         self.refresh()
 
-    def on_resize(self) -> None:
-        self.move(0)
+    def _lay_out(self, height: int) -> None:
+        self._laid_out_height = height
+        if not (self._count and height):
+            return
+        entry_at = cache(self._entry_at)
+        top, end = self.cursor, self.cursor + 1
+        room = height - len(entry_at(top))
+        while top > self._top and len(entry_at(top - 1)) <= room:
+            top -= 1
+            room -= len(entry_at(top))
+        while end < self._count and room > 0:
+            room -= len(entry_at(end))
+            end += 1
+        while top > 0 and len(entry_at(top - 1)) <= room:  # The end leaves room above.
+            top -= 1
+            room -= len(entry_at(top))
+        self._top = top
+        self._lines = [
+            (place, not row, line)
+            for place in range(top, end)
+            for row, line in enumerate(entry_at(place))
+        ]
+        self.border_subtitle = "more ↓" if end < self._count or room < 0 else ""
 
     def on_mouse_scroll_down(self) -> None:
         self.move(1)
@@ -72,15 +89,17 @@ class ListSheet(Widget):
         self.move(-1)
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and self._first + offset.y < len(self._lines):
-            self.move(self._lines[self._first + offset.y][0] - self.cursor)
+        if (offset := event.get_content_offset(self)) and offset.y < len(self._lines):
+            self.move(self._lines[offset.y][0] - self.cursor)
             self.post_message(self.EntryClicked(self))
 
     def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        if self._first + y >= len(self._lines):
+        width, height = self.size
+        if height != self._laid_out_height:  # The first paint comes before the resize event.
+            self._lay_out(height)
+        if y >= len(self._lines):
             return Strip.blank(width, PLAIN)
-        index, is_first, line = self._lines[self._first + y]
+        index, is_first, line = self._lines[y]
         letters = [letter for text, style in line for letter in spell(text, Style.parse(style))]
         segments = [Segment(" ", PLAIN), *to_segments(shorten(letters, width - 2, tail=width // 4))]
         strip = Strip(segments).adjust_cell_length(width, PLAIN)
