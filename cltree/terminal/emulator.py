@@ -61,7 +61,7 @@ class Terminal:
                 skipped, refill = flood.skip_lines(self.screen, data[start:])
                 feed(data[start + skipped : start + refill])
                 start += refill
-        last_end = data.rfind(_END_FRAME)
+        last_end = data.rfind(_END_FRAME, start)
         while start < len(data):
             step, began = self.step_bytes, time.thread_time()
             has_later_frame = start + step <= last_end

@@ -79,7 +79,8 @@ ENDLESS = {
     "marks": (b"a", lambda n: "\u0301".encode() * 300),
     "keyboard flags": (b"", lambda n: b"\x1b[>1u" * 300),
     "colours": (b"", lambda n: b"".join(b"\x1b[38;2;%d;%d;0mx" % (n, m) for m in range(150))),
-    "links": (b"", lambda n: b"".join(b"\x1b]8;;http://%d/%d\ax" % (n, m) for m in range(150))),
+    # So many that the caches' tables have reached their full size within the first half.
+    "links": (b"", lambda n: b"".join(b"\x1b]8;;http://%d/%d\ax" % (n, m) for m in range(600))),
 }
 
 
