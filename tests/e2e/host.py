@@ -94,8 +94,9 @@ class Host:
         os.close(self._master)
 
     def lines(self):
+        """As a terminal shows them: a read may end in the middle of a synchronised frame."""
         with self._lock:
-            return self._terminal.display()
+            return [row.text() for row in self._terminal.frame().rows]
 
     def text(self):
         return "\n".join(line.rstrip() for line in self.lines())
