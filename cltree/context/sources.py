@@ -40,8 +40,8 @@ def filled(path: Path, params: Mapping[str, str], *, is_script: bool = False) ->
     if suffix in _QUOTED_AS_JSON or has_other_interpreter:
         return _fill(text, params, "json", path)
     if is_script or suffix == ".sh" or text.startswith("#!"):
-        script = _fill(text, params, "shell", path)
-        return script if "run_check" in params else _with_check_runner(script, path)
+        script = text if "run_check" in params else _with_check_runner(text, path)
+        return _fill(script, params, "shell", path)
     if match := _FRONT_MATTER.match(text):
         head = _fill_values(parse_yaml(_hide(match[1]), path), params)
         if head is not None and _PLACEHOLDER.search(match[1]):

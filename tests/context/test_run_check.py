@@ -27,3 +27,9 @@ def test_a_placeholder_that_would_stay_in_the_script_is_refused(tmp_path, line):
     (hook := tmp_path / "hook.sh").write_text(f"{START}{line}\n")
     with pytest.raises(CltreeError, match=r"line 3: write \{\{ run_check \}\} on a line"):
         filled(hook, {})
+
+
+def test_a_value_that_looks_like_the_placeholder_stays_text(tmp_path):
+    (hook := tmp_path / "hook.sh").write_text("printf %s {{ note }}\n")
+    note = "one\n{{ run_check }}\ntwo"
+    assert subprocess.check_output(["sh", "-c", filled(hook, {"note": note})], text=True) == note
