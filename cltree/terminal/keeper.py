@@ -82,7 +82,7 @@ def _keep(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
 
 
 def _family() -> set[Process]:
-    """Every descendant, and every orphan that is still in this session."""
+    """Every descendant, and every orphan that has the keeper's session id."""
     import psutil
 
     keeper = psutil.Process()
