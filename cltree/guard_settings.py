@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cltree.look_alikes import has_stray_space
 from cltree.settings_file import show, unknown
 
 MODES = ("protect", "strict", "off")
@@ -37,6 +36,8 @@ def patterns_from(table: object) -> tuple[str, ...]:
 
 def _fault(pattern: str) -> str | None:
     """Git lets these match nothing, which here would leave a file open without a word."""
+    from cltree.look_alikes import has_stray_space  # A hook with no patterns need not import it.
+
     if len(pattern) > PATTERN_LIMIT_CHARACTERS:
         return f"is over {PATTERN_LIMIT_CHARACTERS} characters long"
     if any(character < " " for character in pattern):

@@ -1,5 +1,6 @@
 """Lines of a report, laid out for whoever reads them."""
 
+import os
 import shutil
 import sys
 import textwrap
@@ -7,6 +8,10 @@ import textwrap
 from cltree.files import printable
 
 _LEAST_WIDTH = 20
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
 
 
 def hanging(text: str, indent: int) -> str:

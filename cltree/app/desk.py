@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from textual.widget import Widget
 
 Handler = Callable[[], object]
+ALL_THE_WAY = 1 << 40
+"""A step that passes the end of any list."""
 
 
 class Fact(NamedTuple):

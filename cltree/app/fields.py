@@ -13,6 +13,7 @@ def field_mode(
     *,
     hints: Sequence[tuple[str, str]] = (),
     on_leave: Handler | None = None,
+    prompt: Callable[[str], str] | None = None,
     in_tree: bool = False,
 ) -> Mode:
     """A mode that edits one line of text, and reports each new value."""
@@ -38,6 +39,7 @@ def field_mode(
         hints,
         on_text=lambda text: change((value + "".join(filter(str.isprintable, text)))[:256]),
         on_leave=on_leave,
+        prompt=(lambda: prompt(value)) if prompt else None,
         in_tree=in_tree,
     )
 
@@ -50,22 +52,16 @@ def ask_for_search(
     on_leave: Handler | None = None,
 ) -> None:
     """Search as the user types in the status line. Cancelling searches for nothing."""
-    query = ""
-
-    def change(text: str) -> None:
-        nonlocal query
-        query = text
-        search(text)
 
     def cancel() -> None:
         search("")
         desk.leave(field)
 
     field = field_mode(
-        change,
+        search,
         {"accept": lambda: desk.leave(field), "cancel": cancel, **actions},
         hints=(("accept", "keep"), ("cancel", "cancel")),
         on_leave=on_leave,
+        prompt=lambda query: f"/{query}▏",
     )
-    field.prompt = lambda: f"/{query}▏"
     desk.enter(field)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from cltree.app.desk import Desk, Mode
+from cltree.app.desk import ALL_THE_WAY, Desk, Mode
 from cltree.keymap import ACTIONS, ANYWHERE, key_label
 from cltree_widgets.help_sheet import Entry, HelpSheet, Section
 
@@ -23,7 +23,6 @@ _MOUSE = (
     Entry("drag edge", "size the tree by its left border"),
 )
 _CLOSERS = ("back", "dismiss", "help", "tree_help")
-_ALL_THE_WAY = 1 << 30
 
 
 class HelpController:
@@ -43,8 +42,8 @@ class HelpController:
                 "up": lambda: sheet.move(-1),
                 "page_down": lambda: sheet.move(sheet.page),
                 "page_up": lambda: sheet.move(-sheet.page),
-                "top": lambda: sheet.move(-_ALL_THE_WAY),
-                "bottom": lambda: sheet.move(_ALL_THE_WAY),
+                "top": lambda: sheet.move(-ALL_THE_WAY),
+                "bottom": lambda: sheet.move(ALL_THE_WAY),
             },
             hints=(("back", "close"), ("down", "down"), ("up", "up")),
             prompt=lambda: "Help",

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from cltree.app.desk import Desk, Handler, Mode
+from cltree.app.desk import ALL_THE_WAY, Desk, Handler, Mode
 from cltree.app.fields import ask_for_search
 from cltree.files import counted
 from cltree.terminal.session import Session
 from cltree.terminal.viewport import Viewport
-
-_ALL_THE_WAY = 1 << 30
 
 
 class ScrollbackController:
@@ -23,8 +21,8 @@ class ScrollbackController:
                 "up": lambda: self._scroll(-1),
                 "page_down": lambda: self._scroll(self._page),
                 "page_up": lambda: self._scroll(-self._page),
-                "top": lambda: self._scroll(-_ALL_THE_WAY),
-                "bottom": lambda: self._scroll(_ALL_THE_WAY),
+                "top": lambda: self._scroll(-ALL_THE_WAY),
+                "bottom": lambda: self._scroll(ALL_THE_WAY),
                 "search": self._begin_search,
                 **self._match_actions("older_match", "newer_match"),
             },

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from cltree.app.desk import Desk, Mode
+from cltree.app.desk import ALL_THE_WAY, Desk, Mode
 from cltree.app.tree import TreeController
 from cltree.workspace.model import ROOT, Hit, Kind, Mark, depth_of, split
 from cltree.workspace.outline import Row
 from cltree_widgets.file_tree import FileTree
-
-_ALL_THE_WAY = 1 << 30
 
 
 class TreePanel(Widget):
@@ -54,8 +52,8 @@ class TreeInput:
                 "up": lambda: files.move(-1),
                 "page_down": lambda: files.move(files.tree.page),
                 "page_up": lambda: files.move(-files.tree.page),
-                "top": lambda: files.move(-_ALL_THE_WAY),
-                "bottom": lambda: files.move(_ALL_THE_WAY),
+                "top": lambda: files.move(-ALL_THE_WAY),
+                "bottom": lambda: files.move(ALL_THE_WAY),
                 "choose": files.on_row(self._choose),
                 "mention": self._insert_selection,
                 "change_directory": self._insert_change_of_directory,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cltree import state
-from cltree.app.desk import Desk, Handler, Mode
+from cltree.app.desk import ALL_THE_WAY, Desk, Handler, Mode
 from cltree.app.tree import TreeController
 from cltree.claude.launch import Launch
 from cltree.errors import CltreeError
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 Found = TypeVar("Found")
 _FILES_LISTED = 6
 _PAGE = 5
-_ALL_THE_WAY = 1 << 30
 _KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-", "red")}
 
 
@@ -209,8 +208,8 @@ class TurnsController:
 
 
 def _movement(sheet: ListSheet) -> dict[str, Handler]:
-    steps = {"down": 1, "page_down": _PAGE, "bottom": _ALL_THE_WAY}
-    steps |= {"up": -1, "page_up": -_PAGE, "top": -_ALL_THE_WAY}
+    steps = {"down": 1, "page_down": _PAGE, "bottom": ALL_THE_WAY}
+    steps |= {"up": -1, "page_up": -_PAGE, "top": -ALL_THE_WAY}
     return {action: partial(sheet.move, step) for action, step in steps.items()}
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cltree.app.baselines import Baseline, Comparison
-from cltree.app.desk import Desk, Mode
+from cltree.app.desk import ALL_THE_WAY, Desk, Mode
 from cltree.app.fields import ask_for_search
 from cltree.errors import CltreeError
 from cltree.viewer.frame import Frame
@@ -28,7 +28,6 @@ FOLLOW_SECONDS = 0.25
 CHOICE_SECONDS = 10
 _PATIENCE_SECONDS = 0.15
 """The last file stays on show this long, so that stepping through files does not flicker."""
-_ALL_THE_WAY = 1 << 40
 
 
 class ViewerController:
@@ -64,8 +63,8 @@ class ViewerController:
                 "up": partial(send, "move", -1),
                 "page_down": partial(send, "turn_page", 1),
                 "page_up": partial(send, "turn_page", -1),
-                "top": partial(send, "move", -_ALL_THE_WAY),
-                "bottom": partial(send, "move", _ALL_THE_WAY),
+                "top": partial(send, "move", -ALL_THE_WAY),
+                "bottom": partial(send, "move", ALL_THE_WAY),
                 "open": partial(send, "slide", 1),
                 "close": partial(send, "slide", -1),
                 "next_hunk": partial(send, "step_hunk", 1),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from difflib import unified_diff
 
 from cltree.context.knowledge import FACTS_SUFFIX
@@ -14,10 +12,6 @@ from cltree.files import printable
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _OUTCOMES = {"keep": "kept", "promote": "promoted to an override", "discard": "discarded"}
-
-
-def wants_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
 
 
 def describe(plan: Plan, *, patch: bool, colour: bool) -> str:

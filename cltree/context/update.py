@@ -11,9 +11,10 @@ from cltree.context import delivery, project_docs, prompts
 from cltree.context.apply import apply_plan
 from cltree.context.plan import Choice, Edit
 from cltree.context.review import Review
-from cltree.context.show import as_data, describe, three_way, wants_colour
+from cltree.context.show import as_data, describe, three_way
 from cltree.errors import CltreeError
 from cltree.files import printable
+from cltree.report import wants_colour
 
 KEEP = "Keep it"
 PROMOTE = "Promote it to .cltree/overrides/"

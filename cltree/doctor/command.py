@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 
 from cltree.arguments import Parser, find_project
 from cltree.config import load_settings
@@ -15,7 +14,7 @@ from cltree.doctor.programs import check_claude, check_git
 from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
 from cltree.doctor.terminal import check_terminal
 from cltree.files import counted, printable
-from cltree.report import hanging
+from cltree.report import hanging, wants_colour
 
 JSON_VERSION = 1
 _COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}
@@ -61,7 +60,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_report(findings: list[Finding]) -> None:
-    has_colour = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    has_colour = wants_colour()
     for check, status, detail, fix in findings:
         label = f"\x1b[{_COLOURS[status]}m{status:<8}\x1b[m" if has_colour else f"{status:<8}"
         print(f"{label} {check:<12} {hanging(detail, 22)}")

@@ -29,8 +29,7 @@ def check_settings() -> tuple[Settings, Finding]:
     """Broken settings give the defaults, so that the other checks still run."""
     try:
         settings = load_settings()
-        if settings.path != os.curdir:
-            chosen_root(settings.path, is_flag=False)
+        chosen_root(settings.path, is_flag=False)
     except CltreeError as error:
         return Settings(), Finding("settings", "fault", str(error), _CORRECT)
     path = settings_path()
