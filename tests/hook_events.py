@@ -2,9 +2,20 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
+import tempfile
+import time
 import uuid
+
+
+def wait_for_the_file_clock():
+    """It runs a few milliseconds behind, so a write made now could seem to be of the past."""
+    now = time.time_ns()
+    with tempfile.TemporaryFile() as probe:
+        while os.fstat(probe.fileno()).st_ctime_ns <= now:
+            os.utime(probe.fileno())
 
 
 class Conversation:
@@ -33,6 +44,7 @@ class Conversation:
         self.send("PreToolUse", **call)
         yield
         self.send("PostToolUse", **call)
+        wait_for_the_file_clock()
 
     @contextlib.contextmanager
     def turn(self, prompt):
