@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
-from cltree.claude.globs import Glob, deciding_glob
+from cltree.globs import Glob, deciding_glob
 
 # A file does not know what links to it, so that takes a search, which every edit waits for.
 SEARCH_LIMIT_ENTRIES = 5_000
