@@ -16,6 +16,17 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 SIZE_LIMIT_BYTES = 1_000_000
+KEY_LIMIT_PARTS = 32
+# One that is never closed matches too, or the search would start over at each quote.
+_STRING_OR_COMMENT = "|".join(
+    (
+        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}',
+        r"'''(?:[^']++|'(?!''))*+'{0,5}",
+        r'"(?:[^"\\\n]++|\\.)*+"?',
+        r"'[^'\n]*+'?",
+        r"#.*",
+    )
+)
 
 
 def settings_path() -> str:
@@ -28,7 +39,7 @@ def settings_path() -> str:
 def read_table(path: str) -> dict[str, Any]:
     """The file's settings, less its version. A missing file has none."""
     try:
-        table = _parse(read_text(path))
+        table = parse_toml(read_text(path))
         _check_version(table.pop("version", FORMAT_VERSION))
         return table
     except (FileNotFoundError, NotADirectoryError):
@@ -45,6 +56,24 @@ def read_table(path: str) -> dict[str, Any]:
 def read_text(path: str) -> str:
     """A small file that a person typed, however it was saved. Raises OSError or ValueError."""
     return _decode(_read(path))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """The one way to parse TOML. Raises ValueError with one line."""
+    import tomllib  # Slow to import, and many users have no settings file.
+
+    _check_key_lengths(text)
+    try:
+        # The last newline makes an error on the last line name that line.
+        return tomllib.loads(text + "\n")
+    except tomllib.TOMLDecodeError as error:
+        from cltree.look_alikes import hint
+
+        line = str(error).rpartition("(at line ")[2].partition(",")[0]
+        cause = hint(text, int(line), int(line)) if line.isdigit() else ""
+        raise ValueError(f"not valid TOML: {error}{cause}") from None
+    except RecursionError:
+        raise ValueError("not valid TOML: nested too deeply") from None
 
 
 def broken(path: str, cause: object) -> CltreeError:
@@ -92,20 +121,16 @@ def _decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _parse(text: str) -> dict[str, Any]:
-    import tomllib  # Slow to import, and many users have no settings file.
+def _check_key_lengths(text: str) -> None:
+    """tomllib needs time and memory by the square of a key's parts."""
+    import re
 
-    try:
-        # The last newline makes an error on the last line name that line.
-        return tomllib.loads(text + "\n")
-    except tomllib.TOMLDecodeError as error:
-        from cltree.look_alikes import hint
-
-        line = str(error).rpartition("(at line ")[2].partition(",")[0]
-        cause = hint(text, int(line), int(line)) if line.isdigit() else ""
-        raise ValueError(f"not valid TOML: {error}{cause}") from None
-    except RecursionError:
-        raise ValueError("not valid TOML: nested too deeply") from None
+    if text.count(".") < KEY_LIMIT_PARTS:
+        return
+    bare = re.sub(_STRING_OR_COMMENT, lambda found: "_" + "\n" * found[0].count("\n"), text)
+    if key := re.search(rf"(?:\.[\w \t-]++){{{KEY_LIMIT_PARTS}}}", bare):
+        line = bare.count("\n", 0, key.start()) + 1
+        raise ValueError(f"line {line} has a key of more than {KEY_LIMIT_PARTS} dotted parts")
 
 
 def _check_version(version: object) -> None:
