@@ -1,4 +1,4 @@
-"""Names as safe text, what counts as a secret, safe writes. Hooks import this; keep it light."""
+"""Names as safe text, and safe writes. Hooks import this; keep it light."""
 
 import os
 
@@ -12,25 +12,6 @@ _UNSAFE = (
     (0x2066, 0x2069),
     (0xD800, 0xDFFF),
 )
-_SECRET_NAMES = frozenset(
-    {".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"}
-    | {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "kubeconfig"}
-    | {"credentials", "credentials.json", "secrets.json", "secrets.toml"}
-    | {"secrets.yaml", "secrets.yml"}
-)
-_SECRET_SUFFIXES = (
-    *(".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".token"),
-    *(".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup"),
-)
-_SAMPLE_SUFFIXES = (".example", ".sample", ".template", ".dist")
-
-
-def looks_secret(path: str) -> bool:
-    """Whether the name is that of a file of keys, tokens or passwords."""
-    name = path.rpartition("/")[2].lower()
-    if name.startswith(".env."):
-        return not name.endswith(_SAMPLE_SUFFIXES)
-    return name in _SECRET_NAMES or name.endswith(_SECRET_SUFFIXES)
 
 
 def spell_size(size: int) -> str:

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from cltree.app.desk import Desk
 from cltree.claude.attachments import why_not_attached
-from cltree.files import looks_secret, spell_size
+from cltree.files import spell_size
+from cltree.secrets import looks_secret
 
 _SECRET = "looks like a secret"
 
 
 def warning_about(path: Path, *, has_range: bool = False) -> str:
     """The reason comes first, as the status line may cut the name short."""
-    if looks_secret(path.name) or looks_secret(os.path.realpath(path)):
+    if looks_secret(str(path)) or looks_secret(os.path.realpath(path)):
         return f"{_SECRET}: {path.name}"
     if reason := why_not_attached(str(path), has_range=has_range):
         return f"{reason}, will not attach: {path.name}"

@@ -14,7 +14,7 @@ from cltree.context.regions import find_regions
 from cltree.context.sources import LARGEST_ASSET, with_front_matter
 from cltree.context.yaml_file import read_typed
 from cltree.errors import CltreeError
-from cltree.files import looks_secret
+from cltree.secrets import looks_secret
 
 TYPES = ("project_memory", "executable_hook", "skill", "slash_command", "scoped_rule")
 _LITTER = frozenset({".git", "__pycache__", "node_modules", ".DS_Store"})
@@ -57,7 +57,7 @@ def read_candidate(root: Path, options: argparse.Namespace) -> Candidate:
     main = path / "SKILL.md" if is_folder else path
     if not main.is_file():
         raise CltreeError(f"{main} is {'not a file' if main.exists() else 'missing'}")
-    if looks_secret(main.name):
+    if looks_secret(str(main)) or looks_secret(os.path.realpath(main)):
         raise CltreeError(f"{main} is named like a file of secrets, so it is not promoted")
     text = read_typed(main)
     kind = options.type or _type_of(path, text)

@@ -13,7 +13,8 @@ from cltree.context.paths import real_path
 from cltree.context.text import with_line_ends_of
 from cltree.context.yaml_file import dump_yaml, fault, key_in, parse_yaml
 from cltree.errors import CltreeError
-from cltree.files import looks_secret, printable
+from cltree.files import printable
+from cltree.secrets import looks_secret
 
 VERSION = 1
 UNUSED_DAYS = 90

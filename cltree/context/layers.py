@@ -12,7 +12,8 @@ from cltree.context.agentfile import load_agentfile
 from cltree.context.handoff_file import ACTIVE, HARNESSES, active_handoff
 from cltree.context.paths import read_file, real_path
 from cltree.errors import CltreeError
-from cltree.files import looks_secret, printable, spell_size
+from cltree.files import printable, spell_size
+from cltree.secrets import looks_secret
 
 LAYERS = ("handoff", "harness", "graph", "enriched", "bootstrap", "static")
 SYSTEM_GRAPH = "system_graph.yaml"

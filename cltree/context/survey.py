@@ -14,6 +14,7 @@ from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from pathlib import Path
 
+from cltree.secrets import looks_secret
 from cltree.workspace.file_list import list_files
 
 MAX_DEPTH = 8
@@ -22,11 +23,6 @@ MAX_BYTES_READ = 256 * 1024
 
 _FOREIGN_FOLDERS = frozenset(
     {"node_modules", "vendor", "site-packages", ".venv", "venv", ".next", ".cltree"}
-)
-_SECRET_FOLDERS = frozenset({"secret", "secrets", ".secrets", ".ssh", ".aws", ".kube", ".gnupg"})
-_SECRET_NAME = re.compile(
-    r"^\.env|\.env$|secret|credential|password|token|kubeconfig|^id_(rsa|dsa|ecdsa|ed25519)"
-    r"|^\.(netrc|npmrc|pypirc|pgpass)$|\.(pem|key|p12|pfx|jks|log)$|\.(tfvars|tfstate)(\.|$)"
 )
 _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT_NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
@@ -135,7 +131,7 @@ class Survey:
                         yield path
 
     def _contents(self, glob: str) -> Iterator[str]:
-        readable = [path for path in self._matching(glob) if not is_secret(path)]
+        readable = [path for path in self._matching(glob) if not looks_secret(path)]
         return (_read_start(self._root / path) for path in readable[:MAX_FILES_READ])
 
 
@@ -153,11 +149,6 @@ def fits(parts: list[str], pattern: list[str]) -> bool:
     if pattern[0] == "**":
         return any(fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
     return fnmatchcase(parts[0], pattern[0]) and fits(parts[1:], pattern[1:])
-
-
-def is_secret(path: str) -> bool:
-    parts = path.casefold().split("/")
-    return bool(_SECRET_NAME.search(parts[-1])) or not _SECRET_FOLDERS.isdisjoint(parts)
 
 
 def _read_start(path: Path) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cltree.files import looks_secret, spell_size
+from cltree.files import spell_size
+from cltree.secrets import looks_secret
 
 LARGEST_FILE = 10_000_000
 IGNORED = "it was ignored"

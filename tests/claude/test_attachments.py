@@ -1,7 +1,7 @@
 import pytest
 
 from cltree.claude.attachments import why_not_attached
-from cltree.files import looks_secret
+from cltree.secrets import looks_secret
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cltree.context.survey import Survey, decode, is_secret
+from cltree.context.survey import Survey, decode
 from cltree.files import printable
+from cltree.secrets import looks_secret
 
 MAX_SOURCE_BYTES = 1024 * 1024
 Fact = dict[str, Any]
@@ -22,8 +23,6 @@ _TEST_FILE = re.compile(
     r"(^|/)(tests?|__tests__|testdata|fixtures|e2e)/"
     r"|(^|/)(test_[^/]*|conftest|[^/]*_test)\.py$|[.-](spec|test)\.[cm]?[jt]sx?$"
 )
-_CODE_FILE = re.compile(r"\.(py|prisma|[cm]?[jt]sx?)$")
-_SECRET_CODE = re.compile(r"(^|/)(\.env|(secrets?|credentials?)\.\w+$)", re.IGNORECASE)
 
 
 class Unparsable(Exception):
@@ -77,7 +76,7 @@ class Scope:
     ) -> Parsed | None:
         if text is None:
             text = self._start_of(path)
-            if _holds_secrets(path):
+            if looks_secret(path):
                 self._secrets.add(path)
             if not text or not self._is_whole(path, text):
                 return None
@@ -101,7 +100,7 @@ class Scope:
         return len(text) <= MAX_SOURCE_BYTES
 
     def _start_of(self, path: str) -> str:
-        if _holds_secrets(path):
+        if looks_secret(path):
             return ""
         try:
             # A link may lead to a secret, or out of the project.
@@ -118,13 +117,6 @@ class Scope:
             return ""
         # Padded, so that a text cut short is too long however many bytes its letters take.
         return decode(data).ljust(len(data) if len(data) > MAX_SOURCE_BYTES else 0)
-
-
-def _holds_secrets(path: str) -> bool:
-    """password.controller.ts is code about secrets; secrets.py is where they are kept."""
-    if not _CODE_FILE.search(path):
-        return is_secret(path)
-    return bool(_SECRET_CODE.search(path)) or is_secret(path.rpartition("/")[0] + "/")
 
 
 def as_prefix(folder: str) -> str:
