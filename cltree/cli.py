@@ -33,6 +33,8 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments and arguments[0] in COMMANDS:
         module, arguments = COMMANDS[arguments[0]], arguments[1:]
     try:
+        if module != COMMANDS["hook"]:  # A hook does it within its deadline.
+            _mend_interrupted_write()
         status: int = __import__(module, fromlist=["main"]).main(arguments)
         sys.stdout.flush()
     except CltreeError as error:
@@ -46,3 +48,12 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it exits.
         return _PIPE_CLOSED
     return status
+
+
+def _mend_interrupted_write() -> None:
+    from cltree.write_journal import mend
+
+    if message := mend():
+        from cltree.files import printable
+
+        print(f"cltree: {printable(message)}", file=sys.stderr)

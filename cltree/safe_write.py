@@ -8,6 +8,7 @@ import stat
 from contextlib import suppress
 
 from cltree.errors import CltreeError
+from cltree.write_journal import fill, overwrite
 
 
 def write(path: str, data: bytes, mode: int | None) -> None:
@@ -29,7 +30,7 @@ def _write(path: str, data: bytes, mode: int | None) -> None:
     if not os.access(path, os.W_OK):  # A rename would not ask.
         raise OSError(errno.EACCES, "it is read-only")
     if old.st_nlink > 1 or not _replace(path, data, old, mode):
-        _overwrite(path, data)
+        overwrite(path, data)
         if mode is not None:
             os.chmod(path, mode)
 
@@ -53,43 +54,17 @@ def _replace(path: str, data: bytes, old: os.stat_result | None, mode: int | Non
             os.unlink(copy)
 
 
-def _overwrite(path: str, data: bytes) -> None:
-    """Keep the inode. Should the process be killed, the old content is left beside the file."""
-    with open(path, "r+b", buffering=0) as file:
-        before = file.readall()
-        backup = _write_beside(path, before, "old", 0o600)
-        try:
-            _fill(file.fileno(), data)
-        except BaseException:
-            try:
-                _fill(file.fileno(), before)
-            except OSError as error:
-                cause = f"{error.strerror}; its old content is in {backup}"
-                raise OSError(error.errno, cause) from None
-            os.unlink(backup)
-            raise
-    os.unlink(backup)
-
-
 def _write_beside(path: str, data: bytes, suffix: str, mode: int) -> str:
     copy = os.path.join(os.path.dirname(path), f".cltree-{os.urandom(6).hex()}.{suffix}")
     descriptor = os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
-        _fill(descriptor, data)
+        fill(descriptor, data)
     except BaseException:
         os.unlink(copy)
         raise
     finally:
         os.close(descriptor)
     return copy
-
-
-def _fill(descriptor: int, data: bytes) -> None:
-    written = 0
-    while written < len(data):
-        written += os.pwrite(descriptor, memoryview(data)[written:], written)
-    os.ftruncate(descriptor, len(data))
-    os.fsync(descriptor)
 
 
 def _give_owner(copy: str, old: os.stat_result) -> bool:

@@ -2,6 +2,7 @@ import os
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +67,59 @@ def test_a_write_that_fails_midway_changes_nothing(file, tmp_path, twins):
     assert b"cannot write file: File too large" in result.stderr
     assert file.read_bytes() == b"old content"
     assert sorted(os.listdir(tmp_path)) == ["file", *twins]
+
+
+KILLED_WRITE = """
+import os, signal
+from cltree.files import write_atomically
+pwrite = os.pwrite
+def write_half(descriptor, data, start):
+    pwrite(descriptor, data[: len(data) // 2], start)
+    os.kill(os.getpid(), signal.SIGKILL)
+os.pwrite = write_half
+write_atomically("file", b"N" * {size})
+"""
+
+
+def kill_a_write(file, size):
+    os.link(file, file.with_name("twin"))
+    subprocess.run([sys.executable, "-c", KILLED_WRITE.format(size=size)], cwd=file.parent)
+    assert file.read_bytes().startswith(b"NN")
+
+
+def read_twin(folder):
+    command = [sys.executable, "-m", "cltree", "read", "twin"]
+    return subprocess.run(command, cwd=folder, capture_output=True, check=True)
+
+
+@pytest.mark.parametrize("size", [4, 11, 20_000])
+def test_the_next_command_undoes_a_killed_write(file, tmp_path, size):
+    kill_a_write(file, size)
+    result = read_twin(tmp_path)
+    assert result.stdout == file.read_bytes() == b"old content"
+    assert b"interrupted" in result.stderr
+    assert read_twin(tmp_path).stderr == b""
+    assert sorted(os.listdir(tmp_path)) == ["file", "twin"]
+
+
+@pytest.mark.parametrize("later", [b"mine", b"", b"NNd content, and more", b"NNd"])
+def test_what_was_written_after_the_kill_stays(file, tmp_path, later):
+    kill_a_write(file, 4)
+    file.write_bytes(later)
+    kept = read_twin(tmp_path).stderr.partition(b"old content is in ")[2].strip()
+    assert file.read_bytes() == later
+    assert Path(os.fsdecode(kept)).read_bytes() == b"old content"
+
+
+def test_a_disk_that_fills_during_a_write_in_place_changes_nothing(file, tmp_path, monkeypatch):
+    def run_out(descriptor, data, start):
+        monkeypatch.setattr(os, "pwrite", pwrite)
+        pwrite(descriptor, data[:5000], start)
+        raise OSError(28, "No space left on device")
+
+    os.link(file, tmp_path / "twin")
+    pwrite = os.pwrite
+    monkeypatch.setattr(os, "pwrite", run_out)
+    with pytest.raises(CltreeError, match="No space"):
+        write_atomically(file, b"N" * 9000)
+    assert file.read_bytes() == b"old content"
