@@ -22,16 +22,54 @@ def mode_from(table: object) -> str:
     return mode
 
 
+def check_misplaced_guard(settings: dict[str, object]) -> None:
+    """The guard's settings under another heading, or none, would protect nothing."""
+    others = [each for name, each in settings.items() if name != "guard" and isinstance(each, dict)]
+    for name in ("protected", "mode"):
+        if any(name in table for table in (settings, *others)):
+            raise ValueError(f"{name} belongs under [guard]")
+
+
 def patterns_from(table: object) -> tuple[str, ...]:
-    patterns = _as_table(table).get("protected", [])
-    if not isinstance(patterns, list) or not all(isinstance(item, str) for item in patterns):
-        raise ValueError(f"guard.protected must be a list of strings, not {show(patterns)}")
-    if len(patterns) > PATTERN_LIMIT:
-        raise ValueError(f"guard.protected has more than {PATTERN_LIMIT} patterns")
-    for pattern in patterns:
-        if fault := _fault(pattern):
-            raise ValueError(f"guard.protected: {show(pattern)} {fault}")
+    patterns, slips = sort_patterns(table)
+    if slips:
+        raise ValueError(next(iter(slips)))
     return tuple(patterns)
+
+
+def sort_patterns(table: object) -> tuple[list[str], dict[str, list[str]]]:
+    """The good patterns, and for each slip its cause and patterns for what it may have meant."""
+    listed = _as_table(table).get("protected", [])
+    patterns: list[str] = []
+    slips: dict[str, list[str]] = {}
+    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+        slips[f"guard.protected must be a list of strings, not {show(listed)}"] = ["*"]
+    items = listed if isinstance(listed, list) else [listed]
+    if len(items) > PATTERN_LIMIT:
+        slips[f"guard.protected has more than {PATTERN_LIMIT} patterns"] = ["*"]
+    for pattern in (item for item in items[:PATTERN_LIMIT] if isinstance(item, str)):
+        if fault := _fault(pattern):
+            cause = f"guard.protected: {show(pattern)} {fault}"
+            slips.setdefault(cause, []).extend(_guesses(pattern))
+        else:
+            patterns.append(pattern)
+    return patterns, slips
+
+
+def _guesses(pattern: str) -> list[str]:
+    """Generous readings of a faulty pattern: what follows its slip, at any depth."""
+    import re
+
+    if pattern.startswith("!"):  # Without an exception, no less is protected.
+        return []
+    if len(pattern) > PATTERN_LIMIT_CHARACTERS:
+        return ["*"]
+    guesses = []
+    for piece in filter(None, re.split(r"[\x00-\x1f]", pattern)):
+        visible = "".join(filter(str.isprintable, piece)).strip()
+        names = [name for name in visible.rpartition("../")[2].split("/") if name.strip(".~")]
+        guesses.append("/".join(["**", *names]))
+    return guesses
 
 
 def _fault(pattern: str) -> str | None:

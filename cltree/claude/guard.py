@@ -1,18 +1,19 @@
-"""The edit guard: pure checks, and `check_tool`, which gathers the facts for a hook."""
+"""The edit guard: pure checks, and `ToolCheck`, which gathers the facts for a hook."""
 
 from __future__ import annotations
 
 import os
 import stat
 
-from cltree.claude.policy import Policy
 from cltree.errors import CltreeError
 from cltree.files import printable
 from cltree.state import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Mapping, Sequence
+
+    from cltree.claude.policy import Policy
 
 UNCHANGED, PROTECTED, MISSING, NOTEBOOK, UNREAD, STALE, NO_MATCH, AMBIGUOUS = 1, 2, 4, 5, 6, 7, 8, 9
 UNREAD_WRITE = 2
@@ -103,33 +104,62 @@ def inspect(root: str, path: str, protected_by: str | None) -> Target:
     )
 
 
-def check_tool(
-    root: str,
-    tool_name: str,
-    tool_input: Mapping[str, object],
-    path: str,
-    knowledge: Callable[[], str],
-) -> Refusal | None:
-    """Judge a call of Edit, MultiEdit, Write or NotebookEdit, in the user's mode."""
-    policy = Policy(root)
-    for error in policy.errors:
-        log(f"guard: {error}")
-    if policy.mode == "off":
-        return None
-    target = inspect(root, path, policy.protecting_pattern(path))
-    is_open_file = target.kind == "file" and target.protected_by is None
-    if policy.mode == "protect" and not (tool_name == "Write" and is_open_file):
-        return check_protection(target)
-    if is_open_file:
-        target.knowledge = knowledge()
-    if tool_name == "Write":
-        return check_write(target)
-    if tool_name == "NotebookEdit":
-        target.is_notebook = False
-        return check_edit(target, [])
-    if target.knowledge == "fresh":
-        target.text = _searchable_text(path)
-    return check_edit(target, _edits_in(tool_input))
+class Verdict:
+    """A refusal wins. Without one, any doubt means that the user decides."""
+
+    def __init__(self) -> None:
+        self.refusal: Refusal | None = None
+        self.doubts: list[str] = []
+        self.warnings: list[str] = []
+
+
+class ToolCheck:
+    """Judges a call of Edit, MultiEdit, Write or NotebookEdit, in the user's mode.
+
+    Making one may search the project, so do that before the ledger is locked.
+    """
+
+    def __init__(
+        self, policy: Policy, tool_name: str, tool_input: Mapping[str, object], path: str
+    ) -> None:
+        self._policy, self._tool, self._input, self._path = policy, tool_name, tool_input, path
+        self._protection = None if policy.mode == "off" else policy.protection(path)
+        for warning in self._protection.warnings[:1] if self._protection else ():
+            log(f"guard: {warning}")
+
+    def verdict(self, knowledge: str) -> Verdict:
+        return self._judge(knowledge, None)
+
+    def verdict_without_ledger(self, cause: str) -> Verdict:
+        """Apply the rules that need no ledger, and doubt the call if others apply too."""
+        return self._judge("fresh", cause)
+
+    def _judge(self, knowledge: str, why_unknown: str | None) -> Verdict:
+        verdict = Verdict()
+        if self._protection is None:
+            return verdict
+        verdict.doubts, verdict.warnings = [*self._protection.doubts], self._protection.warnings
+        target = inspect(self._policy.root, self._path, self._protection.pattern)
+        is_open_file = target.kind == "file" and target.protected_by is None
+        if self._policy.mode == "protect" and not (self._tool == "Write" and is_open_file):
+            verdict.refusal = check_protection(target)
+            return verdict
+        if is_open_file:
+            target.knowledge = knowledge
+            if why_unknown:
+                verdict.doubts.append(f"whether {target.name} was read is unknown: {why_unknown}")
+        verdict.refusal = self._check_all(target)
+        return verdict
+
+    def _check_all(self, target: Target) -> Refusal | None:
+        if self._tool == "Write":
+            return check_write(target)
+        if self._tool == "NotebookEdit":
+            target.is_notebook = False
+            return check_edit(target, [])
+        if target.knowledge == "fresh":
+            target.text = _searchable_text(self._path)
+        return check_edit(target, _edits_in(self._input))
 
 
 def _check_knowledge(target: Target, unread_code: int, verb: str) -> Refusal | None:

@@ -6,7 +6,6 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 from cltree.arguments import Parser, find_project
 from cltree.claude.fingerprints import LARGEST_HASHED
@@ -17,7 +16,6 @@ from cltree.claude.policy import Policy
 from cltree.claude.text import Document, read_file
 from cltree.errors import CltreeError
 from cltree.files import printable, write_atomically
-from cltree.project_settings import project_settings_path
 
 JSON_VERSION = 1
 SIZE_LIMIT_BYTES = 100_000_000
@@ -76,18 +74,13 @@ class GuardedFile:
         return None
 
     def _protecting_pattern(self) -> str | None:
-        """Every project around the file has a say, wherever the command was run from."""
-        around = [
-            str(folder)
-            for folder in Path(os.path.realpath(self.path)).parents
-            if os.path.lexists(folder / ".git") or os.path.isfile(project_settings_path(folder))
-        ]
-        for policy in map(Policy, dict.fromkeys([self.root, *around])):
-            if policy.errors:  # The broken line may be the one that protects this file.
-                raise CltreeError(policy.errors[0])
-            if pattern := policy.protecting_pattern(self.path):
-                return pattern
-        return None
+        """A command has nobody to ask, so it stops where the hook would ask."""
+        protection = Policy(self.root).protection(self.path)
+        if protection.doubts and not protection.pattern:
+            raise CltreeError(f"{protection.doubts[0]}; leave this change to the user")
+        for warning in protection.warnings[:1]:
+            _complain(warning)
+        return protection.pattern
 
     def _memory(self, ledger: Ledger) -> Memory:
         return Memory(ledger, _CONVERSATION, self._agent)

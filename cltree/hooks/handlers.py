@@ -8,24 +8,28 @@ from cltree.claude.ledger import Ledger, open_ledger
 from cltree.claude.memory import FRESH, Memory, ledger_key, look_for_changes
 from cltree.claude.tool_runs import SHELL_TOOLS, ToolRuns
 from cltree.errors import CltreeError
+from cltree.hooks.answer import Answer
 from cltree.hooks.event import EDIT_TOOLS, Event
 from cltree.state import log
 
-Answer = dict[str, str] | None
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cltree.claude.guard import ToolCheck, Verdict
+
 _EMPTYING_SOURCES = ("startup", "clear", "compact")
 _TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 
 
-def handle(event: Event) -> Answer:
+def handle(event: Event, answer: Answer) -> None:
+    """Fills in the answer as it goes, so that a later failure loses none of it."""
     if event.name not in _HANDLERS:
         raise ValueError(f"unknown event {event.name[:80]!r}")
-    answer = _keep_ledger(event)
+    _keep_ledger(event, answer)
     if event.name in _TURN_EVENTS and not event.agent:
-        _keep_turns(event)
-    return answer
+        _keep_turns(event, answer)
 
 
-def _keep_turns(event: Event) -> None:
+def _keep_turns(event: Event, answer: Answer) -> None:
     from cltree.turns.scope import why_off
 
     if why_off(event.root):
@@ -37,42 +41,62 @@ def _keep_turns(event: Event) -> None:
         turns.handle(event.name, event.text("prompt"))
     except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
         log(f"turns: {error}")
+        if event.name != "SessionStart":
+            answer.warnings.append(f"this turn is not recorded, so it cannot be restored: {error}")
 
 
-def _keep_ledger(event: Event) -> Answer:
+def _keep_ledger(event: Event, answer: Answer) -> None:
+    check = _tool_check(event)
     try:
         with open_ledger(event.root) as ledger:
             ledger.note_activity(event.conversation, run=event.run)
             if not event.agent:
                 ledger.note_activity(event.conversation, folder=ledger_key(event.folder))
-            answer = _HANDLERS[event.name](Handler(event, ledger))
+            handler = Handler(event, ledger, check)
+            context = _HANDLERS[event.name](handler)
     except CltreeError as error:
         log(f"hook: {error}")
-        # What was read is unknown now, but what is protected is not.
-        is_guarded = event.name == "PreToolUse"
-        return _denial(_refusal(event, FRESH)) if is_guarded else None
+        if check:
+            answer.verdict = check.verdict_without_ledger(str(error))
+        elif event.name == "UserPromptSubmit":
+            answer.warnings.append(f"Claude is not told of outside changes: {error}")
+        return
+    answer.context, answer.verdict = context, handler.verdict
     doorbell.ring(event.root, event.run)
-    return answer
+
+
+def _tool_check(event: Event) -> "ToolCheck | None":
+    if event.name != "PreToolUse" or (event.tool and event.tool not in EDIT_TOOLS):
+        return None
+    if not event.path:
+        raise ValueError("the event names no tool or no file")
+    from cltree.claude.guard import ToolCheck
+    from cltree.claude.policy import Policy
+
+    return ToolCheck(Policy(event.root), event.tool, event.tool_input, event.path)
 
 
 class Handler:
-    def __init__(self, event: Event, ledger: Ledger) -> None:
-        self._event, self._ledger = event, ledger
+    """Each method for an event gives the text that Claude is to be told, if any."""
+
+    def __init__(self, event: Event, ledger: Ledger, check: "ToolCheck | None") -> None:
+        self._event, self._ledger, self._check = event, ledger, check
+        self.verdict: Verdict | None = None
         self._memory = Memory(ledger, event.conversation, event.agent)
         self._tools = ToolRuns(ledger, event.conversation, event.agent)
         self._key = ledger_key(event.path) if event.path else None
 
-    def start_session(self) -> Answer:
+    def start_session(self) -> str | None:
         if self._event.text("source") in _EMPTYING_SOURCES:
             self._ledger.forget_files(self._event.conversation, self._event.agent)
         self._ledger.prune()
         return self.stop()
 
-    def stop(self) -> Answer:
+    def stop(self) -> str | None:
         self._tools.drop_unfinished()
         return None
 
-    def submit_prompt(self) -> Answer:
+    def submit_prompt(self) -> str | None:
         from cltree.claude.news import mentioned_files, tell_news
 
         event = self._event
@@ -81,19 +105,19 @@ class Handler:
         self._look_for_changes()
         for path in mentioned_files(event.text("prompt"), event.resolve):
             self._memory.note_mention(path, self._tools.shell_ended_in)
-        news = tell_news(self._memory, event.root, os.path.realpath(event.folder))
-        return {"additionalContext": news} if news else None
+        return tell_news(self._memory, event.root, os.path.realpath(event.folder))
 
-    def before_tool(self) -> Answer:
+    def before_tool(self) -> str | None:
         event, knowledge = self._event, None
         self._tools.drop_unfinished()
-        if event.path and event.tool in EDIT_TOOLS:
+        if event.path and self._check:
             knowledge = self._memory.knowledge(event.path)
-            if refusal := _refusal(event, knowledge):
+            self.verdict = self._check.verdict(knowledge)
+            if self.verdict.refusal:
                 name = os.path.basename(event.path).encode(errors="replace").decode()
                 news = f"{time.time_ns()} {event.tool} of {name}"
                 self._ledger.note_activity(event.conversation, refusal=news)
-                return _denial(refusal)
+                return None
             self._ledger.note_activity(event.conversation, file=self._key)
         elif event.tool == "Read":
             return None
@@ -102,7 +126,7 @@ class Handler:
         self._tools.start(event.call, event.tool, self._key, knowledge == FRESH)
         return None
 
-    def after_tool(self) -> Answer:
+    def after_tool(self) -> str | None:
         event, has_worked = self._event, self._event.name == "PostToolUse"
         if event.path and has_worked:
             self._ledger.note_activity(event.conversation, file=self._key)
@@ -116,11 +140,10 @@ class Handler:
         self._tools.end(event.call)
         return None
 
-    def _after_read(self, path: str) -> Answer:
+    def _after_read(self, path: str) -> str | None:
         was_skipped = self._event.tool_response.get("type") == "file_unchanged"
         if was_skipped and self._memory.knowledge(path) != FRESH:
-            advice = "This file may have changed. Read it again with another offset or limit."
-            return {"additionalContext": advice}
+            return "This file may have changed. Read it again with another offset or limit."
         self._memory.note_read(path, shown=self._event.whole_text())
         return None
 
@@ -154,16 +177,3 @@ _HANDLERS = {
     "SubagentStop": Handler.stop,
     "SessionEnd": Handler.stop,
 }
-
-
-def _refusal(event: Event, knowledge: str) -> str:
-    from cltree.claude.guard import check_tool
-
-    if not (event.path and event.tool in EDIT_TOOLS):
-        return ""
-    refusal = check_tool(event.root, event.tool, event.tool_input, event.path, lambda: knowledge)
-    return f"cltree refused this (code {refusal.code}): {refusal.message}" if refusal else ""
-
-
-def _denial(reason: str) -> Answer:
-    return {"permissionDecision": "deny", "permissionDecisionReason": reason} if reason else None

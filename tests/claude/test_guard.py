@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cltree.claude.guard import SEARCH_LIMIT_BYTES, Edit, Target, check_edit, check_tool
+from cltree.claude.guard import SEARCH_LIMIT_BYTES, Edit, Target, ToolCheck, check_edit
+from cltree.claude.policy import Policy
 from cltree.state import log_path
 
 EDIT = {"old_string": "one", "new_string": "1"}
@@ -19,7 +20,9 @@ def judge(tmp_path, settings_file):
         guard = f'[guard]\nprotected = ["*.lock"]\nmode = "{mode}"'
         settings_file.write_bytes(mode if isinstance(mode, bytes) else guard.encode())
         path = str(tmp_path / name)
-        refusal = check_tool(str(tmp_path), tool, tool_input, path, lambda: knowledge)
+        refusal = (
+            ToolCheck(Policy(str(tmp_path)), tool, tool_input, path).verdict(knowledge).refusal
+        )
         return refusal and refusal.code
 
     return judge

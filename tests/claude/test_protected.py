@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from cltree.claude import protected
+from cltree.claude.links import SearchTimeoutError
 from cltree.claude.protected import protecting_pattern
 from cltree.git import join_paths, run_git, split_paths
 
@@ -92,8 +92,8 @@ def test_link_loops_and_patterns_that_backtrack_end(root):
     assert not is_protected(root, ["*a" * 40 + "b", "**/a/" * 40 + "b"], "a/" * 90 + "a" * 200)
 
 
-def test_the_search_is_bounded_but_an_exact_path_is_always_followed(root, monkeypatch):
+def test_the_search_is_bounded_but_an_exact_path_is_always_followed(root):
     (root / "vault/deep/.env").symlink_to("../../src/a.py")
-    monkeypatch.setattr(protected, "SEARCH_LIMIT_ENTRIES", 10)
-    assert not is_protected(root, [".env"], "src/a.py")
-    assert is_protected(root, ["/vault/deep/.env"], "src/a.py")
+    with pytest.raises(SearchTimeoutError):
+        protecting_pattern(str(root), [[".env"]], f"{root}/src/a.py", until=0)
+    assert protecting_pattern(str(root), [["/vault/deep/.env"]], f"{root}/src/a.py", until=0)

@@ -38,7 +38,9 @@ class Agent:
         env = {**os.environ, "CLAUDE_PROJECT_DIR": str(self.root)}
         hook = subprocess.run([CLTREE, "hook"], input=data, env=env, capture_output=True, **options)
         assert (hook.returncode, hook.stderr) == (0, b"")
-        return json.loads(hook.stdout)["hookSpecificOutput"] if hook.stdout else None
+        output = json.loads(hook.stdout or b"{}")
+        self.warning = output.get("systemMessage")
+        return output.get("hookSpecificOutput")
 
     def send(self, event, **fields):
         return self.run(self.payload(event, **fields))

@@ -61,7 +61,10 @@ def test_a_newer_ledger_is_left_alone(agent, ledger_path):
     with contextlib.closing(sqlite3.connect(ledger_path)) as database:
         database.execute("PRAGMA user_version = 99")
     before = ledger_path.read_bytes()
-    assert (agent.read("b.txt"), agent.write_refusal("c.txt")) == (None, None)
+    assert agent.read("b.txt") is None
+    answer = agent.send("PreToolUse", **agent.call("Write", "c.txt", content=""))
+    assert answer["permissionDecision"] == "ask"
+    assert "needs a newer cltree" in answer["permissionDecisionReason"]
     assert "needs a newer cltree" in logged()
     assert ledger_path.read_bytes() == before
 
@@ -74,6 +77,7 @@ def test_a_full_disk_loses_no_earlier_record(agent, root, ledger_path):
     prompt = agent.payload("UserPromptSubmit", prompt="go on")
     assert agent.run(prompt, preexec_fn=leave_room_only_for_the_log) is None
     assert "cannot use the ledger" in logged()
+    assert "this turn is not recorded" in agent.warning
     assert agent.news() == ["a.txt"]
 
 
