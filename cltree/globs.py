@@ -1,12 +1,12 @@
 """Gitignore patterns, matched one name at a time.
 
-pathspec takes longer to import than a hook may spend, and its expressions can backtrack for
-minutes on a pattern such as ``*a*a*a*a*a*a*a*b``, which a clone could bring.
+Nothing here backtracks, for a clone could bring a pattern such as ``*a*a*a*a*a*a*a*b``.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 _TOKEN = re.compile(r"\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(r"\[:(\w+):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
@@ -17,6 +17,8 @@ _CLASSES = {
 }
 _SPECIAL = frozenset("*?[\\")
 _ANY_FOLDERS = "**"
+_LONGEST_NAME = 1024
+_NOTHING = "(?!)"
 
 
 class Glob:
@@ -24,12 +26,15 @@ class Glob:
 
     def __init__(self, line: str) -> None:
         trimmed = line.rstrip(" ")
-        line = line[: len(trimmed) + trimmed.endswith("\\")]
+        backslashes = len(trimmed) - len(trimmed.rstrip("\\"))
+        line = line[: len(trimmed) + backslashes % 2]
         self.is_exception = line.startswith("!")
         line = "" if line.startswith("#") else line.removeprefix("!")
-        self._folders_only = line.endswith("/")
+        self.folders_only = line.endswith("/")
         line = line.removesuffix("/")
-        self._parts = line.removeprefix("/").split("/") if "/" in line else [_ANY_FOLDERS, line]
+        self.may_backtrack = line.count("*") > 3
+        parts = line.removeprefix("/").split("/") if "/" in line else [_ANY_FOLDERS, line]
+        self._parts = [_ANY_FOLDERS if part[1:] and not part.strip("*") else part for part in parts]
         if self._parts[-1] == _ANY_FOLDERS:  # What is inside, and not the folder itself.
             self._parts.append("*")
 
@@ -44,15 +49,31 @@ class Glob:
 
     def matching_depths(self, names: list[str]) -> set[int]:
         """Which of a file's folders match, counted from 1, and last the file itself."""
-        depths = {0}
+        depths = _depths(self._parts, names)
+        return depths - {len(names)} if self.folders_only else depths
+
+    def matching_entries(self, folder: list[str], names: Collection[str]) -> list[str]:
+        """Which names in one folder match, whatever their kind."""
+        parts = self._parts
+        last = parts[-1]
+        is_plain = _SPECIAL.isdisjoint(last)
+        if is_plain and last not in names:
+            return []
+        is_anywhere = len(parts) == 2 and parts[0] == _ANY_FOLDERS
+        if not is_anywhere and len(folder) not in _depths(parts[:-1], folder):
+            return []
+        return [last] if is_plain else list(filter(_expression(last).fullmatch, names))
+
+    def tries(self, names: list[str]) -> float:
+        """Roughly how many ways a matcher that backtracks, as git's does, may try on a path."""
+        tries = 1.0
         for part in self._parts:
             if part == _ANY_FOLDERS:
-                depths = set(range(min(depths), len(names) + 1))
+                tries *= len(names)
             else:
-                depths = {at + 1 for at in depths if at < len(names) and _fits(part, names[at])}
-            if not depths:
-                break
-        return depths - {len(names)} if self._folders_only else depths
+                for run in _runs(part)[1:-1]:
+                    tries *= max(1, *(len(re.findall(f"(?={run})", name)) for name in names))
+        return tries
 
 
 def deciding_glob(globs: list[Glob], names: list[str]) -> Glob | None:
@@ -61,34 +82,56 @@ def deciding_glob(globs: list[Glob], names: list[str]) -> Glob | None:
     return next((glob for _, glob in sorted(last_match.items()) if not glob.is_exception), None)
 
 
+def _depths(parts: list[str], names: list[str]) -> set[int]:
+    depths = {0}
+    for part in parts:
+        if part == _ANY_FOLDERS:
+            depths = set(range(min(depths), len(names) + 1))
+        else:
+            depths = {at + 1 for at in depths if at < len(names) and _fits(part, names[at])}
+        if not depths:
+            break
+    return depths
+
+
 def _fits(part: str, name: str) -> bool:
     if _SPECIAL.isdisjoint(part):
         return part == name
-    if part not in _expressions:
-        _expressions[part] = _compile(part)
-    return _expressions[part].fullmatch(name) is not None
+    return _expression(part).fullmatch(name) is not None
 
 
 _expressions: dict[str, re.Pattern[str]] = {}
 
 
-def _compile(part: str) -> re.Pattern[str]:
-    runs = [""]
-    for token in _TOKEN.findall(part):
-        if token == "*":
+def _expression(part: str) -> re.Pattern[str]:
+    if part not in _expressions:
+        runs = _runs(part)
+        # The first place where a run between stars fits is as good as any, so it is never retried.
+        middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
+        end = f".*{runs[-1]}" if runs[1:] else ""
+        _expressions[part] = re.compile(runs[0] + middle + end, re.DOTALL)
+    return _expressions[part]
+
+
+def _runs(part: str) -> list[str]:
+    """Expressions for what lies before, between and after the stars."""
+    runs, length = [""], 0
+    for token in _TOKEN.finditer(part):
+        if token[0] != "*":
+            character, length = _one_character(token[0]), length + 1
+            if character == _NOTHING or length > _LONGEST_NAME:
+                return [_NOTHING]
+            runs[-1] += character
+        elif runs[-1] or len(runs) == 1:
             runs.append("")
-        else:
-            runs[-1] += _one_character(token)
-    # The first place where a run between stars fits is as good as any, so it is never retried.
-    middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
-    return re.compile(runs[0] + middle + (f".*{runs[-1]}" if runs[1:] else ""), re.DOTALL)
+    return runs
 
 
 def _one_character(token: str) -> str:
     if token == "?":
         return "."
     if token in ("[", "\\"):  # Left open, which in git matches nothing.
-        return "(?!)"
+        return _NOTHING
     if not token.startswith("["):
         return re.escape(token[-1])
     is_negated = token[1] in "!^"
@@ -99,5 +142,5 @@ def _one_character(token: str) -> str:
         elif name in _CLASSES:
             members += _CLASSES[name]
         else:
-            return "(?!)"
+            return _NOTHING
     return f"[{'^' * is_negated}{members}]"

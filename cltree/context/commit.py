@@ -8,17 +8,18 @@ from pathlib import Path, PurePosixPath
 from cltree.context import prompts
 from cltree.files import counted, printable
 from cltree.git import GitError, join_paths, run_git, split_paths
+from cltree.rule_files import SlowPatternError
 
 _BOOKKEEPING = (".cltree/manifest.json", ".cltree/.gitignore")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def uncommitted(root: Path) -> set[str] | None:
-    """The files that differ from the last commit, or None outside a repository."""
+    """The files that differ from the last commit, or None where git cannot say."""
     try:
         unstaged = run_git(root, "ls-files", "-zmo", "--exclude-standard")
         staged = run_git(root, "diff", "-z", "--cached", "--name-only", "--relative")
-    except GitError:
+    except (GitError, SlowPatternError):
         return None
     return set(split_paths(unstaged + staged))
 
@@ -40,8 +41,9 @@ def offer_to_commit(
         return
     pathspecs = join_paths(f":(literal){path}" for path in paths)
     try:
-        run_git(root, "add", *_FROM_STDIN, stdin=pathspecs)
-        run_git(root, "commit", "-m", "Add agent context files", *_FROM_STDIN, stdin=pathspecs)
+        run_git(root, "add", *_FROM_STDIN, stdin=pathspecs, trusted=True)
+        message = "Add agent context files"
+        run_git(root, "commit", "-m", message, *_FROM_STDIN, stdin=pathspecs, trusted=True)
     except GitError as error:
         raise GitError(f"the files are written, but not committed: {error}") from None
     print("Committed.")

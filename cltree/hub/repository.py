@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cltree.git import GitError, attempt_git, failure_of, split_paths
+from cltree.git import GitError, attempt_git, config_variables, failure_of, split_paths
 from cltree.hub.journal import Journal
 
 Settings = tuple[tuple[str, str], ...]
@@ -58,6 +58,7 @@ class Repository:
                 timeout=_TIMEOUT_SECONDS,
                 environment={**self._environment(), **(environment or {})},
                 pass_fds=self.lock if command in _WRITERS else (),
+                trusted=True,
             )
         except GitError as error:
             self.journal.audit([command, *arguments], attempt, None, b"", os.fsencode(str(error)))
@@ -90,9 +91,4 @@ class Repository:
         environment = {}
         if self.is_hub:  # Named every time, or a hub without one would reach the repository above.
             environment = {"GIT_DIR": str(self.folder / ".git"), "GIT_WORK_TREE": str(self.folder)}
-        given = os.environ.get("GIT_CONFIG_COUNT", "")
-        count = int(given) if given.isdecimal() else 0
-        for name, value in (*_HOUSEKEEPING_OFF, *self.settings):
-            environment |= {f"GIT_CONFIG_KEY_{count}": name, f"GIT_CONFIG_VALUE_{count}": value}
-            count += 1
-        return environment | {"GIT_CONFIG_COUNT": str(count)}
+        return environment | config_variables((*_HOUSEKEEPING_OFF, *self.settings), os.environ)

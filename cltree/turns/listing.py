@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from cltree.git import GitError, run_git
+from cltree.rule_files import IGNORE_FILE, SlowPatternError
 from cltree.turns.store import LONGEST_JOB_SECONDS, Store
 
 _UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -68,10 +69,43 @@ def list_folder(store: Store, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
     ask: Callable[..., bytes] = partial(run_git, where, timeout=LONGEST_JOB_SECONDS)
     if not _has_repository(where, is_root=not folder):
         ask = partial(store.git, index="no-index", work_tree=where)
-    listed, ignored = together(lambda: ask(*_UNIGNORED), lambda: names(ask(*_IGNORED)))
+    try:
+        listed, ignored = together(lambda: ask(*_UNIGNORED), lambda: names(ask(*_IGNORED)))
+    except SlowPatternError:
+        return _list_by_patterns(os.path.realpath(where), ask)
     # Git also names a folder that merely holds nothing else, along with what is in it.
     ignored -= {path[: path.rstrip(b"/").rfind(b"/") + 1] for path in ignored}
     return listed, ignored
+
+
+def _list_by_patterns(root: str, ask: Callable[..., bytes]) -> tuple[bytes, set[bytes]]:
+    """The same answer from cltree's own matcher, where git's would take hours."""
+    from cltree.ignore_rules import entries_of, ignored_among, outer_files, read_rules
+
+    tracked = names(ask("ls-files", "-z"))
+    leading = {
+        path[: at + 1] for path in tracked for at, byte in enumerate(path) if byte == ord("/")
+    }
+    listed = set(tracked)
+    ignored: set[bytes] = set()
+    outer = [each for place in outer_files(root, IGNORE_FILE, ask) for each in read_rules(*place)]
+    waiting = [(root, b"", outer, False)]
+    while waiting:
+        folder, prefix, rules, is_ignored = waiting.pop()
+        entries = entries_of(folder)
+        if not is_ignored:
+            rules = read_rules(os.path.join(folder, IGNORE_FILE), folder) + rules
+        matched = set(entries) if is_ignored else ignored_among(rules, folder, entries)
+        for name, is_folder in entries.items():
+            where, path = os.path.join(folder, name), prefix + os.fsencode(name) + b"/" * is_folder
+            is_repository = is_folder and os.path.lexists(os.path.join(where, ".git"))
+            if path in tracked or (is_repository and path[:-1] in tracked):
+                continue
+            if path in leading or (is_folder and not is_repository and name not in matched):
+                waiting.append((where, path, rules, name in matched))
+            else:
+                (ignored if name in matched else listed).add(path)
+    return b"".join(path + b"\0" for path in sorted(listed)), ignored
 
 
 def _has_repository(folder: str, *, is_root: bool) -> bool:

@@ -19,6 +19,8 @@ def committed_content(root: Path, path: str) -> bytes | None:
     entry = run_git(folder, "ls-tree", "-lz", "HEAD", "--", name, environment=literal).split()
     if not entry or entry[1] != b"blob":
         return None
+    if not entry[3].isdigit():
+        raise CltreeError("HEAD's copy is missing, or this partial clone has not fetched it")
     if int(entry[3]) > LARGEST:
         raise CltreeError(f"HEAD's copy is over {spell_size(LARGEST)}")
     return run_git(folder, "cat-file", "blob", entry[2].decode())

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.git import GitError, run_git, split_paths
+from cltree.rule_files import IGNORE_FILE, SlowPatternError, has_rules
 from cltree.workspace.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.model import ROOT, join
 
@@ -24,7 +25,10 @@ def list_files(
     depth: int | None,
     on_notice: Callable[[str], object] = lambda notice: None,
 ) -> list[str]:
-    """The paths of files and links, relative and in the tree's order."""
+    """The paths of files and links, relative and in the tree's order.
+
+    An ignore file that cannot be read is an error, or the list would hold what it hides.
+    """
     walk = _Walk(os.path.realpath(root), show_hidden, on_notice)
     level, levels_read = {ROOT: walk.start()}, 0
     while level and levels_read != depth:
@@ -65,6 +69,7 @@ class _Scan(NamedTuple):
     folders: list[str]
     files: list[str]
     has_git: bool = False
+    has_ignore_file: bool = False
     problem: str = ""
 
 
@@ -109,7 +114,9 @@ class _Walk:
         doubtful: dict[str, dict[str, bool]] = {}
         for folder, tracked in level.items():
             scan = self._scanned_ahead.pop(folder, None) or self._scan(folder)
-            folders, files, has_git, problem = scan
+            folders, files, has_git, has_ignore_file, problem = scan
+            if has_ignore_file:
+                has_rules(self._prefix + join(folder, IGNORE_FILE))
             if problem:
                 self._on_notice(f"cannot read {folder or self._prefix}: {problem}")
             if has_git and folder != ROOT:
@@ -126,6 +133,9 @@ class _Walk:
             if names:
                 doubtful[folder] = names
         ignored = self._ignores.among(doubtful)
+        for error in self._ignores.refused.values():
+            if not isinstance(error, SlowPatternError):
+                raise error
         while self._ignores.notices:
             self._on_notice(self._ignores.notices.pop(0))
         for folder in doubtful:
@@ -148,16 +158,19 @@ class _Walk:
 
     def _scan(self, folder: str) -> _Scan:
         where, prefix = self._prefix + folder, join(folder, "")
-        folders, files, has_git = [], [], False
+        folders, files, has_git, has_ignore_file = [], [], False, False
         if folder != ROOT and where in _SYSTEM_FOLDERS:
             return _Scan([], [])
         try:
             with os.scandir(where + "/.") as entries:  # The dot fails if it cannot be entered.
                 for entry in entries:
                     name = entry.name
-                    if name[0] == "." and (name == GIT_FOLDER or not self._show_hidden):
+                    if name[0] == ".":
                         has_git |= name == GIT_FOLDER
-                    elif entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                        has_ignore_file |= name == IGNORE_FILE
+                        if name == GIT_FOLDER or not self._show_hidden:
+                            continue
+                    if entry.is_file(follow_symlinks=False) or entry.is_symlink():
                         files.append(prefix + name)
                     elif entry.is_dir():
                         folders.append(prefix + name)
@@ -165,7 +178,7 @@ class _Walk:
             return _Scan([], [])
         except OSError as error:
             return _Scan([], [], problem=error.strerror or "unreadable")
-        return _Scan(sorted(folders), sorted(files), has_git)
+        return _Scan(sorted(folders), sorted(files), has_git, has_ignore_file)
 
 
 def _blind_to_case(paths: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which entries are ignored. Git decides in a repository, and pathspec outside one."""
+"""Which entries are ignored. Git decides in a repository, and the patterns outside one."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cltree.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.rule_files import IGNORE_FILE, RuleFileError, has_rules
 from cltree.workspace.model import ROOT, ancestors, join, split
 
 if TYPE_CHECKING:
-    from cltree.workspace.patterns import Rule
+    from cltree.ignore_rules import Rules
 
 GIT_FOLDER = ".git"
-IGNORE_FILE = ".gitignore"
 _SUBMODULE_MODE = "160000"
 
 
@@ -27,13 +29,15 @@ class Ignores:
         self.notices: list[str] = []
         self.found: dict[str, int] = {}
         """Repositories that were met, and when. The caller empties it."""
+        self.refused: dict[str, RuleFileError] = {}
+        """Folders in and below which git cannot be asked, for one of its files of rules."""
         self._unfinished: dict[str, int] = {}
         self._complaints: set[str] = set()
         self._spared: dict[str, set[str]] = defaultdict(set)
         self._root = root
         self._spare_tracked = spare_tracked
         self._repositories: dict[str, str | None] = {}
-        self._rules: dict[str, list[tuple[str, Rule]]] = {}
+        self._rules: dict[str, list[Rules]] = {}
         self._tracked: dict[str, set[str]] = {}
 
     def among(self, entries: Mapping[str, Mapping[str, bool]]) -> set[str]:
@@ -41,7 +45,8 @@ class Ignores:
         groups: dict[str | None, list[str]] = defaultdict(list)
         for folder, names in entries.items():
             if names:
-                groups[self.repository_of(folder)].append(folder)
+                repository = self.repository_of(folder)
+                groups[None if self._is_refused(folder) else repository].append(folder)
         ignored: set[str] = set()
         for repository, folders in groups.items():
             if repository is not None:
@@ -51,6 +56,8 @@ class Ignores:
                     continue
                 except GitError:
                     pass  # A folder changed under git's feet; the patterns are the next best.
+                except RuleFileError as error:
+                    self._refuse(repository, error)
             for folder in folders:
                 ignored |= self._ask_patterns(folder, entries[folder])
         return ignored
@@ -58,6 +65,21 @@ class Ignores:
     def forget(self, folder: str) -> None:
         self._repositories.pop(folder, None)
         self._rules.pop(folder, None)
+        self.refused.pop(folder, None)
+
+    def complain(self, error: Exception) -> None:
+        if str(error) not in self._complaints:
+            self._complaints.add(str(error))
+            self.notices.append(str(error))
+
+    def _refuse(self, folder: str, error: RuleFileError) -> None:
+        self.refused[folder] = error
+        self.complain(error)
+
+    def _is_refused(self, folder: str) -> bool:
+        return bool(self.refused) and not self.refused.keys().isdisjoint(
+            [folder, *ancestors(folder)]
+        )
 
     def forget_tracked(self) -> None:
         self._tracked.clear()
@@ -86,8 +108,11 @@ class Ignores:
     def repository_of(self, folder: str) -> str | None:
         """The folder in which to ask git about this one's entries, if git can be asked."""
         if folder not in self._repositories:
-            if _is_utf16(f"{self._root}/{folder}/{IGNORE_FILE}"):  # Git silently skips it.
-                self.notices.append(f"{join(folder, IGNORE_FILE)} is UTF-16; save it as UTF-8")
+            try:
+                if _is_utf16(os.path.join(self._root, folder, IGNORE_FILE)):  # Git skips it.
+                    self.notices.append(f"{join(folder, IGNORE_FILE)} is UTF-16; save it as UTF-8")
+            except RuleFileError as error:
+                self._refuse(folder, error)
             now, git_time = time.time_ns(), self._git_time(folder)
             if (git_time or folder == ROOT) and self._starts_repository(folder):
                 self._repositories[folder], self.found[folder] = folder, now
@@ -119,9 +144,10 @@ class Ignores:
             return folder == ROOT and not _check_ignore(top, [prefix.removesuffix("/")])
         except GitError as error:
             if not isinstance(error, GitMissingError) and "not a git repo" not in str(error):
-                if str(error) not in self._complaints:
-                    self.notices.append(str(error))
-                self._complaints.add(str(error))
+                self.complain(error)
+            return False
+        except RuleFileError as error:
+            self._refuse(folder, error)
             return False
 
     def _ask_git(
@@ -142,27 +168,30 @@ class Ignores:
         return {join(repository, path) for path in ignored}
 
     def _ask_patterns(self, folder: str, names: Mapping[str, bool]) -> set[str]:
-        rules = self._rules_in(folder)
-        ignored = set()
-        for name, is_folder in names.items() if rules else ():
-            path = join(folder, name)
-            for base, rule in rules:
-                if rule.matches(path[len(base) :], is_folder):
-                    if rule.ignores:
-                        ignored.add(path)
-                    break
-        return ignored
+        from cltree.ignore_rules import ignored_among  # A repository seldom needs it.
 
-    def _rules_in(self, folder: str) -> list[tuple[str, Rule]]:
-        """The rules that apply in a folder, strongest first, each with its file's folder."""
+        where = os.path.join(self._root, folder)
+        return {join(folder, name) for name in ignored_among(self._rules_in(folder), where, names)}
+
+    def _rules_in(self, folder: str) -> list[Rules]:
+        """The rules that apply in a folder, strongest first."""
         if folder not in self._rules:
-            rules = self._rules_in(split(folder)[0]) if folder else []
-            path = os.path.join(self._root, folder, IGNORE_FILE)
-            if os.path.isfile(path) and not os.path.islink(path):
-                from cltree.workspace.patterns import read_rules  # Slow to import.
+            from cltree.ignore_rules import outer_files, read_rules
 
-                rules = [(join(folder, ""), rule) for rule in read_rules(path)] + rules
-            self._rules[folder] = rules
+            where = os.path.normpath(os.path.join(self._root, folder))
+            files, inherited = [(os.path.join(where, IGNORE_FILE), where)], []
+            if self.repository_of(folder) == folder:
+                with suppress(GitError):
+                    files += outer_files(where, IGNORE_FILE, partial(run_git, where))
+            elif folder:
+                inherited = self._rules_in(split(folder)[0])
+            own = []
+            for path, base in files:
+                try:
+                    own += read_rules(path, base)
+                except RuleFileError as error:
+                    self._refuse(folder, error)
+            self._rules[folder] = own + inherited
         return self._rules[folder]
 
 
@@ -176,7 +205,7 @@ def tracked_though_ignored(where: str) -> set[str]:
 
 def _is_utf16(path: str) -> bool:
     try:
-        if not os.path.isfile(path):
+        if not has_rules(path):
             return False
         with open(path, "rb") as file:
             return file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

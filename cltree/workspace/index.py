@@ -7,10 +7,11 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from cltree.rule_files import IGNORE_FILE
 from cltree.workspace.contents import Contents
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, SIZE_BITS, read_folder, stamp_of
 from cltree.workspace.early import early_marks
-from cltree.workspace.ignores import GIT_FOLDER, IGNORE_FILE, Ignores
+from cltree.workspace.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.marks import Marks
 from cltree.workspace.model import ROOT, Kind, Listing, Mark, ancestors, join, make_listing, split
 

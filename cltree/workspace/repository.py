@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from cltree.git import run_git, split_paths
-from cltree.workspace.ignores import IGNORE_FILE, tracked_though_ignored
+from cltree.ignore_rules import outer_files
+from cltree.rule_files import IGNORE_FILE
+from cltree.workspace.ignores import tracked_though_ignored
 from cltree.workspace.model import Status
 
 _STATUS_SECONDS = 300
@@ -61,7 +64,9 @@ def examine(where: str, before: Report | None) -> Report:
     shared = reference or "packed-refs", "packed-refs", "reftable/tables.list"
     state |= sign(f"{common}/{name}" for name in shared)
     state |= sign([f"{common}/config", f"{own}/config.worktree", *_user_configs()])
-    rules = sign(_rule_files(where, prefix, common))
+    ask = partial(run_git, where)
+    outer = outer_files(os.path.normpath(where), IGNORE_FILE, ask, (prefix, common))
+    rules = sign(path for path, _ in outer)
     branch = reference.removeprefix("refs/heads/") or _ask(where, "rev-parse", "--short", "HEAD")
     statuses = dict(_statuses(where, prefix))
     spared = tracked_though_ignored(where)
@@ -87,19 +92,9 @@ def _user_configs() -> list[str]:
     return [named] if named else [os.path.expanduser("~/.gitconfig"), f"{_user_folder()}/config"]
 
 
-def _rule_files(where: str, prefix: str, common: str) -> Iterator[str]:
-    yield f"{common}/info/exclude"
-    above = os.path.normpath(where)
-    for _ in range(prefix.count("/")):
-        above = os.path.dirname(above)
-        yield os.path.join(above, IGNORE_FILE)
-    chosen = _ask(where, "config", "--path", "core.excludesFile")
-    yield os.path.join(above, chosen) if chosen else f"{_user_folder()}/ignore"
-
-
 def _statuses(where: str, prefix: str) -> Iterator[tuple[str, Status]]:
     # A submodule is asked on its own, and an untracked folder is one line however large it is.
-    options = "--porcelain", "-z", "--untracked-files=normal", "--ignore-submodules=dirty"
+    options = "--porcelain", "-z", "--untracked-files=normal"
     records = iter(
         split_paths(run_git(where, "status", *options, "--", ".", timeout=_STATUS_SECONDS))
     )

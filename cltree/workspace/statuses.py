@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from cltree.git import GitError
+from cltree.rule_files import RuleFileError
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, Kind, Mark, Status, ancestors, join, split
 from cltree.workspace.repository import Report, checked_by_git, examine, is_current
@@ -137,11 +138,11 @@ class Statuses:
         before = self._reports.get(repository)
         try:
             report, untouched = job.answer.result()
-        except GitError as error:
+        except (GitError, RuleFileError) as error:
             where = os.path.join(index.root, repository)
             is_gone = "not a git repo" in str(error) or not os.path.isdir(where)
             if repository not in self._failed and not is_gone:
-                index.ignores.notices.append(str(error))
+                index.ignores.complain(error)
             self._failed.add(repository)
             if self._reports.pop(repository, None):
                 self._roll_up()

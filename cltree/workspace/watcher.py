@@ -123,6 +123,8 @@ class Watcher:
                 if usable == before:
                     return None
             except RuntimeError as error:
+                if str(error).startswith("Error creating"):  # No inotify instance is left.
+                    return None
                 raise WatchLostError from error
             else:
                 return [_Group(usable, events)]

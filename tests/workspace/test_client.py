@@ -82,7 +82,7 @@ from cltree.app.tree import View, Workspace
 workspace = Workspace(sys.argv[1], View())
 workspace.start()
 assert workspace.wait(30, indexed=True)
-print(workspace.pid, *{"watchfiles", "pathspec", "frizbee"} & set(sys.modules), flush=True)
+print(workspace.pid, *{"watchfiles", "frizbee"} & set(sys.modules), flush=True)
 os._exit(0)
 """
     pid, *heavy = subprocess.check_output([sys.executable, "-c", script, tmp_path]).split()
