@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from itertools import count
 
 from cltree.errors import CltreeError
@@ -14,6 +15,8 @@ from cltree.hub.repository import Repository
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
 
+_NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f/~^:?*\[\\]|\.\.+|@\{")
+
 
 def pull(place: Place) -> dict[str, str]:
     """Make a branch for each line of work that the user lacks. Returns their commits, by name."""
@@ -23,8 +26,9 @@ def pull(place: Place) -> dict[str, str]:
             raise CltreeError(f"{place.clone} has lost its repository; run cltree hub sync")
         source, hub = _repositories(place)
         branches = {}
-        for commit, name in work.unsaved_tips(source, hub, marker, ["refs/heads"]).items():
-            branch = _free_name(source, f"hub-{name.replace('/', '-')}-{commit[:7]}")
+        tips = work.unsaved_tips(source, hub, marker, ["refs/heads"], everywhere=True)
+        for commit, name in tips.items():
+            branch = _free_name(source, f"hub-{_NOT_IN_A_BRANCH.sub('-', name)}-{commit[:7]}")
             shallow = ["--update-shallow"] * source.is_shallow()
             source.having(LOCAL_TRANSPORT).run(
                 *FETCH, *shallow, "--", str(place.clone), f"{commit}:refs/heads/{branch}"
@@ -32,7 +36,7 @@ def pull(place: Place) -> dict[str, str]:
             if source.commit(f"refs/heads/{branch}") != commit:
                 raise CltreeError(f"commit {commit[:7]} did not reach {place.top}")
             branches[branch] = commit
-        if paths := work.uncommitted(hub, marker):
+        if paths := work.uncommitted(hub, marker) + work.in_other_checkouts(hub):
             hub.journal.warn(f"uncommitted work stays in the hub: {some_of(paths)}")
         return branches
 
@@ -52,7 +56,8 @@ def remove(place: Place, *, force: bool) -> None:
                 clone.clear_stale_locks(place.clone)
                 checkout.move_back(hub, marker)
             refs = ["refs/heads", "refs/tags", "refs/stash"]
-            if own := work.own_work(source, hub, marker, refs) + work.hidden_from_status(hub):
+            own = work.own_work(source, hub, marker, refs, everywhere=True)
+            if own := own + work.hidden_from_status(hub) + work.in_other_checkouts(hub):
                 raise work.HubHoldsWorkError(own)
         clone.delete(place.scratch)
         os.rename(place.clone, place.scratch)

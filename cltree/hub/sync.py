@@ -225,7 +225,7 @@ class _Sync:
         changes = commits.changes_between(hub, old, target)
         if self.options.force:
             checkout.discard_work(hub, old)
-        elif ignored := work.in_the_way(hub, changes):
+        elif ignored := work.in_the_way(hub, changes) + work.in_dropped_submodules(hub, changes):
             raise work.HubHoldsWorkError(ignored)
         marker.moving = [old, target]
         marker.save(hub.folder)

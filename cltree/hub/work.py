@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cltree.errors import CltreeError
-from cltree.git import split_paths
+from cltree.git import GitError, split_paths
 from cltree.hub.clone import Marker
 from cltree.hub.commits import ABSENT, SUBMODULE, Change
 from cltree.hub.repository import Repository
 from cltree.hub.stored import some_of
+from cltree.hub.worktrees import inner_checkouts, linked_worktrees
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
@@ -53,13 +54,24 @@ def uncommitted(hub: Repository, marker: Marker) -> list[str]:
 
 
 def unsaved_tips(
-    source: Repository, hub: Repository, marker: Marker, refs: list[str]
+    source: Repository,
+    hub: Repository,
+    marker: Marker,
+    refs: list[str],
+    *,
+    everywhere: bool = False,
 ) -> dict[str, str]:
-    """Of HEAD and these refs, the commits that neither a sync made nor the user has, by name."""
+    """Of HEAD and these refs, the commits that neither a sync made nor the user has, by name.
+
+    With `everywhere`, the HEAD of each linked worktree counts too.
+    """
     listed = hub.text("for-each-ref", "--format=%(objectname) %(refname:short)", *refs)
     tips = dict(line.split(" ", 1) for line in listed.split("\n") if line)
     if head := hub.commit("HEAD"):
         tips.setdefault(head, "HEAD")
+    for worktree in linked_worktrees(hub) if everywhere else ():
+        if worktree.head:
+            tips.setdefault(worktree.head, f"worktree {worktree.folder.name}")
     shared = set(source.text("for-each-ref", "--format=%(objectname)", *refs).split())
     return {
         commit: name
@@ -71,10 +83,36 @@ def unsaved_tips(
     }
 
 
-def own_work(source: Repository, hub: Repository, marker: Marker, refs: list[str]) -> list[str]:
-    tips = unsaved_tips(source, hub, marker, refs)
+def own_work(
+    source: Repository,
+    hub: Repository,
+    marker: Marker,
+    refs: list[str],
+    *,
+    everywhere: bool = False,
+) -> list[str]:
+    tips = unsaved_tips(source, hub, marker, refs, everywhere=everywhere)
     commits = [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]
     return commits + uncommitted(hub, marker)
+
+
+def in_other_checkouts(hub: Repository) -> list[str]:
+    """Uncommitted work in the hub's worktrees, wherever they lie, and inner repositories' work."""
+    linked = {each.folder for each in linked_worktrees(hub) if each.folder.is_dir()}
+    found = []
+    for folder in sorted({*linked, *inner_checkouts(hub)}):
+        name = folder.relative_to(hub.folder) if folder.is_relative_to(hub.folder) else folder
+        other = replace(hub, folder=folder)
+        try:
+            paths = [each.path for each in differences(other)] + hidden_from_status(other)
+            found += [f"{name}/{path}" for path in paths]
+            if (folder / ".git").is_dir() and other.run(
+                "rev-list", "-1", "--all", "--not", "--remotes"
+            ):
+                found.append(f"unpushed commits in {name}")
+        except GitError:
+            found.append(f"{name}, which git cannot read")
+    return found
 
 
 def hidden_from_status(hub: Repository) -> list[str]:
@@ -102,6 +140,17 @@ def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
     added = (c.path for c in changes if c.old_mode == ABSENT and c.mode != SUBMODULE)
     found = {file for path in added for file in files_at(hub, path)}
     return sorted(path for path in found if path.casefold() not in leaving)
+
+
+def in_dropped_submodules(hub: Repository, changes: list[Change]) -> list[str]:
+    """Worktrees and repositories that would be deleted with the submodule around them."""
+    dropped = (hub.folder / c.path for c in changes if (c.old_mode, c.mode) == (SUBMODULE, ABSENT))
+    return [
+        str(inner.relative_to(hub.folder))
+        for folder in dropped
+        if (folder / ".git").exists()
+        for inner in inner_checkouts(replace(hub, folder=folder))
+    ]
 
 
 def files_at(hub: Repository, path: str) -> list[str]:
