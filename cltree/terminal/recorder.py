@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from cltree.errors import CltreeError
 
@@ -12,10 +13,7 @@ class Recorder:
         self.path = path
         self.failure = ""
         try:
-            # Private, as it holds the conversation; new, so that a slip overwrites no work.
-            self._fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
-            self._fd = self._open_if_empty()
+            self._fd = _open_privately(path)
         except OSError as error:
             raise CltreeError(f"cannot record to {path}: {error.strerror}") from None
 
@@ -26,10 +24,19 @@ class Recorder:
         except OSError as error:
             self.failure = f"the recording in {self.path} is cut short: {error.strerror}"
 
-    def _open_if_empty(self) -> int:
-        try:
-            if os.path.isfile(self.path) and os.path.getsize(self.path):
-                raise CltreeError(f"cannot record to {self.path}: it exists and is not empty")
-            return os.open(self.path, os.O_WRONLY | os.O_NONBLOCK)
-        except OSError as error:
-            raise CltreeError(f"cannot record to {self.path}: {error.strerror}") from None
+
+def _open_privately(path: str) -> int:
+    """Private, as it holds the conversation; empty, so that a slip overwrites no work."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NONBLOCK, 0o600)
+    try:
+        found = os.fstat(descriptor)
+        if stat.S_ISREG(found.st_mode):  # A pipe or a device keeps nothing, and is not ours.
+            if found.st_size:
+                raise CltreeError(f"cannot record to {path}: it exists and is not empty")
+            if found.st_uid != os.geteuid():
+                raise CltreeError(f"cannot record to {path}: it belongs to another user")
+            os.fchmod(descriptor, 0o600)
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
