@@ -11,7 +11,7 @@ from pathlib import Path
 from cltree.app.desk import Desk
 from cltree.app.selection import gravest, warning_about
 from cltree.claude.launch import SHELLS, Launch
-from cltree.claude.mentions import UnattachableError, change_directory, mention
+from cltree.claude.mentions import UnattachableError, change_directory, joined, mention
 from cltree.terminal.session import Session
 
 Lines = tuple[int, int] | None
@@ -102,7 +102,7 @@ class InsertController:
         text, folder = self._waiting_command, self._child_folder()
         try:
             if mentions := [self._spell(*each, folder) for each in self._waiting_paths]:
-                text = f" {' '.join(mentions)} "
+                text = joined(mentions)
         except UnattachableError as error:  # Claude has moved, and the full path will not do.
             self._desk.notify(str(error), warning=True)
         self._waiting_paths, self._waiting_command = {}, ""
@@ -111,8 +111,10 @@ class InsertController:
             self._session.paste(text)
 
     def _spell(self, path: Path, lines: Lines, folder: Path | None) -> str:
+        # An unknown program, such as ssh, may hold a shell that expands "!" from its history.
+        may_be_shell = self._is_shell or (not self._is_claude and "!" in str(path))
         return mention(
-            path, self._root, folder, lines=lines, for_shell=self._is_shell and not self._state
+            path, self._root, folder, lines=lines, for_shell=may_be_shell and not self._state
         )
 
     def _child_folder(self) -> Path | None:

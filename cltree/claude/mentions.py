@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 from cltree.errors import CltreeError
@@ -17,6 +18,13 @@ _PLAIN = re.compile(r"[\w./-]*\w", re.ASCII)
 # It trims a path as JavaScript does, to which U+FEFF is a space too.
 _SPACE = re.compile(r"[\s\ufeff]")
 _LIVE_IN_SHELL = re.compile(r'[$`!"\\]')  # Even between double quotes.
+# Any line may become a command: Claude Code runs one that starts with "!", whenever that is typed.
+# Its mentions know double quotes and no escapes, so what those leave live is refused.
+_RUNS_IN_QUOTES = re.compile(r"`|\$[({\[]")
+_ESCAPES_A_QUOTE = re.compile(r"""\\(?=['"]|\Z)""")
+_AFTER_APOSTROPHE = re.compile(r"'.*?([;&|<>])")  # It would close one that the user had typed.
+_LIVE_BESIDE_A_QUOTE = re.compile(r"[;&|<>(){}\[\]*?$!'\\]")
+_LIVE_IN_FOLDER = re.compile(r'[;&|<>"\\]|\((?![\w. -]*\))')
 
 
 class UnattachableError(CltreeError):
@@ -37,6 +45,8 @@ def mention(
     text = str(path.relative_to(root) if is_relative else path)
     if reason := _why_unsafe(text) or _why_unattachable(text):
         raise UnattachableError(f"cannot attach {printable(path.name)}: {reason}")
+    if live := _shell_syntax(text, is_single_quoted=for_shell):
+        raise UnattachableError(f"a shell could run {live}, so not inserted: {path.name}")
     if text.startswith(("~", '"')) or _SPACE.match(text):
         text = f"./{text}"
     if text.endswith(" (agent)"):  # Without the slash it would name a subagent.
@@ -54,7 +64,31 @@ def change_directory(folder: Path, *, is_claude: bool) -> str:
     text = str(folder.absolute())
     if reason := _why_unsafe(text) or (is_claude and _why_trimmed(text)):
         raise UnattachableError(f"cannot move to {printable(folder.name)}: {reason}")
+    patterns = (_RUNS_IN_QUOTES, _LIVE_IN_FOLDER) if is_claude else (_ESCAPES_A_QUOTE,)
+    if live := _first_match(text, *patterns):
+        raise UnattachableError(f"a shell could run {live}, so not inserted: {folder.name}")
     return f"/cd {text}" if is_claude else f"cd {shlex.quote(text)}"
+
+
+def joined(mentions: Iterable[str]) -> str:
+    """The text of one paste. It leaves no quote open, which would undo those of the next name."""
+    closed = (
+        each + ' "' * (each.count('"') % 2 and not each.startswith("@'")) for each in mentions
+    )
+    return f" {' '.join(closed)} "
+
+
+def _shell_syntax(text: str, *, is_single_quoted: bool) -> str | None:
+    if is_single_quoted:  # To fish, a backslash is an escape there too.
+        return _first_match(text, _ESCAPES_A_QUOTE)
+    if '"' in text:  # Such a name attaches only without quotes around it.
+        return _first_match(text, _RUNS_IN_QUOTES, _LIVE_BESIDE_A_QUOTE)
+    return _first_match(text, _RUNS_IN_QUOTES, _ESCAPES_A_QUOTE, _AFTER_APOSTROPHE)
+
+
+def _first_match(text: str, *patterns: re.Pattern[str]) -> str | None:
+    matches = (pattern.search(text) for pattern in patterns)
+    return next((match[match.lastindex or 0] for match in matches if match), None)
 
 
 def _why_unsafe(text: str) -> str | None:

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import subprocess
 import sys
@@ -5,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from cltree.claude.mentions import UnattachableError, change_directory, mention
+from cltree.claude.mentions import UnattachableError, change_directory, joined, mention
 
 ROOT = Path("/project")
 AWKWARD_NAMES = [
     *("src/a.py", "my file.txt", "메모", "copy(1)", "c++", "😀", "[x]", "*", "-rf", "$HOME"),
     *("~", "~draft", "~dir/f", "dot.", "dash-", " lead", "two  spaces", "no\u00a0break"),
-    *("it's", 'a"b', '"lead', '"a"b', "a\\b", "a @b", "a:1", "%41", "x (agent)"),
+    *("it's", 'a"b', '"lead', '"a"b', "a\\b", "a @b", "a:1", "%41", "x (agent)", "$id.tsx"),
 ]
 
 
@@ -97,10 +98,40 @@ def test_claude_code_attaches_awkward_names_and_folders(claude, tmp_path, has_mo
     cwd = tmp_path / "src" if has_moved else tmp_path
     mentions = [mention(tmp_path / n, tmp_path, cwd) for n in [*AWKWARD_NAMES, "a folder", "."]]
 
-    command = [claude.program, "--print", f"see {' '.join(mentions)} please"]
+    command = [claude.program, "--print", f"see{joined(mentions)}please"]
     subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=True)
 
     (request,) = claude.turns()
     assert [name for name in AWKWARD_NAMES if f"text-{name.encode().hex()}." not in request] == []
     assert "inner-entry" in request
     assert "root-entry" in request
+
+
+HOSTILE_NAMES = [
+    *("a$(touch RAN).txt", "a`touch RAN`", "${x:=$(touch RAN)}", "$[1]", "a;touch RAN;b"),
+    *("a|touch RAN", "a&touch RAN", "a>RAN", 'a">RAN"b', 'a";>RAN;"b', "a\\", "a';>RAN;'b"),
+    *('a"b', "it's", "$id.tsx", "a\\;>RAN", "a<(touch RAN)"),
+]
+
+
+def spellings(spell):
+    for name in HOSTILE_NAMES:
+        with contextlib.suppress(UnattachableError):
+            yield spell(ROOT / name)
+
+
+@pytest.mark.parametrize("for_shell", [False, True])
+def test_no_name_runs_in_a_shell_alone_or_beside_others(tmp_path, for_shell):
+    mentions = list(spellings(lambda path: mention(path, ROOT, ROOT, for_shell=for_shell)))
+    lines = [joined([each]) for each in mentions]
+    lines += [joined([first, second, first]) for first in mentions for second in mentions]
+    lines += spellings(lambda path: change_directory(path, is_claude=not for_shell))
+    assert len(mentions) >= 9
+    script = 'for line; do (eval "true $line"); if [ -e RAN ]; then echo "$line"; rm RAN; fi; done'
+    done = subprocess.run(["bash", "-c", script, "-", *lines], cwd=tmp_path, capture_output=True)
+    assert done.stdout == b""
+
+
+@pytest.mark.parametrize("name", ["$id.tsx", "($lang).$.tsx", "Q&A.md", "[id].tsx", "(auth)"])
+def test_names_that_frameworks_use_are_inserted(name):
+    assert mention(ROOT / name, ROOT, ROOT) == f'@"{name}"'
