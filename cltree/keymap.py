@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
 ANYWHERE = "anywhere"
@@ -31,11 +32,26 @@ LABELS = {
 }
 
 
+class Effect(Enum):
+    """What a key does beyond looking. None of these happens in the middle of typed text."""
+
+    ACTS = auto()
+    """Waits for a moment of quiet, and asks if it may be the end of a word."""
+    TAKES_OVER = auto()
+    """The same, and asks unless the cursor has just been moved."""
+    WRITES = auto()
+    """Always asks."""
+    ASKS = auto()
+    """Writes, after a question that its handler words and opens."""
+
+
 class Action(NamedTuple):
     name: str
     keys: tuple[str, ...]
     contexts: tuple[str, ...]
     description: str
+    effect: Effect | None = None
+    question: str = ""
 
 
 _TREE = ("tree",)
@@ -50,7 +66,14 @@ ACTIONS = (
     Action("quit", ("ctrl+q",), (ANYWHERE,), "quit"),
     Action("choose", ("enter",), (*_FILES, "turns"), "insert as @path; open or close the folder"),
     Action("mention", ("@",), _TREE, "insert the selection, or this file or folder"),
-    Action("change_directory", ("c",), _TREE, "insert the command that moves to this folder"),
+    Action(
+        "change_directory",
+        ("c",),
+        _TREE,
+        "insert the command that moves to this folder",
+        Effect.ACTS,
+        "Insert the command that moves here?",
+    ),
     Action("back", ("escape", "tab"), _LISTS, "go back"),
     Action("down", ("j", "down"), _MOVES, "down"),
     Action("up", ("k", "up"), _MOVES, "up"),
@@ -66,17 +89,30 @@ ACTIONS = (
     Action("show_ignored", ("i",), _TREE, "show ignored files"),
     Action("changed_only", ("m",), _TREE, "show only marked files"),
     Action("refresh", ("r",), _TREE, "read the project again"),
-    Action("clear_marks", ("x",), _TREE, "clear the selection, or else the marks"),
+    Action(
+        "clear_marks",
+        ("x",),
+        _TREE,
+        "clear the selection, or else the marks",
+        Effect.ACTS,
+        "Clear the selection or the marks?",
+    ),
     Action("follow", ("f",), _TREE, "follow the file that Claude is working on"),
     Action("preview", ("p",), _FILES, "preview the file"),
     Action("diff", ("d",), _FILES, "show what changed in the file"),
     Action("next_change", ("n",), _FILES, "the next unreviewed change"),
     Action("previous_change", ("N",), _FILES, "the previous unreviewed change"),
     Action("turns", ("t",), ("tree", "turns"), "list the turns"),
-    Action("restore", ("u",), (*_FILES, "turns"), "restore the file, or in that list the turn"),
-    Action("sync_hub", ("S",), _TREE, "sync the hub"),
-    Action("edit", ("e",), _TREE, "open in your editor"),
-    Action("copy_path", ("y",), _TREE, "copy the path"),
+    Action(
+        "restore",
+        ("u",),
+        (*_FILES, "turns"),
+        "restore the file, or in that list the turn",
+        Effect.ASKS,
+    ),
+    Action("sync_hub", ("S",), _TREE, "sync the hub", Effect.WRITES, "Sync the hub?"),
+    Action("edit", ("e",), _TREE, "open in your editor", Effect.TAKES_OVER, "Open your editor?"),
+    Action("copy_path", ("y",), _TREE, "copy the path", Effect.ACTS, "Copy the path?"),
     Action("narrower", ("<",), _TREE, "make the tree narrower"),
     Action("wider", (">",), _TREE, "make the tree wider"),
     Action("hide_tree", ("z",), _TREE, "hide the tree until it next has the keyboard"),
@@ -99,6 +135,7 @@ ACTIONS = (
     Action("yes", ("y", "Y"), ("question",), "yes"),
     Action("no", ("n", "N", "escape", "ctrl+c"), ("question",), "no"),
 )
+BY_NAME = {action.name: action for action in ACTIONS}
 
 
 def normalise_key(spelling: str) -> str:

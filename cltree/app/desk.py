@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 import traceback
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,12 @@ class Mode:
     in_tree: bool = False
     cover: Widget | None = None
     """Shown in the pane's place while this mode lasts."""
+    entered_at: float = 0
+
+    @property
+    def is_question(self) -> bool:
+        """It has the actions ``yes`` and ``no``, and any other key stands for ``no``."""
+        return self.context == "question"
 
 
 @dataclass
@@ -52,6 +59,7 @@ class Desk:
     """
 
     keymap: Keymap
+    clock: Callable[[], float] = time.monotonic
     modes: list[Mode] = field(default_factory=list)
     actions: dict[str, Handler] = field(default_factory=dict)
     """Handlers for the actions that the top mode leaves alone."""
@@ -68,6 +76,7 @@ class Desk:
 
     def enter(self, mode: Mode) -> None:
         if mode not in self.modes:
+            mode.entered_at = self.clock()
             self.modes.append(mode)
             self.changed()
 
@@ -82,16 +91,6 @@ class Desk:
     def focus_pane(self) -> None:
         if self.modes:
             self.leave(self.modes[0])
-
-    def press(self, key: str, text: str = "") -> None:
-        """Handle a key. A paste has text and no key."""
-        mode = self.top
-        action = self.keymap.action(mode.context if mode else "", key)
-        if action:
-            self.run(action)
-        elif text and mode and mode.on_text:
-            mode.on_text(text)
-            self.changed()
 
     def run(self, action: str) -> None:
         handler = (self.top and self.top.actions.get(action)) or self.actions.get(action)

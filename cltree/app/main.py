@@ -17,6 +17,7 @@ from cltree.app.faults import contain_faults
 from cltree.app.help import HelpController
 from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
+from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.review import ReviewController
 from cltree.app.scrollback import ScrollbackController
@@ -62,6 +63,7 @@ class CltreeApp(App[int], inherit_bindings=False):
         self.session = session
         self._startup_notice = launch.notice
         self.desk = desk = Desk(settings.keymap)
+        self.keyboard = Keyboard(desk)
         self.pane = TerminalPane(self._pane_lines)
         self.inserts = InsertController(session, desk, launch, root)
         self.files = TreeController(
@@ -139,12 +141,15 @@ class CltreeApp(App[int], inherit_bindings=False):
     def _handle(self, event: Event) -> None:
         match event:
             case Key():
-                self.desk.press(event.name, event.text)
+                self.keyboard.press(event.name, event.text)
             case Paste():
-                self.desk.press("", event.data.decode("utf-8", "replace"))
+                self.keyboard.press("", event.data.decode("utf-8", "replace"))
             case PaneClicked():
+                self.keyboard.click()
                 self.desk.focus_pane()
             case Mouse():
+                if event.is_press:
+                    self.keyboard.click()
                 self.post_message(mouse_event(event))
                 if event.is_press or event.is_release:
                     self.set_timer(CLICK_SECONDS, self.session.resume_input)

@@ -9,6 +9,8 @@ from cltree.files import printable
 from cltree_widgets.status_bar import Item, StatusBar
 
 NOTICE_SECONDS = 6
+_OWNER_STYLE = "bold reverse"
+"""For the name of the view that has the keyboard. It shows without colour too."""
 _STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "green", "error": "bold red"}
 
 
@@ -30,10 +32,10 @@ class StatusController:
         desk, mode = self._desk, self._desk.top
         own = list(mode.hints) if mode else []
         if mode and mode.prompt:
-            left = [Item(printable(mode.prompt()), "bold", rank=0)]
+            left = [Item(f" {printable(mode.prompt())} ", _OWNER_STYLE, rank=0)]
             hints = [(action, word, 2) for action, word in own]
         else:
-            left = []
+            left = [Item(" Tree ", _OWNER_STYLE, rank=0)] if mode else []
             hints = [("help", "help", 4), ("focus", "pane" if mode else "tree", 2)]
             hints += [*((action, word, 6) for action, word in own), ("quit", "quit", 5)]
         left += [

@@ -7,6 +7,7 @@ import pytest
 from textual.app import App
 
 from cltree.app.desk import Desk
+from cltree.app.keyboard import Keyboard
 from cltree.app.tree import TreeController
 from cltree.app.tree_input import TreeInput
 from cltree.keymap import Keymap
@@ -19,6 +20,7 @@ class Bench(App):
     def __init__(self, root, depth=None):
         super().__init__(ansi_color=True)
         self.root, self.desk, self.inserted = root, Desk(Keymap()), []
+        self.keyboard = Keyboard(self.desk)
         self.controller = TreeController(root, self.desk, show_hidden=False, depth=depth)
         self.input = TreeInput(
             root,
@@ -35,7 +37,15 @@ class Bench(App):
         """Press keys with no turn of the loop between them, as type-ahead does."""
         self.desk.enter(self.input.mode)
         for key in keys:
-            self.desk.press(key, key if len(key) == 1 else "")
+            self.keyboard.press(key, key if len(key) == 1 else "")
+
+    async def type_and_wait(self, *keys):
+        """Leave a key that acts its moment of quiet."""
+        for key in keys:
+            self.type(key)
+            await self.until(
+                lambda: not any(fact.text.endswith("cancels…") for fact in self.desk.facts.values())
+            )
 
     def text(self):
         return "\n".join(self.controller.tree.render_line(y).text for y in range(self.size.height))
@@ -89,8 +99,8 @@ def running(test):
     ],
 )
 @running
-def test_keys_typed_ahead_at_start_act_on_the_right_row(bench, keys, inserted):
-    bench.type(*keys)
+async def test_keys_typed_ahead_at_start_act_on_the_right_row(bench, keys, inserted):
+    await bench.type_and_wait(*keys)
     assert bench.inserted == inserted
     assert bench.desk.modes == [bench.input.mode]
 
@@ -113,7 +123,7 @@ async def test_marks_move_neither_cursor_nor_focus(bench):
     assert bench.desk.top is None
     bench.type("g", "l", "j", "enter")
     assert (bench.inserted, bench.desk.notice) == ([], "That has been deleted")
-    bench.type("x")
+    await bench.type_and_wait("x")
     assert not {"+", "•", "-"} & set("".join(bench.text().splitlines()[1:]))
     assert "guide.md" not in bench.text()
 

@@ -8,6 +8,7 @@ from textual.app import App
 
 from cltree.app.baselines import Baseline
 from cltree.app.desk import Desk
+from cltree.app.keyboard import Keyboard
 from cltree.app.viewer import ViewerController
 from cltree.errors import CltreeError
 from cltree.keymap import Keymap
@@ -23,6 +24,7 @@ class Bench(App):
     def __init__(self, root):
         super().__init__(ansi_color=True)
         self.root, self.desk, self.inserted, self.shown = root, Desk(Keymap()), [], []
+        self.keyboard = Keyboard(self.desk)
         self.baselines = [
             Baseline("turn 3", not_saved),
             Baseline("the run", lambda path: b"one\n2\nthree\n"),
@@ -43,7 +45,7 @@ class Bench(App):
     def type(self, *keys):
         """Press keys with no turn of the loop between them, as type-ahead does."""
         for key in keys:
-            self.desk.press(key, key if len(key) == 1 else "")
+            self.keyboard.press(key, key if len(key) == 1 else "")
 
     def text(self):
         lines = (self.viewer.widget.render_line(y).text for y in range(self.size.height))

@@ -2,10 +2,12 @@
 
 import re
 import sysconfig
+import time
 from pathlib import Path
 
 from wcwidth import wcswidth
 
+from cltree.app.keyboard import READING_SECONDS
 from tests.e2e.host import Host
 
 CLTREE = Path(sysconfig.get_path("scripts")) / "cltree"
@@ -59,6 +61,13 @@ class App(Host):
             return None
 
         return self.wait_until(position, f"{name!r} in the tree")
+
+    def agree(self, question):
+        """Read a question, which takes a person some time, and say yes."""
+        __tracebackhide__ = True
+        self.wait_for_status(question)
+        time.sleep(READING_SECONDS)
+        self.send("y")
 
     def focus_tree(self):
         self.wait_for_status(IN_PANE)

@@ -75,6 +75,29 @@ def test_after_claude_moves_a_mention_still_attaches_the_roots_file(start, claud
     assert "text of the namesake" not in claude.turns()[-1]
 
 
+def test_a_name_is_not_run_in_shell_mode_and_a_dollar_still_attaches(start, claude, project):
+    for name in ("a$(touch RAN).txt", "b;touch RAN;.txt", "$id.tsx"):
+        (project / name).write_text("text of the route\n")
+    claude.prepare(["Seen."] * 3)
+    app = start_claude(start, claude, columns=160)
+    app.send("!")
+    app.wait_for_pane("shell mode")
+    app.send("wc -l")
+    app.wait_for_pane("wc -l")
+    app.click(*app.wait_for_row("a$(touch"))
+    app.wait_for_status("a shell could run $(, so not inserted")
+    app.click(*app.wait_for_row("b;touch"))
+    app.wait_for_pane('@"b;touch RAN;.txt"')
+    app.send(ENTER)
+    app.wait_for_pane("No such file")
+    assert not list(project.glob("RAN*"))
+
+    app.click(*app.wait_for_row("$id.tsx"))
+    app.wait_for_pane('@"$id.tsx"')
+    send_prompt(app, "explain")
+    app.wait_until(lambda: any("text of the route" in turn for turn in claude.turns()), "the file")
+
+
 def test_quitting_asks_first_while_claude_works(start, claude):
     claude.prepare([SLOW_REPLY])
     app = start_claude(start, claude)
@@ -89,8 +112,7 @@ def test_quitting_asks_first_while_claude_works(start, claude):
     assert "Claude: working" in app.status()
 
     app.send(CTRL_Q)
-    app.wait_for("Quit?")
-    app.send("y")
+    app.agree("Quit?")
     app.wait_for_exit()
     app.wait_until(lambda: not app.processes(), app.processes)
     assert app.unrestored() == []

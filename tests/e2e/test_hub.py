@@ -20,11 +20,13 @@ def test_the_status_line_says_where_the_hub_stands(start_recording, project, tmp
     app = start_recording()
     app.focus_tree()
     app.send("S")
+    app.agree("Sync the hub?")
     app.wait_for_status("hub: in step")
     commit(project, "mine")
     app.wait_for_status("hub: behind")
     commit(tmp_path / "team", "theirs")
     app.send("S")
+    app.agree("Sync the hub?")
     app.wait_for_status("hub: conflict: notes.md")
 
 

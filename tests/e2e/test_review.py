@@ -1,8 +1,13 @@
 """Reviewing and restoring turns in the app."""
 
+import random
+
+import psutil
 import pytest
 
-from tests.e2e.app import CTRL_Q, ENTER
+from tests.e2e.app import CTRL_Q, ENTER, ESCAPE, F2, IN_PANE, pasted
+from tests.hook_events import Conversation
+from tests.sentences import sentence
 
 
 @pytest.fixture
@@ -54,23 +59,62 @@ def test_a_turn_is_restored_after_a_question_and_that_is_undone(changed, project
     changed.send("n")
     changed.wait_for_status("Turns")
     assert (project / "new.txt").exists()
-    changed.send("uy")
+    changed.send("u")
+    changed.agree("Change 3 files?")
     changed.wait_for_status("restore turn 2")
     assert (project / "notes.md").read_text() == "first draft\n"
     assert (project / "src/a.py").exists() and not (project / "new.txt").exists()
-    changed.send("uy")
+    changed.send("u")
+    changed.agree("Change 3 files?")
     changed.wait_for_status("restore turn 3")
     assert (project / "new.txt").read_text() == "brand new\n"
 
 
 def test_one_file_is_restored_unless_it_has_changed_since(changed, project):
     (project / "new.txt").write_text("mine\n")
-    changed.send("Gkuy")
+    changed.send("Gku")
     changed.wait_for("refused new.txt")
-    changed.send("njuy")
+    changed.send("nju")
+    changed.agree("Change 1 file?")
     changed.wait_for_status("Restored")
     assert (project / "notes.md").read_text() == "first draft\n"
     assert (project / "new.txt").read_text() == "mine\n"
+
+
+def test_a_prompt_typed_after_closing_a_diff_restores_nothing(changed, project):
+    changed.send("n")
+    changed.wait_for("root's module")
+    changed.send(ESCAPE)
+    changed.wait_for_status(" Tree ")
+    changed.send("update your")
+    changed.wait_for_status("Claude does not have the keyboard")
+    assert " Tree " in changed.status()
+    changed.send(F2)
+    changed.wait_for_status(IN_PANE)
+    assert not (project / "src/a.py").exists()
+
+
+def test_sentences_typed_into_every_view_change_nothing(start_recording, recorder, project, home):
+    def files():
+        paths = (path for path in project.rglob("*") if path.is_file())
+        return {path: path.read_bytes() for path in paths if ".git" not in path.parts}
+
+    app = start_recording("--hooks", env={"VISUAL": f"touch {project}/EDITED"})
+    conversation = Conversation(project, psutil.Process(recorder.pid()).environ())
+    with conversation.turn("tidy up"), conversation.bash():
+        (project / "notes.md").write_text("second draft\n")
+    app.wait_for_status("1 unreviewed")
+    before, chance = files(), random.Random(14)
+    for view in ("", "p", "d", "t", "?", "[", "u"):
+        for _ in range(12):
+            text = sentence(chance)
+            typed = chance.choice([text, text + ENTER, pasted(text).decode()])
+            app.send(f"{F2}G{view}{typed}{F2}")
+    app.send("the end")
+    recorder.expect(app, b"the end")
+    assert (files(), app.copied()) == (before, [])
+    assert "~" in app.tree_row("notes.md")
+    assert not list(home.rglob("result.json"))  # Of a hub's sync.
 
 
 def test_an_interrupted_turn_is_closed_when_claude_goes_idle(app, conversation, recorder, project):

@@ -16,6 +16,7 @@ from textual.widget import Widget
 
 _SEPARATOR = " · "
 _LEAST_GAP = 2
+_LEAST_NOTICE = 8
 
 
 class Item(NamedTuple):
@@ -62,18 +63,32 @@ class StatusBar(Widget):
 
     def _fitted(self, width: int) -> tuple[list[Item], list[Item]]:
         left, right = map(list, self._sides)
-        while left and right and _width(left) + _LEAST_GAP + _width(right) > width:
+        while (
+            len(left) + len(right) > 2
+            and left
+            and right
+            and _width(left) + _LEAST_GAP + _width(right) > width
+        ):
+            _drop_last_ranked(left, right)
+        if left and right and _width(left) + _LEAST_GAP + _width(right) > width:
+            room = width - _width(left) - _LEAST_GAP
+            if left[0].rank == right[0].rank == 0 and room >= _LEAST_NOTICE:
+                return left, [_shortened(right[0], room)]
             _drop_last_ranked(left, right)
         side = left or right
         while len(side) > 1 and _width(side) > width:
             _drop_last_ranked(side)
         if _width(side) > width:
-            side[0] = side[0]._replace(text=set_cell_size(side[0].text, max(width - 1, 0)) + "…")
+            side[0] = _shortened(side[0], width)
         return left, right
 
 
+def _shortened(item: Item, width: int) -> Item:
+    return item._replace(text=set_cell_size(item.text, max(width - 1, 0)) + "…")
+
+
 def _drop_last_ranked(*sides: list[Item]) -> None:
-    side = max(sides, key=lambda items: max(item.rank for item in items))
+    side = max(sides, key=lambda items: (max(item.rank for item in items), len(items) > 1))
     side.remove(max(reversed(side), key=lambda item: item.rank))
 
 
