@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
+from cltree.errors import CltreeError
 from cltree.turns import listing
 from cltree.turns.listing import list_folder, names
+from cltree.turns.scan import take_snapshot
 from cltree.turns.store import Store
 from cltree.workspace.file_list import list_files
 from tests.workspace.projects import commit, expect, files, files_by_git, git, write
@@ -154,3 +156,15 @@ def test_matcher_agrees_with_git(tmp_path, seed):
 
 def covers(ignored, path):
     return path in ignored or any(each[-1:] == b"/" and path.startswith(each) for each in ignored)
+
+
+@pytest.mark.parametrize("name", ["sub/.gitignore", "sub/.gitattributes"])
+def test_snapshot_stops_at_a_pipe_and_works_once_it_is_gone(project, name):
+    write(project, "sub/a")
+    os.mkfifo(project / name)
+    store = Store(str(project))
+    with pytest.raises(CltreeError, match=f"{name} is a named pipe"), store.locked():
+        take_snapshot(store)
+    (project / name).unlink()
+    with store.locked():
+        assert store.git("ls-tree", "-r", "--name-only", take_snapshot(store).tree) == b"sub/a\n"
