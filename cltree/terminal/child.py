@@ -31,7 +31,7 @@ class Child:
         self, argv: Sequence[str], folder: Path, env: Mapping[str, str], size: Size, host: Host
     ) -> None:
         self.news_fd, channel = os.pipe()
-        """Gives a byte when the child stops, and closes once it and its processes have ended."""
+        """Gives a byte when the child stops, and closes once it has ended."""
 
         def prepare() -> None:
             _set_size(0, size)

@@ -1,7 +1,8 @@
 """A small process that leads the child's session, as a shell would.
 
 The kernel ignores Ctrl+Z for a session's leader, so the child cannot be that. The keeper also
-outlives cltree, however it ends, to restore the terminal and end what the child started.
+outlives cltree, however it ends, to restore the terminal and hang up on the child's job. As in a
+bare terminal, whatever left that job or ignores SIGHUP lives on.
 """
 
 from __future__ import annotations
@@ -11,10 +12,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NoReturn
-
-if TYPE_CHECKING:
-    from psutil import Process
+from typing import NoReturn
 
 STOPPED = b"s"
 GRACE_SECONDS = 3
@@ -55,8 +53,8 @@ def _keep(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
     for awaited in _AWAITED:  # macOS drops a blocked signal that has no handler.
         signal.signal(awaited, lambda *_: None)
     os.chdir("/")
-    doomed: set[Process] = set()
-    is_rescued = False
+    terminal = os.fstat(0)
+    is_rescued = is_hung_up = False
     while True:
         number = signal.sigwait(_AWAITED)
         if number == signal.SIGCHLD:
@@ -66,55 +64,53 @@ def _keep(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
             if pid:
                 with contextlib.suppress(OSError):
                     os.write(channel, STOPPED)
-        elif number in _RELAYED or number == signal.SIGALRM:
-            with contextlib.suppress(OSError):
-                os.killpg(child, number if number in _RELAYED else signal.SIGKILL)
+        elif number in _RELAYED:
+            _signal_job(child, number)
+        elif number == signal.SIGALRM:
+            _kill_program(child, terminal)
         else:
             if number == signal.SIGHUP and not is_rescued:  # The PTY closed: cltree is gone.
                 is_rescued = True
                 rescue()
-            if not doomed:
-                doomed = _family()
-                _send(doomed, signal.SIGHUP, signal.SIGCONT)
+            if not is_hung_up:
+                is_hung_up = True
+                _signal_job(child, signal.SIGHUP, signal.SIGCONT)
                 signal.alarm(GRACE_SECONDS)
-    _end(doomed | _family())
+    if not is_hung_up:
+        _signal_job(child, signal.SIGHUP, signal.SIGCONT)
+    _wait_for_job(child)
     os._exit(shell_status(status))
 
 
-def _family() -> set[Process]:
-    """Every descendant, and every orphan that has the keeper's session id."""
-    import psutil
-
-    keeper = psutil.Process()
-    family = set(keeper.children(recursive=True))
-    for pid in psutil.pids():
-        with contextlib.suppress(OSError, psutil.Error):
-            if pid != keeper.pid and os.getsid(pid) == keeper.pid:
-                family.add(psutil.Process(pid))
-    return family
+def _signal_job(job: int, *numbers: int) -> None:
+    with contextlib.suppress(OSError):
+        for number in numbers:
+            os.killpg(job, number)
 
 
-def _send(processes: Collection[Process], *numbers: int) -> None:
-    import psutil
-
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            for number in numbers:
-                process.send_signal(number)
-
-
-def _is_alive(process: Process) -> bool:
-    import psutil
-
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-def _end(processes: Collection[Process]) -> None:
-    for number in (signal.SIGHUP, signal.SIGKILL):
-        _send(processes, number, signal.SIGCONT)
-        deadline = time.monotonic() + _LEFTOVER_GRACE_SECONDS
-        while (processes := [*filter(_is_alive, processes)]) and time.monotonic() < deadline:
+def _wait_for_job(job: int) -> None:
+    """Under a wrapper script, the program's last words come after the child's end."""
+    deadline = time.monotonic() + _LEFTOVER_GRACE_SECONDS
+    with contextlib.suppress(OSError):
+        while time.monotonic() < deadline:
+            os.killpg(job, 0)
             time.sleep(0.01)
+
+
+def _kill_program(child: int, terminal: os.stat_result) -> None:
+    """The child, and the rest of its job that is still on the terminal, which ``nohup`` is not."""
+    import psutil
+
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if pid == child or (os.getpgid(pid) == child and _is_on(terminal, pid)):
+                os.kill(pid, signal.SIGKILL)
+
+
+def _is_on(terminal: os.stat_result, pid: int) -> bool:
+    """Only Linux can tell. Elsewhere the process gets the benefit of the doubt."""
+    for stream in range(3):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(f"/proc/{pid}/fd/{stream}"), terminal):
+                return True
+    return False
