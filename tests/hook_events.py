@@ -28,7 +28,7 @@ class Conversation:
         result = subprocess.run(
             [sys.executable, "-m", "cltree", "hook"],
             input=json.dumps(payload | fields),
-            env=self._environment,
+            env={**self._environment, "CLAUDE_PROJECT_DIR": str(self._root)},
             capture_output=True,
             text=True,
             check=True,

@@ -7,7 +7,8 @@ import shlex
 import subprocess
 import sys
 
-from tests.needs import CHECKOUT, need_claude
+from tests.needs import CHECKOUT, need_claude, need_program
+from tests.offline_claude import prepare_home
 
 
 class RealClaude:
@@ -74,3 +75,41 @@ class RealClaude:
             if isinstance(block, dict) and block["type"] == "tool_result"
         ]
         return [(str(block["content"]), block.get("is_error", False)) for block in blocks]
+
+
+class SharedClaude(RealClaude):
+    """One mock, home and network namespace for several apps, which then share a supervisor."""
+
+    @contextlib.contextmanager
+    def serve(self, replies, *projects):
+        """Start the mock. `self.prefix` runs a command beside it, with `self.env`."""
+        self.prepare(replies)
+        for project in projects:
+            with contextlib.chdir(project):
+                prepare_home(self.home, trust=True)
+        self.program.unlink()
+        self.program.symlink_to(self._executable)
+        holder = "import json, os; print(json.dumps([os.getpid(), dict(os.environ)])); input()"
+        command = [sys.executable, CHECKOUT / "tests/offline_claude.py", "--claude", sys.executable]
+        command += ["--script", self._folder / "replies.json", "--log", self._log]
+        command += ["--home", self.home, "--", "-uc", holder]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=os.environ | self.env, **pipes) as rig:
+            pid, self.env = json.loads(rig.stdout.readline())
+            self.prefix = [need_program("nsenter"), f"--target={pid}", "--net"]
+            if not os.path.samefile(f"/proc/{pid}/ns/user", "/proc/self/ns/user"):
+                self.prefix += ["--user", "--preserve-credentials"]
+            try:
+                yield self
+            finally:
+                self.run("daemon", "stop", "--any")
+                rig.communicate("\n")
+
+    def run(self, *arguments):
+        command = [*self.prefix, self.program, *arguments]
+        pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        return subprocess.run(command, env=self.env, timeout=60, **pipes).stdout
+
+    def background(self):
+        listed = json.loads(self.run("agents", "--json"))
+        return [each for each in listed if each["kind"] == "background"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cltree import state
+from cltree.app.attached import AttachedConversation
 from cltree.app.desk import Desk, Handler
 from cltree.app.tree import TreeController
 from cltree.app.tree_rows import Attention
@@ -27,7 +28,16 @@ _PAUSE_FACTOR = 10  # Keeps following to a tenth of a core, however many files C
 
 
 class AttentionController:
-    def __init__(self, desk: Desk, tree: TreeController, launch: Launch, root: Path) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        tree: TreeController,
+        launch: Launch,
+        root: Path,
+        attached: AttachedConversation,
+    ) -> None:
+        self._attached = attached
+        self._has_heard = False
         self._desk, self._tree, self._launch, self._root = desk, tree, launch, root
         self._picture: Picture | None = None
         self._reader: PictureReader | None = None
@@ -82,6 +92,8 @@ class AttentionController:
 
     def _hear(self, descriptor: int) -> None:
         os.read(descriptor, 4096)
+        self._has_heard = True
+        self._desk.set_fact("hooks", "")
         self._wake()
         for listener in self.on_hook:
             listener()
@@ -95,8 +107,11 @@ class AttentionController:
     async def _follow(self) -> None:
         while await self._is_due.wait():
             self._is_due.clear()
+            if self._reader:
+                await self._attached.look()
             started = time.monotonic()
             if self._reader:
+                self._reader.attached_run = self._attached.run
                 is_working = self._state in ("working", "")
                 try:
                     self._show(await asyncio.to_thread(self._reader.read, is_working=is_working))
@@ -130,7 +145,9 @@ class AttentionController:
             self._go_to_file()
 
     def _check_for_hooks(self) -> None:
-        if self._picture and self._picture.has_hooks:
+        if self._has_heard or (self._picture and self._picture.has_hooks):
+            return
+        if {"-w", "--worktree"} & {*self._launch.argv}:  # Its hooks serve the worktree.
             return
         if self._state == "blocked":  # Hooks wait for the trust dialog.
             asyncio.get_running_loop().call_later(HOOK_PATIENCE_SECONDS, self._check_for_hooks)

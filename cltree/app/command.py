@@ -129,8 +129,9 @@ def _run(root: Path, settings: Settings, record: str | None) -> int:
             signal.signal(number, signal.SIG_IGN)
         session.close()
         session.leave_transcript()
-    app.turns.close_open_turn()
+    app.turns.close_open_turn(launch.run_id)  # A background conversation's turn goes on.
     host.write_now(app.review.receipt().encode())
+    _say_what_goes_on(host, launch, root)
     if recorder and recorder.failure:
         raise CltreeError(recorder.failure)
     if recorder:
@@ -138,6 +139,14 @@ def _run(root: Path, settings: Settings, record: str | None) -> int:
         hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
         host.write_now(hint.encode())
     return 1 if status is None else status
+
+
+def _say_what_goes_on(host: Host, launch: Launch, root: Path) -> None:
+    # Imported now, so that the child starts sooner.
+    from cltree.app.farewell import farewell
+    from cltree.claude.supervisor import background_conversations
+
+    host.write_now(farewell(background_conversations(launch, root), root).encode())
 
 
 def _add_hooks(launch: Launch, settings: Settings) -> Launch:

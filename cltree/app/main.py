@@ -7,6 +7,7 @@ from pathlib import Path
 from textual.app import App, ComposeResult
 from textual.message import Message
 
+from cltree.app.attached import AttachedConversation
 from cltree.app.attention import AttentionController
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
@@ -76,9 +77,10 @@ class CltreeApp(App[int], inherit_bindings=False):
             mention=self.inserts.mention,
             change_directory=self.inserts.change_directory,
         )
-        self.attention = AttentionController(desk, self.files, launch, root)
+        attached = AttachedConversation(launch, root, lambda: session.terminal.screen.title)
+        self.attention = AttentionController(desk, self.files, launch, root, attached)
         self.inserts.has_left_root = self.attention.has_left_root
-        self.turns = TurnsController(desk, root, self.files, launch)
+        self.turns = TurnsController(desk, root, self.files, launch, attached)
         self.attention.on_hook.append(self.turns.refresh)
         self.review = ReviewController(desk, root, self.files, self.turns, self.inserts)
         self.hub = HubController(desk, root)

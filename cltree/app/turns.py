@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cltree import state
+from cltree.app.attached import AttachedConversation
 from cltree.app.desk import ALL_THE_WAY, Desk, Handler, Mode
 from cltree.app.tree import TreeController
 from cltree.claude.launch import Launch
@@ -27,7 +28,15 @@ _KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-
 
 
 class TurnsController:
-    def __init__(self, desk: Desk, root: Path, tree: TreeController, launch: Launch) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        root: Path,
+        tree: TreeController,
+        launch: Launch,
+        attached: AttachedConversation,
+    ) -> None:
+        self._attached = attached
         self._desk, self._root, self._tree, self._launch = desk, root, tree, launch
         self._listed: list[int | None] = []
         self._chosen: Turn | None = None
@@ -66,12 +75,14 @@ class TurnsController:
         # No hook fires when the user interrupts.
         was_busy, self._state = self._state in ("working", "blocked"), program_state
         if was_busy and program_state == "idle":
-            asyncio.get_running_loop().run_in_executor(None, self.close_open_turn)
+            asyncio.get_running_loop().run_in_executor(
+                None, self.close_open_turn, self._attached.run
+            )
 
-    def close_open_turn(self) -> None:
+    def close_open_turn(self, run: str) -> None:
         try:
             if self._launch.has_hooks:
-                self._history.close_open_turn(self._launch.run_id)
+                self._history.close_open_turn(run)
         except CltreeError as error:
             state.log(f"cannot close the turn: {error}")
 
@@ -81,7 +92,7 @@ class TurnsController:
 
     def baselines(self, path: str) -> Sequence[tuple[str, Callable[[str], bytes | None]]]:
         """The most telling first: a turn that left the file alone would show nothing."""
-        run = ("the start of the run", partial(self._history.at_start_of_run, self._launch.run_id))
+        run = ("the start of the run", partial(self._history.at_start_of_run, self._attached.run))
         runs = [run] * self._launch.has_hooks
         if not (turn := self.chosen or self._latest(lambda turn: not turn.is_restore)):
             return runs
@@ -90,7 +101,7 @@ class TurnsController:
             partial(self._history.before_turn, turn.number),
         )
         moments = self._tree.workspace.moments.get(path, (0,))
-        is_telling = self.chosen or (turn.run == self._launch.run_id and moments[-1] > turn.started)
+        is_telling = self.chosen or (turn.run == self._attached.run and moments[-1] > turn.started)
         return [start, *runs] if is_telling else [*runs, start] if runs else []
 
     def choose(self) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cltree.claude import job
 from cltree.errors import CltreeError, UsageError
 from cltree.files import printable
 from cltree.state import state_dir
@@ -98,6 +99,7 @@ def _user_shell() -> str:
 def _environment(root: Path, run_id: str) -> dict[str, str]:
     # COLUMNS and LINES describe the whole window, and would override the pane's size.
     env = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+    env.pop(job.FOLDER_VARIABLE, None)  # The pane is not in the background, whoever opened it.
     if env.get("TERM", "") in ("", "dumb"):
         env["TERM"] = "xterm-256color"
     env.update(

@@ -53,8 +53,8 @@ def relative(root: Path, key: bytes) -> str:
     return os.fsdecode(key).removeprefix(os.path.join(root, ""))
 
 
-def tool_spans(ledger: Ledger, root: Path, where: str, value: str, *, open_until: int) -> Spans:
-    rows = ledger.run(f"SELECT path, started, ended FROM tools WHERE {where}", value)
+def tool_spans(ledger: Ledger, root: Path, where: str, *values: str, open_until: int) -> Spans:
+    rows = ledger.run(f"SELECT path, started, ended FROM tools WHERE {where}", *values)
     return Spans(
         (path and relative(root, path), started, ended or open_until)
         for path, started, ended in rows
@@ -64,6 +64,8 @@ def tool_spans(ledger: Ledger, root: Path, where: str, value: str, *, open_until
 class PictureReader:
     def __init__(self, root: Path, run: str) -> None:
         self._root, self._run = root, run
+        self.attached_run = run
+        """That of the background conversation in the pane, if there is one."""
         self._digests: dict[bytes, tuple[int, str]] = {}
 
     def folder(self) -> Path | None:
@@ -83,8 +85,9 @@ class PictureReader:
                 " WHERE conversation = ? AND read_digest IS NOT NULL ORDER BY read_at",
                 conversation,
             ).fetchall()
-            where = "conversation IN (SELECT id FROM conversations WHERE run = ?)"
-            spans = tool_spans(ledger, root, where, self._run, open_until=FOR_EVER * is_working)
+            where = "conversation IN (SELECT id FROM conversations WHERE run IN (?, ?))"
+            runs = self._run, self.attached_run
+            spans = tool_spans(ledger, root, where, *runs, open_until=FOR_EVER * is_working)
         read, stale, known, self._digests = {}, {}, self._digests, {}
         for agent, key, stamp, digest, aware_digest, read_digest, read_at in rows:
             read[path := relative(root, key)] = read_at
@@ -104,7 +107,9 @@ class PictureReader:
 
     def _conversation(self, ledger: Ledger) -> tuple[str | None, bytes, bytes | None, str | None]:
         row = ledger.run(
-            "SELECT id, folder, file, refusal FROM conversations WHERE run = ? ORDER BY seen DESC",
+            "SELECT id, folder, file, refusal FROM conversations"
+            " WHERE run IN (?, ?) ORDER BY seen DESC",
             self._run,
+            self.attached_run,
         ).fetchone()
         return row or (None, b"", None, None)

@@ -13,7 +13,7 @@ from cltree.config import Settings
 from cltree.doctor.finding import Finding
 from cltree.doctor.programs import PATIENCE_SECONDS, last_line, run
 from cltree.errors import CltreeError
-from cltree.hooks.plugin import plugin_folder
+from cltree.hooks.plugin import hook_command, plugin_folder
 from cltree.settings_file import read_text
 
 SILENCING_FLAGS = ("--bare", "--safe-mode")
@@ -36,11 +36,11 @@ def check_hooks(root: Path, settings: Settings) -> Finding:
     if path := _file_that_disables_hooks(root):
         return Finding("hooks", "fault", f"{path} sets disableAllHooks", "remove that key")
     try:
-        folder = plugin_folder()
+        plugin_folder()
     except CltreeError as error:
         return Finding("hooks", "fault", str(error), "make the state folder writable")
     try:
-        _try_hook(folder)
+        _try_hook()
     except OSError as error:
         return Finding("hooks", "skipped", f"cannot try the hook: {error.strerror}")
     except CltreeError as error:
@@ -66,15 +66,14 @@ def _file_that_disables_hooks(root: Path) -> Path | None:
     return None
 
 
-def _try_hook(plugin: Path) -> None:
+def _try_hook() -> None:
     """Run the plugin's own command line, on a project and a state folder that are thrown away."""
-    hooks = json.loads((plugin / "hooks/hooks.json").read_bytes())["hooks"]
-    command = hooks["SessionStart"][0]["hooks"][0]["command"]
     with tempfile.TemporaryDirectory() as scratch:
         project, state = Path(scratch, "project"), Path(scratch, "state")
         project.mkdir()
         event = {"hook_event_name": "SessionStart", "session_id": "doctor", "cwd": str(project)}
-        env = {**os.environ, "CLTREE_STATE_DIR": str(state), "CLTREE_PROJECT": str(project)}
+        env = {**os.environ, "CLAUDE_PROJECT_DIR": str(project)}
+        command = hook_command(str(state))
         # The command always exits with 0, so only its complaints show a failure.
         complaint = _run_with_its_forks(["/bin/sh", "-c", command], json.dumps(event), env)
         if (log := state / "cltree.log").exists():

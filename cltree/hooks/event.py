@@ -2,6 +2,8 @@
 
 import os
 
+from cltree.claude.job import current_run
+
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
@@ -12,12 +14,12 @@ class Event:
         self.conversation = self.text("session_id")
         if not (self.name and self.conversation):
             raise ValueError("the event has no name or no session_id")
-        # The payload's cwd moves, so it cannot say which project this is.
-        root = os.environ.get("CLTREE_PROJECT") or os.environ.get("CLAUDE_PROJECT_DIR")
+        # The cwd moves, so it comes second. CLTREE_PROJECT may be inherited from another project.
+        root = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
         if not root:
-            raise ValueError("neither CLTREE_PROJECT nor CLAUDE_PROJECT_DIR is set")
+            raise ValueError("the event has no cwd, and CLAUDE_PROJECT_DIR is not set")
         self.root = os.path.realpath(root)
-        self.run = os.environ.get("CLTREE_RUN", "")
+        self.run = current_run(self.root)
         self.agent = self.text("agent_id")
         self.folder = self.text("cwd") or self.root
         self.tool = self.text("tool_name")

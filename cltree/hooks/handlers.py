@@ -38,7 +38,7 @@ def _keep_turns(event: Event, answer: Answer) -> None:
 
     try:
         turns = TurnEvents(event.root, event.run, event.conversation)
-        turns.handle(event.name, event.text("prompt"))
+        turns.handle(event.name, event.text("prompt"), event.text("source"))
     except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
         log(f"turns: {error}")
         if event.name != "SessionStart":

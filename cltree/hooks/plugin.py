@@ -1,6 +1,7 @@
 """``cltree plugin``: the folder to give ``claude --plugin-dir``.
 
-It is written into the state folder, as it must name the Python that has cltree.
+It is written into the state folder, as it names the Python that has cltree, the state folder and
+the settings. A background conversation keeps its plugin, but gets another run's environment.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from cltree import __version__
 from cltree.arguments import Parser
 from cltree.errors import CltreeError
 from cltree.files import write_atomically
+from cltree.settings_file import settings_path
 from cltree.state import make_private, state_dir
 
 TIMEOUT_SECONDS = 20
@@ -32,9 +34,15 @@ MATCHERS = {
 }
 
 
-def plugin_folder() -> Path:
+def hook_command(state: str) -> str:
+    config_home = str(Path(settings_path()).parent.parent)
+    places = f"CLTREE_STATE_DIR={shlex.quote(state)} XDG_CONFIG_HOME={shlex.quote(config_home)}"
     # -E and -P keep the project's own modules out. Status 2 would block Claude, so none gets out.
-    command = f"{shlex.quote(sys.executable)} -E -P -m cltree hook || true"
+    return f"{places} {shlex.quote(sys.executable)} -E -P -m cltree hook || true"
+
+
+def plugin_folder() -> Path:
+    command = hook_command(state_dir())
     hook = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
     manifest = {
         "name": "cltree",
@@ -45,7 +53,7 @@ def plugin_folder() -> Path:
         event: [{"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}]
         for event, matcher in MATCHERS.items()
     }
-    folder = Path(state_dir(), "plugins", f"{zlib.crc32(os.fsencode(sys.executable)):08x}")
+    folder = Path(state_dir(), "plugins", f"{zlib.crc32(os.fsencode(command)):08x}")
     files = {".claude-plugin/plugin.json": manifest, "hooks/hooks.json": {"hooks": hooks}}
     try:
         for name, content in files.items():

@@ -90,11 +90,10 @@ class _Blame:
         unfinished = 0 if is_abandoned else FOR_EVER
         with open_ledger(root, writes=False) as ledger:
             found = ledger.run(
-                "SELECT conversation = ? OR conversation IN"
-                " (SELECT id FROM conversations WHERE run = ? AND run != ''),"
+                "SELECT conversation = ?,"
                 " path, started, coalesce(ended, ?), file_changed FROM tools"
                 " WHERE coalesce(ended > max(started, ?), started > ?)",
-                *(entry.conversation, entry.run, unfinished, entry.started, self._started),
+                *(entry.conversation, unfinished, entry.started, self._started),
             ).fetchall()
         tools: list[Any] = [
             (own, key and relative(Path(root), key), *rest) for own, key, *rest in found

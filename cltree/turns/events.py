@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from cltree.claude import doorbell
+from cltree.claude import doorbell, job
 from cltree.turns.background import claude_process, run_detached
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import Entry, Records, open_records
@@ -14,6 +14,7 @@ from cltree.turns.records import Entry, Records, open_records
 PATIENCE_SECONDS = 5.0
 START_PATIENCE_SECONDS = 0.5
 _PROMPT_CHARACTERS = 200
+_REPLACING_SOURCES = ("clear", "resume", "fork")
 
 
 class TurnEvents:
@@ -22,9 +23,11 @@ class TurnEvents:
         self._claude = claude_process()
         self._began = time.monotonic()
 
-    def handle(self, event: str, prompt: str) -> None:
+    def handle(self, event: str, prompt: str, source: str) -> None:
         if event == "SessionStart":
             self._start_session()
+            if source in _REPLACING_SOURCES:
+                self._take_over(source)
         elif event == "Stop":
             self._stop()
         elif prompt.lstrip().startswith("<task-notification>"):
@@ -42,9 +45,20 @@ class TurnEvents:
             START_PATIENCE_SECONDS,
         )
 
-    def _open(self, prompt: str) -> None:
+    def _take_over(self, source: str) -> None:
+        """The conversation has a new id, so no Stop will come for a turn under the old one."""
+        moved_from = job.moved_from() if source == "fork" else ""
+        with open_records(self._root) as records:
+            moved = records.entries("ended IS NULL AND conversation = ?", moved_from)
+            left = [entry.number for entry in self._of_process(records, "ended IS NULL")]
+        if moved_from and moved:  # It went to the background while it worked.
+            self._open(moved[-1].prompt, [entry.number for entry in moved])
+        elif left:
+            self._detach(lambda: record(self._root, closing=left))
+
+    def _open(self, prompt: str, replacing: Sequence[int] = ()) -> None:
         with open_records(self._root, writes=True) as records:
-            closing = self._still_open(records)
+            closing = [*replacing, *self._still_open(records)]
             number = records.add(prompt, self._run, self._conversation, self._claude)
         deadline = self._began + PATIENCE_SECONDS
         self._detach(
@@ -61,10 +75,11 @@ class TurnEvents:
     def _take_up_again(self) -> None:
         """A background task's work, and what Claude does about it, belong to the last prompt."""
         with open_records(self._root, writes=True) as records:
-            own = self._own(records, "1")
+            own = self._own(records, "1") or self._of_process(records, "1")
             if not own or (last := own[-1]).ended is None:
                 return
-            if is_latest := not records.entries("number > ?", last.number):
+            is_own = last.conversation == self._conversation
+            if is_latest := is_own and not records.entries("number > ?", last.number):
                 pauses = json.dumps([*last.pauses, [last.ended, time.time_ns()]])
                 records.update(last.number, ended=None, pauses=pauses, process=self._claude)
         if is_latest:
@@ -73,14 +88,19 @@ class TurnEvents:
             self._open(last.prompt)
 
     def _own(self, records: Records, where: str) -> list[Entry]:
-        mine = "run = ? AND conversation != ''" if self._run else "conversation = ?"
-        return records.entries(f"{mine} AND {where}", self._run or self._conversation)
+        """Never by the run, which several conversations can inherit."""
+        return records.entries(f"conversation = ? AND {where}", self._conversation)
+
+    def _of_process(self, records: Records, where: str) -> list[Entry]:
+        """One Claude holds one conversation at a time, whose id changes at ``/clear``."""
+        mine = "run = ? AND run != '' AND process = ?"
+        return records.entries(f"{mine} AND {where}", self._run, self._claude)
 
     def _still_open(self, records: Records) -> list[int]:
         return [entry.number for entry in self._own(records, "ended IS NULL")]
 
     def _detach(
-        self, job: Callable[[], None], patience: float = PATIENCE_SECONDS, *, prunes: bool = True
+        self, work: Callable[[], None], patience: float = PATIENCE_SECONDS, *, prunes: bool = True
     ) -> None:
         def afterwards() -> None:
             if time.monotonic() > self._began + patience:
@@ -90,5 +110,5 @@ class TurnEvents:
 
                 prune(self._root)
 
-        run_detached(job, afterwards, claude=self._claude, wait_until=self._began + patience)
+        run_detached(work, afterwards, claude=self._claude, wait_until=self._began + patience)
         doorbell.ring(self._root, self._run)

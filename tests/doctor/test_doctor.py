@@ -105,7 +105,7 @@ def test_the_trial_hook_leaves_nothing_running(stand_in, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert check_hooks(tmp_path, Settings()).status == "ok"
     environments = [each.info["environ"] or {} for each in psutil.process_iter(["environ"])]
-    assert not any(str(tmp_path) in each.get("CLTREE_PROJECT", "") for each in environments)
+    assert not any(str(tmp_path) in each.get("CLAUDE_PROJECT_DIR", "") for each in environments)
     assert not list(tmp_path.iterdir())
 
 

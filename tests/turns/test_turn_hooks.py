@@ -115,7 +115,7 @@ def test_the_background_snapshot_ends_with_claude(project, environment):
         "import subprocess, sys; subprocess.run(sys.argv[1], shell=True,"
         " input=sys.argv[2].encode(), stdout=subprocess.PIPE); print(flush=True); sys.stdin.read()"
     )
-    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"})
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "cwd": "."})
     command = [sys.executable, "-c", script, f"'{CLTREE}' hook || true", event]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with Store(str(project.root)).locked():
@@ -168,3 +168,47 @@ def test_the_real_claude_codes_turn_is_shown_restored_and_brought_back(
     assert repository.turns_command("restore", "2").returncode == 0
     assert contents(repository.root) == after
     assert logged() == ""
+
+
+def open_turns(project):
+    return [(turn.prompt, turn.is_open) for turn in project.history.turns()]
+
+
+@pytest.mark.parametrize("has_jobs", [True, False])
+def test_conversations_that_inherit_one_run_keep_their_own_turns(project, environment, has_jobs):
+    one, two = (
+        Conversation(project.root, environment | {"CLAUDE_JOB_DIR": f"/{name}" * has_jobs}, name)
+        for name in ("one", "two")
+    )
+    with one.turn("first"):
+        two.send("SessionStart", source="startup")
+        with two.turn("second"), two.bash():
+            project.write({"b.txt": "the second's"})
+        assert open_turns(project) == [("first", True), ("second", False)]
+    first, second = project.history.turns()
+    assert [file.is_outside for file in (*first.files, *second.files)] == [True, False]
+
+
+@pytest.mark.parametrize("inherited", [{"CLAUDE_JOB_DIR": "/jobs/a1"}, {"CLTREE_PROJECT": "/else"}])
+def test_an_app_does_not_close_a_turn_that_only_inherited_its_run(project, environment, inherited):
+    Conversation(project.root, environment | inherited).send("UserPromptSubmit", prompt="go")
+    project.history.close_open_turn("run")
+    assert open_turns(project) == [("go", True)]
+
+
+def test_clear_closes_an_interrupted_turn(project, environment, talk):
+    talk.send("UserPromptSubmit", prompt="go")
+    Conversation(project.root, environment, "two").send("SessionStart", source="clear")
+    assert open_turns(project) == [("go", False)]
+
+
+def test_work_that_moves_to_the_background_is_still_recorded(project, environment, talk, tmp_path):
+    talk.send("UserPromptSubmit", prompt="go")
+    (tmp_path / "state.json").write_text('{"movedFromSessionId": "one"}')
+    moved = Conversation(project.root, environment | {"CLAUDE_JOB_DIR": str(tmp_path)}, "two")
+    moved.send("SessionStart", source="fork")
+    with moved.bash():
+        project.write({"a.txt": "new"})
+    moved.send("Stop")
+    assert open_turns(project) == [("go", False), ("go", False)]
+    assert project.files() == {"a.txt": "modified"}
