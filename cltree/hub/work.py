@@ -102,6 +102,9 @@ def in_other_checkouts(hub: Repository) -> list[str]:
     found = []
     for folder in sorted({*linked, *inner_checkouts(hub)}):
         name = folder.relative_to(hub.folder) if folder.is_relative_to(hub.folder) else folder
+        if not os.path.lexists(folder / ".git"):  # Bare, or a worktree that has lost its link.
+            found.append(f"the repository {name}")
+            continue
         other = replace(hub, folder=folder)
         try:
             paths = [each.path for each in differences(other)] + hidden_from_status(other)

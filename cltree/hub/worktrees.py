@@ -30,7 +30,7 @@ def linked_worktrees(hub: Repository) -> list[Worktree]:
 
 
 def inner_checkouts(hub: Repository) -> Iterator[Path]:
-    """Every untracked folder that has a ``.git``, ignored or not."""
+    """Every untracked folder that has a ``.git`` or is a bare repository, ignored or not."""
     entries = split_paths(hub.run("ls-files", "-sz"))
     submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]
     for path in submodules:
@@ -43,3 +43,6 @@ def inner_checkouts(hub: Repository) -> Iterator[Path]:
             if ".git" in folders or ".git" in files:
                 yield Path(folder)
                 folders[:] = [name for name in folders if name != ".git"]
+            elif "HEAD" in files and {"objects", "refs"}.issubset(folders):
+                yield Path(folder)
+                folders.clear()

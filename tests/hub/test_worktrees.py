@@ -55,6 +55,12 @@ def test_work_in_an_ignored_inner_repository_stops_remove(user, hub, script, nam
     assert hub.read(".trees/deep/inner/b.txt") == "work\n"
 
 
+def test_an_ignored_bare_repository_stops_remove(user, hub):
+    work_in(user, "git clone -q --bare . .trees/store")
+    done = user.hub("remove")
+    assert done.returncode == 1 and "repository .trees/store" in done.said
+
+
 def test_clean_checkouts_do_not_stop_remove(user, hub):
     work_in(user, "git clone -q . .trees/inner; git worktree add -q --detach .trees/linked")
     assert user.hub("remove").returncode == 0
