@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from cltree.claude.picture import Picture, PictureReader
 
 HOOK_PATIENCE_SECONDS = 6.0
+# A worktree's hooks serve that project, and the list of conversations sends none.
+_WITHOUT_HOOKS_HERE = frozenset({"-w", "--worktree", "agents"})
 _PAUSE_SECONDS = 0.05
 _PAUSE_FACTOR = 10  # Keeps following to a tenth of a core, however many files Claude has read.
 
@@ -147,7 +149,7 @@ class AttentionController:
     def _check_for_hooks(self) -> None:
         if self._has_heard or (self._picture and self._picture.has_hooks):
             return
-        if {"-w", "--worktree"} & {*self._launch.argv}:  # Its hooks serve the worktree.
+        if not _WITHOUT_HOOKS_HERE.isdisjoint(self._launch.argv):
             return
         if self._state == "blocked":  # Hooks wait for the trust dialog.
             asyncio.get_running_loop().call_later(HOOK_PATIENCE_SECONDS, self._check_for_hooks)
