@@ -12,6 +12,7 @@ from cltree.context.outputs import Rendering
 from cltree.context.paths import read_file
 from cltree.context.regions import find_regions, set_region
 from cltree.context.text import decode, digest, encode
+from cltree.files import printable
 
 REGION = "project-context"
 CONTEXT_PAGE = "docs/PROJECT-CONTEXT.md"
@@ -37,7 +38,7 @@ def doc_files(
         if exists and not found:
             rendering.notes.append(f"{path} is left alone, as it is not a Markdown file")
             continue
-        text = decode(found[0]) if found else f"# {title.replace('<', '&lt;')}\n"
+        text = decode(found[0]) if found else f"# {printable(title).replace('<', '&lt;')}\n"
         old = next((each for each in find_regions(text, path) if each.id == REGION), None)
         if old and old.fragment != _marker(old.text):
             rendering.notes.append(f"the region in {path} was edited, and is kept")
@@ -62,5 +63,5 @@ def _body(page: str, rendering: Rendering, has_graph: bool) -> str:
     lines = ["## Project context", ""]
     for path, what in places.items():
         target = posixpath.relpath(path, posixpath.dirname(page) or ".")
-        lines.append(f"- [`{path}`](<{target}>): {what}")
+        lines.append(printable(f"- [`{path}`](<{target}>): {what}"))
     return "\n".join([*lines, "", "`cltree context update` keeps the generated files current.", ""])

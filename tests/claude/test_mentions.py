@@ -51,7 +51,7 @@ def test_an_awkward_root_matters_only_to_absolute_paths():
         ('a "b', "both a quote and a space"),
         ('a"', "has a quote"),
         ("end ", "ends in a space"),
-        ("end\ufeff", "ends in a space"),
+        ("end\ufeff", "control character"),
         ("a\nb", "control character"),
         ("dir\x1b[201~/a", "control character"),
         ("a\x9b", "control character"),

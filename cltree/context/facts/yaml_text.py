@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from cltree.files import printable
+
 _PLAIN = re.compile(r"[A-Za-z_/][\w./-]*", re.ASCII)
 _KEYWORDS = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
 
@@ -34,4 +36,5 @@ def _flow(value: object) -> str:
 def _escaped(letter: str) -> str:
     if letter in '"\\':
         return "\\" + letter
-    return letter if letter.isprintable() else f"\\U{ord(letter):08x}"
+    is_visible = letter.isprintable() and printable(letter) == letter
+    return letter if is_visible else f"\\U{ord(letter):08x}"
