@@ -35,9 +35,10 @@ edited_paths | {
   status=0
   while IFS= read -r path; do
     [ -f "$path" ] || continue
+    # bash 3.2, which is macOS's sh, needs the pattern's opening parenthesis inside a substitution.
     report=$(
       CDPATH='' cd -P -- "${path%/*}" || exit 0
-      case $PWD/ in "$root"/*) check "$PWD/${path##*/}" </dev/null 2>&1 ;; esac
+      case $PWD/ in ("$root"/*) check "$PWD/${path##*/}" </dev/null 2>&1 ;; esac
     ) && continue
     printf '%s\n%s\n' "The check of $path failed:" "$report" | head -n 60 >&2
     status=2
