@@ -6,7 +6,6 @@ import difflib
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +15,7 @@ from cltree.context.front_matter import split_front_matter
 from cltree.context.native_hooks import Hook, read_hooks
 from cltree.errors import CltreeError, not_utf_8
 from cltree.git import GitError, run_git, split_paths
+from cltree.settings_file import parse_toml, read_text
 
 _CODEX_BUDGET = 32 * 1024
 _CODEX_CONFIG = ".codex/config.toml"
@@ -73,7 +73,7 @@ def _size(path: Path) -> int:
 
 def _codex_config(root: Path) -> dict[str, object]:
     try:
-        return tomllib.loads((root / _CODEX_CONFIG).read_text("utf-8-sig"))
+        return parse_toml(read_text(str(root / _CODEX_CONFIG)))
     except (OSError, ValueError):
         return {}
 

@@ -12,6 +12,24 @@ from cltree.errors import CltreeError
 from cltree.files import printable
 from cltree.look_alikes import hint
 
+MOST_VALUES = 200_000
+DEEPEST = 50
+# A string that is never closed matches too, or the search would start over at each quote.
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{},]')
+
+
+def check_json_size(text: str) -> None:
+    """Raises ValueError, before a parser spends memory on the text."""
+    depth = values = 0
+    for count, found in enumerate(_STRING_OR_MARK.finditer(text)):
+        mark = text[found.start()]
+        depth += (mark in "[{") - (mark in "]}")
+        values += mark in "[{,"
+        if depth > DEEPEST:
+            raise ValueError(f"it is nested more than {DEEPEST} levels deep")
+        if values > MOST_VALUES or count > 4 * MOST_VALUES:
+            raise ValueError(f"it holds more than {MOST_VALUES:,} values")
+
 
 def parse_json(text: str, path: str) -> dict[str, Any]:
     """Strictly, since whatever the parser skipped would be lost on writing."""
@@ -27,6 +45,10 @@ def parse_json(text: str, path: str) -> dict[str, Any]:
 
     text = plain(text)
     try:
+        check_json_size(text)
+    except ValueError as error:
+        raise CltreeError(printable(f"{path}: {error}")) from None
+    try:
         data = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
         json.dumps(data, allow_nan=False)
     except json.JSONDecodeError as error:
@@ -34,7 +56,7 @@ def parse_json(text: str, path: str) -> dict[str, Any]:
         cause = "JSON has no comments; remove this one" if is_comment else error.msg
         cause += hint(text, error.lineno, error.lineno)
         raise CltreeError(printable(f"{path}:{error.lineno}: {cause}")) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise CltreeError(printable(f"{path}: not valid JSON: {error}")) from None
     if not isinstance(data, dict):
         raise CltreeError(printable(f"{path}:1: expected a JSON object"))
@@ -92,7 +114,7 @@ class JsonList:
         return self._file_text()
 
     def _file_text(self) -> str:
-        indent = re.search(r'^[ \t]+(?=")', self._text, re.M)
+        indent = re.search(r'^[ \t]{1,8}(?=")', self._text, re.M)
         text = with_line_ends_of(self._text, _dump(self._data, indent[0] if indent else "  "))
         return BOM * self._text.startswith(BOM) + text
 

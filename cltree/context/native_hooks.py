@@ -9,6 +9,8 @@ import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cltree.context.json_entries import check_json_size
+from cltree.context.paths import LARGEST_FILE
 from cltree.errors import CltreeError, not_utf_8
 from cltree.look_alikes import hint
 
@@ -47,15 +49,19 @@ class Hook(NamedTuple):
 def read_hooks(root: Path, file: str) -> list[Hook]:
     if not (root / file).is_file():
         return []
+    if (root / file).stat().st_size > LARGEST_FILE:
+        raise CltreeError("it is too large")
     try:
-        data = json.loads((root / file).read_bytes().decode("utf-8-sig").rstrip() or "{}")
+        text = (root / file).read_bytes().decode("utf-8-sig")
+        check_json_size(text)
+        data = json.loads(text.rstrip() or "{}")
     except json.JSONDecodeError as error:
         cause = error.msg + hint(error.doc, error.lineno, error.lineno)
         raise CltreeError(f"line {error.lineno} is not valid JSON: {cause}") from None
     except UnicodeDecodeError as error:
         raise CltreeError(not_utf_8(error)) from None
-    except RecursionError:
-        raise CltreeError("it is not valid JSON") from None
+    except ValueError as error:
+        raise CltreeError(str(error)) from None
     events = data.get("hooks", {}) if isinstance(data, dict) else None
     if not isinstance(events, dict):
         raise CltreeError('it must be an object, and so must its "hooks"')

@@ -20,7 +20,7 @@ _CAN_RUN = re.compile(
     r"(^|/)(\.(claude|cursor)/(?!rules/)|\.(agents|codex|cltree/hooks)/|\.mcp\.json$)",
     re.IGNORECASE,
 )
-_LARGEST_FILE = 64_000_000
+LARGEST_FILE = 64_000_000
 
 
 def can_run_code(real: str) -> bool:
@@ -62,7 +62,7 @@ def read_file(root: Path, path: str) -> tuple[bytes, int] | None:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             raise CltreeError(f"cannot read {printable(path)}: it is not a regular file")
-        if status.st_size > _LARGEST_FILE:
+        if status.st_size > LARGEST_FILE:
             raise CltreeError(f"cannot read {printable(path)}: it is too large")
         return file.read_bytes(), stat.S_IMODE(status.st_mode)
     except FileNotFoundError:

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import stat
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cltree.secrets import looks_secret
+from cltree.settings_file import parse_toml
 from cltree.workspace.file_list import list_files
 
 MAX_DEPTH = 8
@@ -101,8 +101,8 @@ class Survey:
             requirements += content.splitlines()
         for content in self._contents("{pyproject.toml,Pipfile}"):
             try:
-                requirements += _toml_requirements(tomllib.loads(content))
-            except (ValueError, RecursionError):
+                requirements += _toml_requirements(parse_toml(content))
+            except ValueError:
                 continue
         return {python_name(requirement) for requirement in requirements} - {""}
 

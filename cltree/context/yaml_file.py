@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import io
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, NodeEvent
+from ruamel.yaml.events import (
+    AliasEvent,
+    CollectionEndEvent,
+    MappingStartEvent,
+    NodeEvent,
+    ScalarEvent,
+)
 
 from cltree.errors import CltreeError
 from cltree.look_alikes import hint
 from cltree.settings_file import broken, read_text
 
 MOST_NODES = 100_000
+MOST_CHARACTERS = 4_000_000
 DEEPEST = 50
+_LONG_NUMBER = re.compile(r"[-+]?\d[\da-fA-Fxo_:]{1000,}")
+# A tag that does not fit its value fails in ruamel with whatever error comes first.
+_BAD_TAG_ERRORS = (LookupError, TypeError, AttributeError, AssertionError, OverflowError)
 Location = tuple[str | int, ...]
 
 
@@ -45,7 +56,7 @@ def parse_yaml(text: str, path: Path) -> Any:
     try:
         _check_size(text, path)
         return _yaml(text).load(text)
-    except (YAMLError, ValueError) as error:
+    except (YAMLError, ValueError, *_BAD_TAG_ERRORS) as error:
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(str(getattr(error, "problem", None) or error).split())
         line = mark.line + 1 if mark else 1
@@ -127,22 +138,53 @@ def _yaml(text: str) -> YAML:
     return yaml
 
 
+@dataclass
+class _Extent:
+    """Of a node, once its aliases are expanded."""
+
+    nodes: int = 1
+    characters: int = 0
+    depth: int = 0
+
+
+@dataclass
+class _Collection:
+    anchor: str | None
+    is_mapping: bool
+    nodes_before: int
+    characters_before: int
+    children: int = 0
+    depth: int = 1
+
+
 def _check_size(text: str, path: Path) -> None:
-    """Counts the nodes that aliases would expand to, without expanding them."""
-    count, sizes = 0, dict[str | None, int]()
-    opened: list[tuple[str | None, int]] = []
+    """Measures what the aliases would expand to, without expanding them."""
+    nodes = characters = 0
+    anchors: dict[str | None, _Extent] = {}
+    opened = [_Collection(None, False, 0, 0)]
     for event in YAML().parse(text):
+        line = event.start_mark.line + 1
+        if isinstance(event, CollectionEndEvent):
+            done = opened.pop()
+            sizes = (nodes - done.nodes_before, characters - done.characters_before)
+            anchors[done.anchor] = _Extent(*sizes, done.depth)
+            opened[-1].depth = max(opened[-1].depth, done.depth + 1)
+        if not isinstance(event, NodeEvent):
+            continue
+        parent, level = opened[-1], len(opened) - 1
         if isinstance(event, AliasEvent):
-            count += sizes.get(event.anchor, 1)
-        elif isinstance(event, CollectionStartEvent):
-            opened.append((event.anchor, count))
-            sizes[event.anchor] = MOST_NODES  # An alias to it from inside would never end.
-            count += 1
-        elif isinstance(event, CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = count - start
-        elif isinstance(event, NodeEvent):
-            count += 1
-        if count > MOST_NODES or len(opened) > DEEPEST:
-            line = event.start_mark.line + 1
+            extent = anchors.get(event.anchor, _Extent())
+        elif isinstance(event, ScalarEvent):
+            extent = anchors[event.anchor] = _Extent(characters=len(event.value))
+            if not event.style and _LONG_NUMBER.fullmatch(event.value):
+                raise fault(path, line, "this number is too long")
+        else:
+            extent, is_mapping = _Extent(depth=1), isinstance(event, MappingStartEvent)
+            opened.append(_Collection(event.anchor, is_mapping, nodes, characters))
+            anchors[event.anchor] = _Extent(MOST_NODES)  # An alias from inside would never end.
+        if extent.depth and parent.is_mapping and parent.children % 2 == 0:
+            raise fault(path, line, "a key must be plain text; put quotes around brackets")
+        parent.children, parent.depth = parent.children + 1, max(parent.depth, extent.depth + 1)
+        nodes, characters = nodes + extent.nodes, characters + extent.characters
+        if nodes > MOST_NODES or characters > MOST_CHARACTERS or level + extent.depth > DEEPEST:
             raise fault(path, line, "too large or too deep, once its aliases are expanded")

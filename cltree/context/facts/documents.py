@@ -36,6 +36,7 @@ def yaml_documents(text: str) -> list[Any]:
         for key, inner in node.value:
             if not isinstance(key.value, str):  # How a template's {{ value }} reads.
                 raise Unparsable("it is not plain YAML", key.start_mark.line + 1)
+            characters += len(key.value)
             value = plain(inner, depth + 1)
             if key.value != "<<":
                 table[key.value] = value

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-import tomllib
 from typing import Any
 
 from cltree.context.facts.documents import names_at, text_at
 from cltree.context.facts.scope import Facts, Scope, as_prefix, fact
 from cltree.context.survey import fits, python_name
+from cltree.settings_file import parse_toml
 
 
 def extract(scope: Scope) -> Facts:
@@ -23,7 +23,7 @@ def extract(scope: Scope) -> Facts:
         outer = [it for it in projects if as_prefix(folder).startswith(as_prefix(it))]
         is_listed = any(_lists(projects[it], posixpath.relpath(folder, it)) for it in outer)
         if is_listed or not (outer or scope.is_test(manifests[folder])):
-            projects[folder] = scope.parse(manifests[folder], tomllib.loads)
+            projects[folder] = scope.parse(manifests[folder], parse_toml)
     names = {folder: text_at(project, "project", "name") for folder, project in projects.items()}
     by_key = {python_name(name): name for name in names.values() if name}
     members = []
