@@ -6,6 +6,7 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from cltree.context.ignored import ignored_among, write_ignored
 from cltree.context.paths import read_file, real_path
 from cltree.errors import CltreeError
 from cltree.files import printable, write_atomically
@@ -17,9 +18,15 @@ def keep_copy(root: Path, path: str, folder: str) -> str:
     if found is None:
         raise CltreeError(f"cannot archive {printable(path)}: it is gone")
     stamp, suffix = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}", PurePosixPath(path).suffix
+    ignored = ignored_among(root, [path, f"{folder}/{stamp}{suffix}"])
+    must_hide = ignored == {path}
+    folder += "/local" * must_hide
     copy, number = f"{folder}/{stamp}{suffix}", 1
     while os.path.lexists(root / copy):
         number += 1
         copy = f"{folder}/{stamp}_{number:03}{suffix}"  # Sorts after the first of that second.
-    write_atomically(root / real_path(root, copy), found[0], mode=found[1])
+    if must_hide:
+        write_ignored(root, copy, found[0], mode=found[1])
+    else:
+        write_atomically(root / real_path(root, copy), found[0], mode=found[1])
     return copy

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cltree.context import native_hooks
 from cltree.context.front_matter import split_front_matter
+from cltree.context.ignored import ignored_names
 from cltree.context.regions import find_regions
 from cltree.context.sources import LARGEST_ASSET, with_front_matter
 from cltree.context.yaml_file import read_typed
@@ -39,7 +40,7 @@ class Candidate(NamedTuple):
     source: str
     files: dict[str, Content]
     event: str | None = None
-    left_out: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()
 
 
 def slug(text: str) -> str:
@@ -74,9 +75,12 @@ def read_candidate(root: Path, options: argparse.Namespace) -> Candidate:
     if not (is_folder and kind in ("skill", "slash_command")):
         return Candidate(kind, name, f"{name}.md", {f"{name}.md": Content(data)})
     found = read_folder(path) | {"SKILL.md": Content(data)}
-    secrets = tuple(filter(looks_secret, found))
-    files = {f"{name}/{file}": content for file, content in found.items() if file not in secrets}
-    return Candidate(kind, name, name, files, left_out=secrets)
+    ignored = ignored_names(path, set(found))
+    # A skill that is ignored as a whole was chosen as a whole.
+    left_out = {} if "SKILL.md" in ignored else dict.fromkeys(ignored, "is ignored by git")
+    left_out |= dict.fromkeys(filter(looks_secret, found), "is named like a secret")
+    files = {f"{name}/{file}": content for file, content in found.items() if file not in left_out}
+    return Candidate(kind, name, name, files, left_out=tuple(sorted(left_out.items())))
 
 
 def read_folder(folder: Path) -> dict[str, Content]:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from cltree.context.agentfile import load_agentfile
+from cltree.context.handoff_file import ACTIVE
+from cltree.context.ignored import ignored_among, write_ignored
 from cltree.context.layers import LAYERS, Source, read_sources
-from cltree.context.paths import read_file, real_path
+from cltree.context.paths import read_file, real_name, real_path
 from cltree.errors import CltreeError
 from cltree.files import counted, printable, write_atomically
 
 SESSION_FILE = ".cltree/session-context.md"
+# The whole text, where some of it is ignored by git, and the tracked text that it was made with.
+LOCAL_FILE = ".cltree/local/session-context.md"
+LOCAL_BASE = ".cltree/local/base.md"
 # Under Claude's 10,000 characters and Codex's 2,500 tokens, with room for the hook's stale line.
 MOST_BYTES = 7_000
 _POINTER_BYTES = 1_000
@@ -39,7 +45,11 @@ class Composed(NamedTuple):
 
 
 def compose(root: Path) -> Composed:
-    sources, warnings = read_sources(root)
+    """The whole text, with what git ignores."""
+    return _compose(*read_sources(root))
+
+
+def _compose(sources: list[Source], warnings: list[str]) -> Composed:
     parts = _share(sources, MOST_BYTES - byte_size(_HEADING))
     if any(part.state != "whole" for part in parts):
         reserved = min(_POINTER_BYTES, byte_size(_POINTERS + "".join(map(_pointer, sources))))
@@ -50,25 +60,49 @@ def compose(root: Path) -> Composed:
 
 
 def refresh(root: Path) -> bool:
-    """Whether the file had to be written."""
-    if load_agentfile(root) is None:
-        return False
-    data = compose(root).text.encode()
-    if stored(root) == data:
-        return False
-    if (root / SESSION_FILE).is_symlink():  # What it leads to is somebody's work.
-        raise CltreeError(f"refusing {SESSION_FILE}: it is a link; remove it")
-    write_atomically(root / real_path(root, SESSION_FILE), data)
-    return True
+    """Whether a file had to be written."""
+    outdated = _outdated(root)
+    for path, data in outdated.items():
+        if data is None:
+            (root / real_name(root, path)).unlink()
+        elif path != SESSION_FILE:
+            write_ignored(root, path, data)
+        elif (root / path).is_symlink():  # What it leads to is somebody's work.
+            raise CltreeError(f"refusing {path}: it is a link; remove it")
+        else:
+            write_atomically(root / real_path(root, path), data)
+    return bool(outdated)
 
 
 def is_current(root: Path) -> bool:
-    return load_agentfile(root) is None or stored(root) == compose(root).text.encode()
+    return not _outdated(root)
 
 
-def stored(root: Path) -> bytes:
-    found = read_file(root, SESSION_FILE)
+def stored(root: Path, path: str = SESSION_FILE) -> bytes:
+    found = read_file(root, path)
     return found[0] if found else b""
+
+
+def _outdated(root: Path) -> dict[str, bytes | None]:
+    """What each file should hold instead. None if it should go."""
+    if load_agentfile(root) is None:
+        return {}
+    sources = read_sources(root)[0]
+    ignored = ignored_among(root, [SESSION_FILE, *(source.path for source in sources)])
+    whole = shared = _compose(sources, []).text.encode()
+    if ignored and SESSION_FILE not in ignored:
+        # As in a clone that lacks the ignored files: with no handoff, it names no harness.
+        unnamed = "harness" if ACTIVE in ignored else ""
+        public = [each for each in sources if each.path not in ignored and each.layer != unnamed]
+        shared = _compose(public, []).text.encode()
+    outdated: dict[str, bytes | None] = {SESSION_FILE: shared} if stored(root) != shared else {}
+    for path, data in ((LOCAL_FILE, whole), (LOCAL_BASE, shared)):
+        exists = os.path.lexists(root / path)
+        if whole == shared and exists:
+            outdated[path] = None
+        elif whole != shared and not (exists and stored(root, path) == data):
+            outdated[path] = data
+    return outdated
 
 
 def excerpts_in(text: str) -> list[Source]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cltree.context import delivery, native_hooks
 from cltree.context.agentfile import load_agentfile
-from cltree.context.delivery import SESSION_FILE, Composed, byte_size
+from cltree.context.delivery import LOCAL_FILE, SESSION_FILE, Composed, byte_size
 from cltree.context.fields import CLAUDE, CODEX, CURSOR, TOOLS
 from cltree.context.handoff_file import active_handoff, is_stale
 from cltree.context.layers import SYSTEM_GRAPH, read_plain_text
@@ -60,7 +60,7 @@ def gather(root: Path) -> Evidence:
     if agentfile is None:
         raise CltreeError(f"{root} has no agentfile; run cltree context init")
     composed, stored = delivery.compose(root), delivery.stored(root)
-    is_current = stored == composed.text.encode()
+    is_current = delivery.is_current(root)
     layers = {part.source.layer for part in composed.parts}
     missing = []
     if not is_current:
@@ -89,6 +89,11 @@ def _agent(root: Path, name: str, is_listed: bool, text: str) -> Agent:
     # Claude Code runs an identical command once, however often it is registered.
     if len({hook.command for hook in hooks if _fires(hook, "startup")}) > 1:
         missing.append("more than one hook prints the context; keep one")
+    if hooks and (local := delivery.stored(root, LOCAL_FILE)):
+        if any(LOCAL_FILE in _code(root, hook) for hook in hooks):
+            text = local.decode(errors="replace")
+        else:
+            missing.append(f"its hook does not print {LOCAL_FILE}; {_UPDATE} --allow-exec-adapters")
     if hooks and byte_size(text) > delivery.MOST_BYTES:
         missing.append(f"{SESSION_FILE} is over {delivery.MOST_BYTES:,} bytes; {_UPDATE}")
     memory = _text(root, "AGENTS.md")
@@ -113,11 +118,9 @@ def _working_hooks(root: Path, name: str, missing: list[str]) -> list[Hook]:
             continue
         for hook in hooks:
             scripts = _scripts(hook)
-            # Judged by reading: a report runs no hook.
-            code = hook.command + "".join(_text(root, script) for script in scripts)
             if gone := [each for each in scripts if not os.path.isfile(root / each)]:
                 missing.append(f"{file} runs {gone[0]}, which is missing")
-            elif os.path.basename(SESSION_FILE) not in code:
+            elif os.path.basename(SESSION_FILE) not in _code(root, hook):
                 continue
             elif not hook.has_interpreter and (
                 inert := [each for each in scripts if not os.access(root / each, os.X_OK)]
@@ -126,6 +129,11 @@ def _working_hooks(root: Path, name: str, missing: list[str]) -> list[Hook]:
             else:
                 working.append(hook)
     return working
+
+
+def _code(root: Path, hook: Hook) -> str:
+    """A hook is judged by reading it: a report runs none."""
+    return hook.command + "".join(_text(root, script) for script in _scripts(hook))
 
 
 def _scripts(hook: Hook) -> list[str]:

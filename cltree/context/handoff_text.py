@@ -10,6 +10,7 @@ from pathlib import Path
 from cltree.context.commit import uncommitted
 from cltree.context.handoff_file import header_line, position
 from cltree.context.harnesses import path_of
+from cltree.context.ignored import ignored_names
 from cltree.errors import CltreeError
 from cltree.files import printable
 from cltree.git import run_git, split_paths
@@ -51,14 +52,15 @@ def _recent_commits(root: Path) -> list[str]:
 
 
 def _recent_turn_files(root: Path) -> list[str]:
-    """Newest first. Prompts stay out, since a handoff may be committed."""
+    """Newest first. Prompts and ignored files stay out, since a handoff may be committed."""
     turns = [turn for turn in History(root).turns() if turn.files]
     latest: dict[str, str] = {}
     for turn in reversed(turns[-RECENT_TURNS:]):
         for file in turn.files:
             if not file.path.startswith(_OWN_FILES):
                 latest.setdefault(file.path, f"{file.kind} in turn {turn.number}")
-    return [f"{_code(path)} ({what})" for path, what in latest.items()]
+    ignored = ignored_names(root, set(latest))
+    return [f"{_code(path)} ({what})" for path, what in latest.items() if path not in ignored]
 
 
 def _section(title: str, items: Sequence[str]) -> list[str]:

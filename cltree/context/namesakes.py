@@ -9,9 +9,10 @@ from itertools import count
 from pathlib import Path
 
 from cltree.context.front_matter import with_name
+from cltree.context.ignored import rules_to_keep_ignored, with_rules
 from cltree.context.manifest import load_manifest
 from cltree.context.outputs import File, Rendering
-from cltree.context.paths import MANIFEST, PENDING, read_file
+from cltree.context.paths import MANIFEST, PENDING, read_file, real_name
 from cltree.context.text import decode, encode, plain
 
 _SKILL = re.compile(r"(\.\w+/skills)/([^/]+)/SKILL\.md")
@@ -19,7 +20,7 @@ _COMMANDS = ".claude/commands"
 
 
 def find_namesakes(root: Path, rendering: Rendering) -> tuple[dict[str, str], dict[str, bytes]]:
-    """Where each moves to, and each moved SKILL.md with its new name in it."""
+    """Where each moves to, and the files to write, such as a SKILL.md with its new name in it."""
     manifests = filter(None, (load_manifest(root, path) for path in (MANIFEST, PENDING)))
     managed = {record.path for manifest in manifests for record in manifest.records}
     renames: dict[str, str] = {}
@@ -45,7 +46,22 @@ def find_namesakes(root: Path, rendering: Rendering) -> tuple[dict[str, str], di
         for folder, text in copies.items():
             renames[f"{folder}/{name}"] = f"{folder}/{new_name}"
             files[f"{folder}/{new_name}/SKILL.md"] = encode(with_name(text, new_name))
-    return renames, files
+    return renames, files | _ignore_files(root, renames)
+
+
+def _ignore_files(root: Path, renames: dict[str, str]) -> dict[str, bytes]:
+    """What git ignores must stay ignored under its new name."""
+    moves: dict[str, dict[str, str]] = defaultdict(dict)
+    for old_name, new_name in renames.items():
+        old, new = real_name(root, old_name), real_name(root, new_name)
+        inner = [f"/{file.relative_to(root / old)}" for file in (root / old).rglob("*")]
+        moves[os.path.dirname(new)] |= {old + rest: new + rest for rest in inner or [""]}
+    files = {}
+    for folder, copies in moves.items():
+        if rules := rules_to_keep_ignored(root, copies, folder):
+            found = read_file(root, path := f"{folder}/.gitignore")
+            files[path] = encode(with_rules(decode(found[0]) if found else "", rules))
+    return files
 
 
 def _free_name(root: Path, folders: list[str], name: str, suffix: str) -> str:

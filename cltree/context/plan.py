@@ -10,9 +10,18 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from cltree.context.draft import Change, Draft
+from cltree.context.ignored import ignored_among, rules_to_keep_ignored, with_rules
 from cltree.context.manifest import Manifest, Record, load_manifest
 from cltree.context.outputs import Output, Rendering
-from cltree.context.paths import BACKUPS, HOOK_LISTS, MANIFEST, PENDING, can_run_code, real_path
+from cltree.context.paths import (
+    BACKUPS,
+    HOOK_LISTS,
+    MANIFEST,
+    OVERRIDES,
+    PENDING,
+    can_run_code,
+    real_path,
+)
 from cltree.context.slots import Slot, record_of, rendered_text
 from cltree.context.text import digest, plain, with_line_ends_of
 from cltree.errors import CltreeError
@@ -139,7 +148,7 @@ class _Planner:
                     path = printable(record.override_path)
                     raise CltreeError(f"{path} was edited too; merge the two by hand")
                 override = wanted = plain(current)
-                self._draft.write(record.override_path, wanted)
+                self._write_override(place[0], record.override_path, wanted)
         if override is not None:
             self.plan.overrides.append(record.override_path)
             if old and old.base_rendered_hash != record.base_rendered_hash:
@@ -152,7 +161,9 @@ class _Planner:
             return
         slot.write(output, wanted)
         applied = dict.fromkeys(("last_applied_hash", "current_user_hash"), digest(wanted))
-        base = "" if "\0" in wanted else plain(wanted)
+        # The manifest is tracked, so it holds none of the user's text from an ignored file.
+        is_private = override is not None and ignored_among(self._draft.root, [record.path])
+        base = "" if "\0" in wanted or is_private else plain(wanted)
         self._keep(record.model_copy(update={**applied, "base_text": base}))
 
     def remove_the_rest(self, held: set[str]) -> None:
@@ -172,6 +183,12 @@ class _Planner:
                     if slot.read_override() is not None:
                         self.plan.notes.append(f"your text stays in {old.override_path}")
                     slot.remove()
+
+    def _write_override(self, source: str, path: str, text: str) -> None:
+        self._draft.write(path, text)
+        if rules := rules_to_keep_ignored(self._draft.root, {source: path}, OVERRIDES):
+            file = f"{OVERRIDES}/.gitignore"
+            self._draft.write(file, with_rules(self._draft.read(file) or "", rules))
 
     def _is_registered(self, record: Record) -> bool:
         """A dropped hook's script stays for as long as an entry that the user edited runs it."""

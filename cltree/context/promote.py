@@ -54,7 +54,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
         write_atomically(folder / path, content.data, mode=0o755 if content.is_program else None)
 
     version = definition["version"]
-    notes = [f"{path} is named like a secret, and is left out" for path in candidate.left_out]
+    notes = [f"{path} {why}, and is left out" for path, why in candidate.left_out]
     if (own := root / ".cltree/library/fragments" / id).is_dir():
         notes.append(f"in this project, {own} is used instead")
     if options.json:
