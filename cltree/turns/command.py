@@ -13,11 +13,12 @@ from pathlib import Path
 from cltree.arguments import Parser, action_parser, find_project
 from cltree.errors import CltreeError
 from cltree.files import printable
+from cltree.turns.copies import ONLY_COPY
 from cltree.turns.history import FileChange, History, Turn
 from cltree.turns.patch import make_patch
+from cltree.turns.plan import CHANGED_SINCE, require_closed
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import open_records
-from cltree.turns.restore import CHANGED_SINCE, closed_changes
 
 JSON_VERSION = 1
 ACTIONS = {
@@ -25,6 +26,7 @@ ACTIONS = {
     "diff": "Print a turn as a patch that git apply accepts.",
     "restore": "Put a turn's files back as they were before it.",
 }
+_ADVICE = {CHANGED_SINCE: "; see --force", ONLY_COPY: "; to go ahead, name it and add --force"}
 
 
 def build_parser() -> Parser:
@@ -96,7 +98,9 @@ def _diff(root: Path, history: History, options: argparse.Namespace) -> int:
         if not closed:
             raise CltreeError(f"no closed turn in {root}")
         number = closed[-1].number
-    changes = closed_changes(str(root), number)
+    with open_records(str(root)) as records:
+        require_closed(records, number)
+        changes = records.files(number)
     patch = make_patch(str(root), changes)
     unsaved = [change.path for change in changes if not change.is_saved]
     if options.json:
@@ -133,7 +137,8 @@ def _restore(root: Path, history: History, options: argparse.Namespace) -> int:
     for path in plan.left_outside:
         print(f"left {printable(path)}: an outside change; name it to restore it")
     for path, reason in plan.refusals:
-        _warn(f"refused {path}: {reason}{'; see --force' * reason.startswith(CHANGED_SINCE)}")
+        advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
+        _warn(f"refused {path}: {reason}{advice}")
     project = f" -p {printable(shlex.quote(str(root)))}" if options.path else ""
     print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
     return int(bool(plan.refusals))

@@ -11,7 +11,7 @@ from typing import Any
 from cltree.claude.ledger import open_ledger
 from cltree.claude.picture import FOR_EVER, Spans, relative
 from cltree.git import split_paths
-from cltree.turns.model import ABSENT, IGNORED, Change, Version, folders_of
+from cltree.turns.model import ABSENT, GENERATED, STORAGE, Change, folders_of
 from cltree.turns.records import Entry
 from cltree.turns.snapshot import Snapshot
 from cltree.turns.store import Store
@@ -27,8 +27,9 @@ def changes_in(
     if not changes:
         return []
     blame, found = _Blame(store.root, entry, changes, is_abandoned), []
-    for change in _spare_moved(store.root, entry, before, changes):
-        if IGNORED in (change.old.why_unsaved, change.new.why_unsaved) and blame.is_old(change):
+    for change in changes:
+        has_flipped = change.old.is_ignored != change.new.is_ignored and change.kind == "modified"
+        if has_flipped and blame.is_old(change):
             continue  # Only the rules changed.
         moment = blame.moment(change)
         if blame.is_claudes(change, moment):
@@ -36,28 +37,6 @@ def changes_in(
         elif not any(start < moment < end for start, end in entry.pauses):
             found.append(change._replace(is_outside=True))
     return found
-
-
-def _spare_moved(root: str, entry: Entry, before: Snapshot, changes: list[Change]) -> list[Change]:
-    """A new name with an old date may be the only copy of an unsaved file that has gone."""
-    unsaved = (*before.ignored, *before.unsaved)
-    if all(change.old != ABSENT for change in changes) or all(
-        os.path.lexists(os.path.join(root, path)) for path in unsaved
-    ):
-        return changes
-    saved = {change.old.blob for change in changes if change.old.blob}
-
-    def may_be_moved(change: Change) -> bool:
-        with suppress(OSError):
-            modified = os.lstat(os.path.join(root, change.path)).st_mtime_ns
-            return modified < entry.started - _CLOCK_TICK and change.new.blob not in saved
-        return False
-
-    moved = Version(why_unsaved="it may have been moved from a file that was not saved")
-    return [
-        change._replace(old=moved) if change.old == ABSENT and may_be_moved(change) else change
-        for change in changes
-    ]
 
 
 def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change]:
@@ -68,19 +47,35 @@ def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change
             old_mode, new_mode, old_blob, new_blob, _ = line[1:].split()
             old = before.version(path, int(old_mode, 8), old_blob)
             changes[path] = Change(path, old, after.version(path, int(new_mode, 8), new_blob))
-    for path in {*before.unsaved, *after.unsaved} - changes.keys():
-        if before.unsaved.get(path) != after.unsaved.get(path):
-            changes[path] = Change(path, before.version(path, 0, ""), after.version(path, 0, ""))
-    if chmodded := {path for path, _ in before.modes.items() ^ after.modes.items()} - {*changes}:
-        for line in split_paths(store.git("ls-tree", "-r", "-z", after.tree)):
-            details, _, path = line.partition("\t")
-            if path in chmodded:
-                mode, _, blob = details.split()
-                old, new = (side.version(path, int(mode, 8), blob) for side in (before, after))
-                changes[path] = Change(path, old, new)
-    return [
-        change for change in changes.values() if change.old != change.new or not change.is_saved
-    ]
+    noted = {path for path, _ in before.notes.items() ^ after.notes.items()} - changes.keys() - {""}
+    saved = set()
+    for path in noted:
+        change = Change(path, before.version(path), after.version(path))
+        if change.is_saved and not path.endswith("/"):
+            saved.add(path)
+        elif "" in before.notes or not change.is_plain_folder:  # Version 1 noted no folders.
+            changes[path] = change
+    for path, mode, blob in after.files(store) if saved else ():
+        if path in saved:
+            old, new = (side.version(path, mode, blob) for side in (before, after))
+            changes[path] = Change(path, old, new)
+    left = {(change.old.inode, change.old.size) for change in changes.values() if change.old.inode}
+    return [change for change in changes.values() if _matters(change, left)]
+
+
+def _matters(change: Change, left: set[tuple[int, int]]) -> bool:
+    path, old, new, _ = change
+    if change.is_saved:
+        return not old.matches(new)
+    if old.blob or new.blob:
+        return True
+    if old == ABSENT:  # What is made and ignored is nobody's loss.
+        return (new.inode, new.size) in left or not (new.is_ignored or new.why_unsaved == STORAGE)
+    if GENERATED in (old.why_unsaved, new.why_unsaved) or not old.why_unsaved:
+        return False
+    if path.endswith(("/", ".log")) and new != ABSENT:
+        return bool(new.why_unsaved) and new.size < old.size
+    return True
 
 
 class _Blame:
@@ -111,7 +106,7 @@ class _Blame:
         self._written: dict[str, list[str]] = defaultdict(list)
         for change in changes:
             if change.new != ABSENT:
-                self._written[os.path.dirname(change.path)].append(change.path)
+                self._written[["", *folders_of(change.path)][-1]].append(change.path)
         self._hidden: dict[str, bool] = {}
 
     def is_old(self, change: Change) -> bool:
@@ -120,8 +115,9 @@ class _Blame:
     def moment(self, change: Change) -> int:
         """A file that was deleted, or moved with its folder, shows only in a folder's time."""
         paths = ["", *folders_of(change.path), change.path][: -1 if change.new == ABSENT else None]
-        times = map(self._change_time, reversed(paths))
-        return next((moment for moment in times if moment >= self._started), 0)
+        times = [*map(self._change_time, reversed(paths))]
+        starts = self._started + _CLOCK_TICK, self._started
+        return next((moment for start in starts for moment in times if moment >= start), 0)
 
     def is_claudes(self, change: Change, moment: int) -> bool:
         if change.path in self._shared or self._others.cover(change.path, moment):
@@ -137,7 +133,7 @@ class _Blame:
             written = [
                 path
                 for parent, paths in self._written.items()
-                if folder in ("", parent) or parent.startswith(f"{folder}/")
+                if parent.startswith(folder)
                 for path in paths
             ]
             self._hidden[folder] = any(

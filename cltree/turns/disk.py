@@ -1,113 +1,147 @@
-"""Reading and replacing a project's files without following any link."""
+"""Reading and replacing a project's files, by their exact names and without following any link."""
 
 from __future__ import annotations
 
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 
+from cltree.file_names import Spellings
+from cltree.files import write_atomically
+from cltree.turns.attributes import attributes_of, give_attributes, ids_of
 from cltree.turns.model import ABSENT, Version, folders_of, why_not_to_save
-from cltree.turns.snapshot import exact_mode
 from cltree.turns.store import blob_name
 
 _NO_SUCH_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-def read(root: str, path: str) -> tuple[Version, bytes]:
-    """A folder counts as absent, and so does whatever is behind a link."""
-    try:
-        with _parent(root, path) as (folder, name):
-            status = os.lstat(name, dir_fd=folder)
-            if stat.S_ISDIR(status.st_mode):
-                return ABSENT, b""
-            if reason := why_not_to_save(path, status.st_size):
-                return Version(why_unsaved=reason), b""
-            if stat.S_ISLNK(status.st_mode):
-                data = os.fsencode(os.readlink(name, dir_fd=folder))
-            elif stat.S_ISREG(status.st_mode):
-                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-                with open(os.open(name, flags, dir_fd=folder), "rb") as file:
-                    data = file.read()
-            else:
-                return Version(why_unsaved="it is not a regular file"), b""
-    except OSError as error:
-        is_absent = error.errno in _NO_SUCH_FOLDER
-        return ABSENT if is_absent else Version(why_unsaved="it cannot be read"), b""
-    return Version(exact_mode(status), blob_name(data)), data
+class Disk:
+    """It remembers how names are spelled, so take a new one after a rename."""
 
+    def __init__(self, root: str) -> None:
+        self.root, self.spellings = root, Spellings(root)
 
-def obstacle(root: str, path: str, leaving: set[str]) -> str:
-    """What would still be in a file's way once some others are removed."""
-    for folder in folders_of(path):
-        whole = os.path.join(root, folder)
-        if os.path.islink(whole) or (os.path.exists(whole) and not os.path.isdir(whole)):
-            return "" if folder in leaving else f"{folder} is no longer a folder"
-    whole = os.path.join(root, path)
-    if os.path.islink(whole):
-        return ""
-    for inner, folders, files in os.walk(whole):
-        links = [name for name in folders if os.path.islink(os.path.join(inner, name))]
-        if any(os.path.relpath(f"{inner}/{name}", root) not in leaving for name in files + links):
-            return "it is now a folder with other files in it"
-    return ""
-
-
-def remove(root: str, path: str) -> None:
-    """Also removes the folders that this empties."""
-    with _parent(root, path) as (folder, name):
-        os.unlink(name, dir_fd=folder)
-    with suppress(OSError):
-        for emptied in reversed(folders_of(path)):
-            with _parent(root, emptied) as (folder, name):
-                os.rmdir(name, dir_fd=folder)
-
-
-def write(root: str, path: str, mode: int, data: bytes) -> None:
-    copy = f".cltree-{os.urandom(6).hex()}.new"
-    with _parent(root, path, creates=True) as (folder, name):
+    def read(self, path: str) -> tuple[Version, bytes]:
+        """A file is absent if a folder has its name, and the reverse. So is all behind a link."""
+        whole = os.path.join(self.root, path.removesuffix("/"))
         try:
-            old = None
-            with suppress(FileNotFoundError):
-                old = os.lstat(name, dir_fd=folder)
-            if stat.S_ISLNK(mode):
-                os.symlink(data, copy, dir_fd=folder)
-            else:
-                _create(folder, copy, mode, data, old)
-            if old and stat.S_ISDIR(old.st_mode):
-                for inner, _, _ in os.walk(os.path.join(root, path), topdown=False):
-                    os.rmdir(inner)
-            os.replace(copy, name, src_dir_fd=folder, dst_dir_fd=folder)
+            with self._parent(path) as (folder, name):
+                status = os.lstat(name, dir_fd=folder)
+                is_folder = stat.S_ISDIR(status.st_mode)
+                if is_folder != path.endswith("/") or self.spellings.of(path) != path:
+                    return ABSENT, b""
+                if is_folder:
+                    return attributes_of(whole, status), b""
+                if reason := why_not_to_save(whole, status.st_size):
+                    return Version(why_unsaved=reason), b""
+                if stat.S_ISLNK(status.st_mode):
+                    data = os.fsencode(os.readlink(name, dir_fd=folder))
+                elif stat.S_ISREG(status.st_mode):
+                    with open(os.open(name, _FILE, dir_fd=folder), "rb") as file:
+                        data = file.read()
+                else:
+                    return Version(why_unsaved="it is not a regular file"), b""
+        except OSError as error:
+            is_absent = error.errno in _NO_SUCH_FOLDER
+            return ABSENT if is_absent else Version(why_unsaved="it cannot be read"), b""
+        return attributes_of(whole, status)._replace(blob=blob_name(data)), data
+
+    def version(self, path: str) -> Version:
+        return self.read(path)[0]
+
+    def obstacle(self, path: str, leaving: Container[str]) -> str:
+        """What would still be in the way of a file or folder once some files are removed."""
+        spelled = self.spellings.of(path)
+        for folder in (*folders_of(spelled), *[spelled] * path.endswith("/")):
+            whole = os.path.join(self.root, folder := folder[:-1])
+            if os.path.islink(whole) or (os.path.exists(whole) and not os.path.isdir(whole)):
+                return "" if folder in leaving else f"{folder} is no longer a folder"
+        whole = os.path.join(self.root, spelled)
+        if path.endswith("/") or spelled in leaving or not os.path.lexists(whole):
+            return ""
+        if os.path.isdir(whole) and not os.path.islink(whole):
+            is_free = self.would_be_empty(spelled, leaving)
+            return "" if is_free else "it is now a folder with other files in it"
+        return "" if spelled == path else f"{spelled} now has its name"
+
+    def would_be_empty(self, folder: str, leaving: Container[str]) -> bool:
+        """Of files: there may be other folders in it."""
+        for inner, folders, files in os.walk(os.path.join(self.root, folder)):
+            links = [name for name in folders if os.path.islink(os.path.join(inner, name))]
+            for name in files + links:
+                if os.path.relpath(f"{inner}/{name}", self.root) not in leaving:
+                    return False
+        return True
+
+    def remove(self, path: str) -> None:
+        with self._parent(path) as (folder, name):
+            (os.rmdir if path.endswith("/") else os.unlink)(name, dir_fd=folder)
+
+    def make_folder(self, path: str) -> None:
+        """It is private until it is given its attributes."""
+        with self._parent(path) as (folder, name):
+            try:
+                os.mkdir(name, 0o700, dir_fd=folder)
+            except FileExistsError:  # Under another spelling, with files that are not saved.
+                spelled = Spellings(self.root).of(path)[:-1].rpartition("/")[2]
+                os.rename(spelled, name, src_dir_fd=folder, dst_dir_fd=folder)
+
+    def give_attributes(self, path: str, version: Version) -> None:
+        with self._parent(path) as (folder, name):
+            descriptor = os.open(name, _FILE, dir_fd=folder)
+            try:
+                give_attributes(descriptor, version)
+            finally:
+                os.close(descriptor)
+
+    def overwrite(self, path: str, version: Version, data: bytes) -> None:
+        """For a file with hard links, which a rename would part from it."""
+        self.give_attributes(path, version._replace(mode=version.mode | stat.S_IWUSR))
+        write_atomically(os.path.join(self.root, path), data)
+        self.give_attributes(path, version)
+
+    def replace(self, path: str, version: Version, data: bytes, *, link_to: str = "") -> None:
+        copy = f".cltree-{os.urandom(6).hex()}.new"
+        with self._parent(path) as (folder, name):
+            try:
+                if link_to:
+                    os.link(os.path.join(self.root, link_to), copy, dst_dir_fd=folder)
+                elif stat.S_ISLNK(version.mode):
+                    os.symlink(data, copy, dir_fd=folder)
+                    with suppress(OSError):
+                        os.chown(copy, *ids_of(version.owner), dir_fd=folder, follow_symlinks=False)
+                else:
+                    _create(folder, copy, version, data)
+                if not os.path.islink(whole := os.path.join(self.root, path)):
+                    for inner, _, _ in os.walk(whole, topdown=False):
+                        os.rmdir(inner)
+                os.replace(copy, name, src_dir_fd=folder, dst_dir_fd=folder)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(copy, dir_fd=folder)
+
+    @contextmanager
+    def _parent(self, path: str) -> Iterator[tuple[int, str]]:
+        *folders, name = path.removesuffix("/").split("/")
+        descriptor = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for folder in folders:
+                inner = os.open(folder, _FOLDER, dir_fd=descriptor)
+                os.close(descriptor)
+                descriptor = inner
+            yield descriptor, name
         finally:
-            with suppress(FileNotFoundError):
-                os.unlink(copy, dir_fd=folder)
+            os.close(descriptor)
 
 
-def _create(folder: int, name: str, mode: int, data: bytes, old: os.stat_result | None) -> None:
+def _create(folder: int, name: str, version: Version, data: bytes) -> None:
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
     with open(descriptor, "wb") as file:
         file.write(data)
         file.flush()
-        if old:
-            with suppress(OSError):
-                os.fchown(descriptor, old.st_uid, old.st_gid)
-        os.fchmod(descriptor, stat.S_IMODE(mode))
+        give_attributes(descriptor, version)
         os.fsync(descriptor)
-
-
-@contextmanager
-def _parent(root: str, path: str, *, creates: bool = False) -> Iterator[tuple[int, str]]:
-    *folders, name = path.split("/")
-    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for folder in folders:
-            if creates:
-                with suppress(FileExistsError):
-                    os.mkdir(folder, dir_fd=descriptor)
-            inner = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
-            os.close(descriptor)
-            descriptor = inner
-        yield descriptor, name
-    finally:
-        os.close(descriptor)

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from cltree.errors import CltreeError
 from cltree.turns.model import ABSENT, Version
+from cltree.turns.plan import Plan, plan_restore
 from cltree.turns.records import Entry, Records, open_records
-from cltree.turns.restore import Plan, plan_restore, restore
+from cltree.turns.restore import restore
 from cltree.turns.scope import why_off
-from cltree.turns.snapshot import Snapshot
+from cltree.turns.snapshot import load_snapshot
 from cltree.turns.store import Store
+from cltree.turns.vcs import Storage
 
 __all__ = ["FileChange", "History", "Plan", "Turn"]
 _TURNS_REMEMBERED = 30
@@ -77,7 +79,7 @@ class History:
             key = entry.number, entry.ended
             files = self._files[key] = self._files.pop(key, ()) or tuple(
                 FileChange(change.path, change.kind, change.is_outside, change.is_saved)
-                for change in records.changes(entry.number)
+                for change in records.files(entry.number)
             )
             if len(self._files) > _TURNS_REMEMBERED:
                 del self._files[next(iter(self._files))]
@@ -113,7 +115,7 @@ class History:
         """None if the file did not exist. A restore knows only the files that it changed."""
         with open_records(self._root) as records:
             entry = records.entry(number)
-            changes = records.changes(number) if entry.is_restore else []
+            changes = records.files(number) if entry.is_restore else []
         for change in changes:
             if change.path == path:
                 return self._content(path, change.old)
@@ -138,10 +140,11 @@ class History:
     def _in_snapshot(self, key: int | None, path: str, moment: str) -> bytes | None:
         if key is None:
             raise CltreeError(self.why_off or f"there is no snapshot of {moment}")
-        if "\0" in path or {"", ".", ".."}.intersection(path.split("/")):
+        is_plain = "\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/"))
+        if not is_plain or Storage(self._root).holds(path):
             raise CltreeError(f"{path} is not a file in the project")
         with open_records(self._root) as records:
-            snapshot = Snapshot(*records.snapshot(key))
+            snapshot = load_snapshot(records, key)
         return self._content(path, snapshot.look_up(Store(self._root), path))
 
     def _content(self, path: str, version: Version) -> bytes | None:

@@ -1,4 +1,7 @@
-"""What a snapshot knows of a file, and what a turn did to it."""
+"""What a snapshot knows of a file or a folder, and what a turn did to it.
+
+A folder's path ends in a slash.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,41 @@ from cltree.secrets import looks_secret
 
 LARGEST_FILE = 10_000_000
 IGNORED = "it was ignored"
+GENERATED = "it was ignored as a cache or build output"
+UNLISTED = "it was ignored, and is too large to list"
+STORAGE = "it is a repository's own storage"
 
 
 class Version(NamedTuple):
-    """A file's content and its whole ``st_mode``, or the reason why they were not saved."""
+    """Content and the whole ``st_mode``, or the reason why they were not saved."""
 
     mode: int = 0
     blob: str = ""
     why_unsaved: str = ""
+    owner: str = ""
+    """As ``uid:gid``, if it is known."""
+    xattrs: str = ""
+    inode: int = 0
+    """Of what has hard links, is not saved, or has arrived."""
+    size: int = 0
+    """Of what is not saved. A folder's is its number of entries."""
+    modified: int = 0
+    """Likewise."""
+    arrived: int = 0
+    """When it was found to have been moved in from where nothing is saved."""
+
+    @property
+    def content(self) -> tuple[int, str, str]:
+        return self[:3]
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.why_unsaved in (IGNORED, GENERATED, UNLISTED)
+
+    def matches(self, other: Version) -> bool:
+        """In all that a restore puts back."""
+        has_attributes = self.owner and other.owner
+        return self[:5] == other[:5] if has_attributes else self.content == other.content
 
 
 ABSENT = Version()
@@ -36,6 +66,11 @@ class Change(NamedTuple):
     def is_saved(self) -> bool:
         return not (self.old.why_unsaved or self.new.why_unsaved)
 
+    @property
+    def is_plain_folder(self) -> bool:
+        """Those come and go with their files, so no list shows them."""
+        return self.path.endswith("/") and self.is_saved
+
 
 def why_not_to_save(path: str, size: int) -> str:
     if looks_secret(path):
@@ -45,4 +80,4 @@ def why_not_to_save(path: str, size: int) -> str:
 
 def folders_of(path: str) -> list[str]:
     """Those between the root and the path, outermost first."""
-    return [path[:place] for place, character in enumerate(path) if character == "/"]
+    return [path[: place + 1] for place, character in enumerate(path[:-1]) if character == "/"]

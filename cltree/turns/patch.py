@@ -7,8 +7,8 @@ import stat
 from collections.abc import Iterable
 
 from cltree.git import join_paths
+from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, Change, Version
-from cltree.turns.snapshot import usual_mode
 from cltree.turns.store import Store
 
 

@@ -6,13 +6,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cltree.turns.records import open_records
+from cltree.turns.records import Entry, Records, open_records, unpack
 from cltree.turns.store import LONGEST_JOB_SECONDS, Store, lines
 
 KEPT_DAYS = 30
 LARGEST_STORE = 1_000_000_000
-ALWAYS_FITTING = 10
-"""So many of the latest turns are never dropped for size."""
+ALWAYS_KEPT = 10
+"""So many of the latest turns stay, whatever their size and whatever the clock says."""
 _DAY = 86_400 * 10**9
 _MOST_LOOSE_BYTES, _MOST_PACKS = 10_000_000, 30
 
@@ -21,22 +21,30 @@ def prune(root: str, *, largest: int = LARGEST_STORE) -> None:
     store, oldest = Store(root), time.time_ns() - KEPT_DAYS * _DAY
     with open_records(root) as records:
         # A day's slack, or every turn would be followed by a repack.
-        has_old = bool(records.entries("started < ?", oldest - _DAY))
+        has_old = any(entry.started < oldest - _DAY for entry in _droppable(records))
     _drop_old_indexes(store)
     loose, packed, packs = _usage(store)
     is_untidy = loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS
     if has_old or is_untidy:
         with store.locked():
-            _drop_before(store, oldest)
+            with open_records(root) as records:
+                old = [entry for entry in _droppable(records) if entry.started < oldest]
+            _drop(store, old, oldest)
     while sum(_usage(store)[:2]) > largest:
         with store.locked():
             with open_records(root) as records:
-                entries = records.entries()
-            if len(entries) <= ALWAYS_FITTING:
+                entries = _droppable(records)
+            if not entries:
                 return
-            first_kept = entries[-max(ALWAYS_FITTING, len(entries) // 2)]
-            if not _drop_before(store, first_kept.started):
-                return
+            older_half = entries[: (len(entries) + ALWAYS_KEPT + 1) // 2]
+            _drop(store, older_half, older_half[-1].started)
+
+
+def _droppable(records: Records) -> list[Entry]:
+    """Restores do not count among the latest turns, or a few would push every turn out."""
+    latest = "SELECT number FROM entries WHERE conversation != '' ORDER BY number DESC LIMIT ?"
+    where = f"ended IS NOT NULL AND number < (SELECT min(number) FROM ({latest}))"
+    return records.entries(where, ALWAYS_KEPT)
 
 
 def _drop_old_indexes(store: Store) -> None:
@@ -55,9 +63,9 @@ def _usage(store: Store) -> tuple[int, int, int]:
     return int(counts["size"]) * 1024, int(counts["size-pack"]) * 1024, int(counts["packs"])
 
 
-def _drop_before(store: Store, moment: int) -> int:
+def _drop(store: Store, entries: list[Entry], moment: int) -> None:
     with open_records(store.root, writes=True) as records:
-        dropped = records.run("DELETE FROM entries WHERE started < ?", moment).rowcount
+        records.run_each("DELETE FROM entries WHERE number = ?", [[e.number] for e in entries])
         records.run(
             "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM entries)", moment
         )
@@ -66,15 +74,18 @@ def _drop_before(store: Store, moment: int) -> int:
             "DELETE FROM snapshots WHERE id NOT IN"
             " (SELECT snapshot FROM entries WHERE snapshot UNION SELECT snapshot FROM runs)"
         )
-        records.run("DELETE FROM notes WHERE id NOT IN (SELECT notes FROM snapshots)")
+        records.run(
+            "DELETE FROM notes WHERE until AND NOT EXISTS"
+            " (SELECT 1 FROM snapshots WHERE id >= since AND id < until)"
+        )
         trees = records.run("SELECT DISTINCT tree FROM snapshots").fetchall()
-        blobs = records.run("SELECT old_blob FROM changes UNION SELECT new_blob FROM changes")
+        versions = records.run("SELECT old FROM changes UNION SELECT new FROM changes")
+        blobs = {unpack(text).blob for (text,) in versions} - {""}
         kept = [f"040000 tree {name}\t{name}" for (name,) in trees]
-        kept += [f"100644 blob {name}\t{name}" for (name,) in blobs if name]
+        kept += [f"100644 blob {name}\t{name}" for name in blobs]
     # One tree names all that the records do, so git can tell what is still needed.
     keeper = store.git("mktree", stdin=lines(kept)).decode().strip()
     store.discard("refs/kept.lock")
     store.git("update-ref", "refs/kept", keeper)
     store.git("repack", "-a", "-d", "-q", "-n")
     store.git("prune", "--expire=now")
-    return dropped

@@ -12,7 +12,7 @@ from cltree.errors import CltreeError
 from cltree.turns.background import end_with, is_alive
 from cltree.turns.records import Records, open_records
 from cltree.turns.scan import take_snapshot
-from cltree.turns.snapshot import Snapshot
+from cltree.turns.snapshot import Snapshot, load_snapshot
 from cltree.turns.store import Store
 
 
@@ -33,12 +33,10 @@ def record(
             is_in_time = time.monotonic() < in_time_until
             with open_records(root, writes=True) as records:
                 if starting_run:
-                    key = records.add_snapshot(snapshot.tree, snapshot.notes)
                     statement = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?)"
-                    records.run(statement, starting_run, time.time_ns(), key)
+                    records.run(statement, starting_run, time.time_ns(), snapshot.key)
                 if opening and records.entry(opening).ended is None:
-                    key = records.add_snapshot(snapshot.tree, snapshot.notes)
-                    records.update(opening, snapshot=key, is_complete=is_in_time)
+                    records.update(opening, snapshot=snapshot.key, is_complete=is_in_time)
             for number in closing:
                 _close(store, number, snapshot, is_abandoned)
     except (CltreeError, OSError):
@@ -60,7 +58,7 @@ def _close(store: Store, number: int, after: Snapshot, is_abandoned: bool) -> No
 
     with open_records(store.root) as records:
         entry = records.entry(number)
-        before = entry.snapshot and Snapshot(*records.snapshot(entry.snapshot))
+        before = entry.snapshot and load_snapshot(records, entry.snapshot)
     if entry.ended is None:
         changes = (
             changes_in(store, entry, before, after, is_abandoned=is_abandoned) if before else []

@@ -2,92 +2,34 @@
 
 from __future__ import annotations
 
+import errno
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from contextlib import suppress
 
 from cltree.errors import CltreeError
-from cltree.turns import disk
-from cltree.turns.model import ABSENT, Change, folders_of
+from cltree.turns.disk import Disk
+from cltree.turns.model import ABSENT, Change
+from cltree.turns.plan import Plan
 from cltree.turns.records import open_records
 from cltree.turns.store import Store
 
-CHANGED_SINCE = "it has changed since"
 _LOCK_PATIENCE_SECONDS = 30
-
-
-class Plan(NamedTuple):
-    changes: tuple[tuple[str, str], ...]
-    """Each path with "restore" or "remove"."""
-    refusals: tuple[tuple[str, str], ...]
-    """Each path with the reason."""
-    number: int = 0
-    left_outside: tuple[str, ...] = ()
-    """Outside changes, which stay as they were not named."""
-    steps: tuple[Change, ...] = ()
-    """From what is on the disk to what is wanted."""
-
-
-def closed_changes(root: str, number: int) -> list[Change]:
-    with open_records(root) as records:
-        if records.entry(number).ended is None:
-            raise CltreeError(f"turn {number} is still open")
-        return records.changes(number)
-
-
-def plan_restore(root: str, number: int, paths: Sequence[str], *, force: bool) -> Plan:
-    chosen, named = _choose(closed_changes(root, number), paths, number), set(paths)
-    steps, refusals, left_outside = [], {}, []
-    for path, old, new, is_outside in chosen:
-        if is_outside and path not in named:
-            left_outside.append(path)
-        elif old.why_unsaved:
-            refusals[path] = f"not saved: {old.why_unsaved}"
-        elif (now := disk.read(root, path)[0]).why_unsaved:
-            refusals[path] = f"cannot be saved first: {now.why_unsaved}"
-        elif now != old:
-            if now == new or force:
-                steps.append(Change(path, now, old))
-            else:
-                refusals[path] = f"{CHANGED_SINCE} turn {number}"
-    leaving = {step.path for step in steps if step.new == ABSENT}
-    for step in steps:
-        if step.new != ABSENT and (reason := disk.obstacle(root, step.path, leaving)):
-            refusals[step.path] = reason
-    steps = [step for step in steps if step.path not in refusals]
-    verbs = tuple((step.path, "remove" if step.new == ABSENT else "restore") for step in steps)
-    return Plan(verbs, tuple(sorted(refusals.items())), number, tuple(left_outside), tuple(steps))
 
 
 def restore(root: str, plan: Plan) -> int:
     if not plan.steps:
         raise CltreeError(f"nothing to restore from turn {plan.number}")
-    store = Store(root)
-    removals = [step for step in plan.steps if step.new == ABSENT]
-    writes = [step for step in plan.steps if step.new != ABSENT]
-    blobs, leaving = [step.new.blob for step in writes], {step.path for step in removals}
+    store, work = Store(root), _Work(root, plan)
     with store.locked(_LOCK_PATIENCE_SECONDS):
-        for _ in store.read(blobs):  # A damaged store must show before anything is changed.
-            pass
-        for step in writes:
-            if reason := disk.obstacle(root, step.path, leaving):
-                raise CltreeError(f"cannot restore {step.path}: {reason}")
-        for step in plan.steps:
-            data = _read_unchanged(root, step)
-            if step.old != ABSENT:
-                store.save_durably(data)
+        work.prepare(store)
         with open_records(root, writes=True) as records:
             undo = records.add(f"restore of turn {plan.number}", os.environ.get("CLTREE_RUN", ""))
             records.close(undo, plan.steps)
         try:
-            for step in removals:
-                _read_unchanged(root, step)
-                disk.remove(root, step.path)
-            for step, data in zip(writes, store.read(blobs), strict=True):
-                _read_unchanged(root, step)
-                disk.write(root, step.path, step.new.mode, data)
+            work.carry_out(store)
         except (OSError, CltreeError) as error:
-            cause = f"{step.path}: {error.strerror}" if isinstance(error, OSError) else error
+            cause = f"{work.path}: {error.strerror}" if isinstance(error, OSError) else error
             advice = f"to undo what was done: cltree turns restore {undo}"
             raise CltreeError(f"the restore stopped ({cause}); {advice}") from None
         with open_records(root, writes=True) as records:
@@ -95,21 +37,87 @@ def restore(root: str, plan: Plan) -> int:
     return undo
 
 
-def _read_unchanged(root: str, step: Change) -> bytes:
-    version, data = disk.read(root, step.path)
-    if version != step.old:
-        raise CltreeError(f"{step.path} changed after the restore was planned")
-    return data
+class _Work:
+    def __init__(self, root: str, plan: Plan) -> None:
+        self.path = ""
+        """The one being worked on."""
+        self._disk = Disk(root)
+        files = [step for step in plan.steps if not step.path.endswith("/")]
+        self._folders = sorted(step for step in plan.steps if step.path.endswith("/"))
+        self._removals = [step for step in files if step.new == ABSENT]
+        self._writes = [step for step in files if step.new != ABSENT]
+        self._blobs = [step.new.blob for step in self._writes]
+        self._links: dict[int, list[str]] = defaultdict(list)
+        for inode, path in plan.links:
+            self._links[inode].append(path)
+        self._written: dict[tuple[int, str], str] = {}
 
+    def prepare(self, store: Store) -> None:
+        for _ in store.read(self._blobs):  # A damaged store must show before anything is changed.
+            pass
+        leaving = {step.path for step in self._removals}
+        for step in self._writes:
+            if reason := self._disk.obstacle(step.path, leaving):
+                raise CltreeError(f"cannot restore {step.path}: {reason}")
+        for step in (*self._removals, *self._writes):
+            data = self._read_unchanged(step)
+            if step.old != ABSENT:
+                store.save_durably(data)
 
-def _choose(changes: list[Change], paths: Sequence[str], number: int) -> list[Change]:
-    """A folder stands for the files in it."""
-    unused, wanted, chosen = set(paths), set(paths), []
-    for change in changes:
-        matches = wanted.intersection([".", *folders_of(change.path), change.path])
-        if matches or not paths:
-            chosen.append(change)
-            unused -= matches
-    if unused:
-        raise CltreeError(f"turn {number} did not change {min(unused)}")
-    return chosen
+    def carry_out(self, store: Store) -> None:
+        for step in self._removals:
+            self._read_unchanged(step)
+            self._disk.remove(step.path)
+        for step in reversed(self._folders):
+            if step.new == ABSENT:
+                self._remove_if_empty(step.path)
+        for step in self._folders:
+            if step.old == ABSENT:
+                self.path = step.path
+                self._disk.make_folder(step.path)
+        self._disk = Disk(self._disk.root)
+        for step, data in zip(self._writes, store.read(self._blobs), strict=True):
+            self._write(step, data)
+        for step in reversed(self._folders):  # Last, as a folder may have been read-only.
+            if step.new != ABSENT:
+                self.path = step.path
+                self._disk.give_attributes(step.path, step.new)
+
+    def _remove_if_empty(self, folder: str) -> None:
+        self.path = folder
+        try:
+            self._disk.remove(folder)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT):
+                raise
+
+    def _write(self, step: Change, data: bytes) -> None:
+        path, now, wanted, _ = step
+        self.path, link = path, (wanted.inode, wanted.blob)
+        if link in self._written and self._disk.version(path).matches(wanted):
+            return  # It went back with its other name.
+        self._read_unchanged(step)
+        # Only the very file that had these links: the turn may have linked it to another's.
+        if now.inode and now.inode == wanted.inode and not wanted.arrived:
+            self._disk.overwrite(path, wanted, data)
+        elif not self._link(step):
+            self._disk.replace(path, wanted, data)
+        if wanted.inode:
+            self._written[link] = path
+
+    def _link(self, step: Change) -> bool:
+        wanted = step.new
+        written = self._written.get((wanted.inode, wanted.blob))
+        for other in [written] if written else self._links.get(wanted.inode, ()):
+            if other != step.path and self._disk.version(other).matches(wanted):
+                with suppress(OSError):
+                    self._disk.replace(step.path, wanted, b"", link_to=other)
+                    return True
+        return False
+
+    def _read_unchanged(self, step: Change) -> bytes:
+        self.path = step.path
+        version, data = self._disk.read(step.path)
+        if version.content != step.old.content:
+            raise CltreeError(f"{step.path} changed after the restore was planned")
+        return data

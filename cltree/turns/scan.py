@@ -7,13 +7,21 @@ import os
 import stat
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
-from cltree.git import GitError
+from cltree.file_names import Spellings
+from cltree.git import GitError, join_paths
 from cltree.state import state_dir
+from cltree.turns.arrivals import arrivals
+from cltree.turns.attributes import attributes_of, owner_of, usual_mode
+from cltree.turns.folders import Folders
+from cltree.turns.inventory import take_inventory, unsaved
 from cltree.turns.listing import list_folder, names, together, without_shared_stretches
-from cltree.turns.model import why_not_to_save
-from cltree.turns.snapshot import Snapshot, exact_mode, usual_mode
+from cltree.turns.model import ABSENT, GENERATED, STORAGE, Version, why_not_to_save
+from cltree.turns.records import open_records
+from cltree.turns.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
 from cltree.turns.store import Store
+from cltree.turns.vcs import Storage
 
 _MEMORY, _LAST_TREE = "scan.json", "last-tree"
 _GIT_CLOCK_TICK = 2 * 10**9
@@ -29,6 +37,18 @@ _SIGNS_OF_DAMAGE = ("index file", "broken index", "signature", "invalid object",
 """The last is a crash, which is git's answer to an index that was cut short."""
 
 
+class _Memory(NamedTuple):
+    """What the last scan leaves for the next."""
+
+    umask: int
+    owner: str
+    started: int
+    recent: dict[str, int]
+    """The change times of files that were too fresh for git to vouch for."""
+    folders: dict[str, int]
+    ignored_folders: list[str]
+
+
 def take_snapshot(store: Store) -> Snapshot:
     """The caller holds the store's lock."""
     try:
@@ -42,51 +62,79 @@ def take_snapshot(store: Store) -> Snapshot:
 class _Scan:
     def __init__(self, store: Store) -> None:
         self._store, self._started = store, time.time_ns()
-        self._prefix = os.fsencode(os.path.join(store.root, ""))
-        self._real_folders = {b"": True}
-        self._unsaved: dict[str, tuple[str, int]] = {}
-        self._modes: dict[str, int] = {}
+        self._prefix = os.path.join(store.root, "")
+        self._real_folders = {"": True}
+        self._storage, self._spellings = Storage(store.root), Spellings(store.root)
+        with open_records(store.root) as records:
+            self._earlier = current_notes(records)
+        self._last, self._notes = self._recall()
         self._recent: dict[str, int] = {}
-        """The change times of files that were too fresh for git to vouch for."""
-        try:
-            with open(store.path(_MEMORY), "rb") as file:
-                self._umask, self._modes, self._recent = json.load(file)
-        except (FileNotFoundError, ValueError):
-            store.discard("index")
-            os.umask(umask := os.umask(0o077))
-            self._umask = umask
+        self._renamed: dict[str, os.stat_result] = {}
+        """Saved files in folders that have changed, so that their names may be new."""
+        settled = self._started - _GIT_CLOCK_TICK
+        self._folders = Folders(store.root, self._notes, self._last.folders, settled)
 
     def run(self) -> Snapshot:
-        store = self._store
-        (listing, ignored), touched, index = together(
+        store, last = self._store, self._last
+        (listing, ignored), touched, index, _ = together(
             lambda: list_folder(store),
-            lambda: names(store.git("diff-files", "-z", "--name-only")),
+            lambda: _decoded(names(store.git("diff-files", "-z", "--name-only"))),
             lambda: store.git("ls-files", "-z"),
+            self._folders.find_changes,
         )
-        listed, held = without_shared_stretches(listing, index)
+        listed, held = map(_decoded, without_shared_stretches(listing, index))
+        ignored = _decoded(ignored)
         new = self._with_inner_repositories(listed, ignored, held)
+        ignored = set(map(self._spellings.of, ignored))
+        self._folders.update(ignored, set(last.ignored_folders), self._storage)
         gone = held - listed
         if missed := self._missed_by_git() - touched:
-            missed &= names(index)
+            missed &= _decoded(names(index))
         doubtful = new | (touched | missed) - gone
+        if self._spellings.is_case_blind:
+            doubtful, gone = self._respell(doubtful, gone, index)
         wanted = {path for path in doubtful if self._examine(path)}
         for path in gone:
-            self._modes.pop(os.fsdecode(path), None)
+            self._notes.pop(path, None)
             if self._is_present(path):  # No longer listed is not the same as deleted.
                 ignored.add(path)
+        self._note_arrivals(gone | missed | touched)
+        self._notes |= take_inventory(
+            store.root, ignored - self._notes.keys(), self._earlier, self._storage
+        )
         # In this order, a kill at any point leaves the rest for the next scan to find.
         self._update_index("--force-remove", sorted(gone | missed | touched - wanted))
-        with open(store.path(f"{_MEMORY}.new"), "w") as file:
-            json.dump([self._umask, self._modes, self._recent], file)
-        os.replace(file.name, store.path(_MEMORY))
+        self._remember(sorted(path for path in ignored if path.endswith("/")))
         self._add(sorted(wanted))
-        notes = {
-            "umask": self._umask,
-            "modes": self._modes,
-            "unsaved": self._unsaved,
-            "ignored": sorted(map(os.fsdecode, ignored)),
-        }
-        return Snapshot(self._tree(is_known=bool(index)), json.dumps(notes, sort_keys=True))
+        tree = self._tree(is_known=bool(index))
+        with open_records(store.root, writes=True) as records:
+            key = add_snapshot(records, tree, last.umask, last.owner)
+        return Snapshot(key, tree, last.umask, last.owner, self._notes)
+
+    def _recall(self) -> tuple[_Memory, dict[str, Version]]:
+        """With the notes that hold until a path is seen to change."""
+        with suppress(OSError, ValueError, TypeError), open(self._store.path(_MEMORY)) as file:
+            memory = _Memory(**json.load(file))
+            if self._earlier:
+                return memory, {
+                    path: note
+                    for path, note in self._earlier.items()
+                    if path in memory.folders or not (note.why_unsaved or path.endswith("/"))
+                }
+        self._store.discard("index")
+        os.umask(umask := os.umask(0o077))
+        return _Memory(umask, owner_of(os.stat(self._prefix)), 0, {}, {}, []), {}
+
+    def _remember(self, ignored_folders: list[str]) -> None:
+        if self._notes != self._earlier:
+            with open_records(self._store.root, writes=True) as records:
+                replace_notes(records, self._earlier, self._notes)
+        memory = self._last._replace(
+            started=self._started, recent=self._recent, ignored_folders=ignored_folders
+        )
+        with open(self._store.path(f"{_MEMORY}.new"), "w") as file:
+            file.write(json.dumps(memory._asdict()))
+        os.replace(file.name, self._store.path(_MEMORY))
 
     def _tree(self, *, is_known: bool) -> str:
         """Git would read the whole index only to find that it is as it was."""
@@ -99,98 +147,122 @@ class _Scan:
         return tree.strip()
 
     def _with_inner_repositories(
-        self, listed: set[bytes], ignored: set[bytes], held: set[bytes]
-    ) -> set[bytes]:
+        self, listed: set[str], ignored: set[str], held: set[str]
+    ) -> set[str]:
         """Adds their paths to the first two sets. Returns the listed paths that are not held."""
-        own = os.fsencode(os.path.join(os.path.realpath(state_dir()), ""))
+        own = os.path.join(os.path.realpath(state_dir()), "")
         if own.startswith(self._prefix):
             ignored.add(own := own.removeprefix(self._prefix))
+            self._notes[own] = Version(why_unsaved=GENERATED)
         new, pending = set(), list(listed - held)
         while pending:
             path = pending.pop()
-            folder = path.removesuffix(b"/")
+            folder = path.removesuffix("/")
             if path.startswith(own):
                 listed.discard(path)
-            elif os.access(self._prefix + folder + b"/.git", os.F_OK) and self._is_real(folder):
-                listing, inner_ignored = list_folder(self._store, folder)
-                inner = {folder + b"/" + name for name in names(listing)}
+            elif os.access(f"{self._prefix}{folder}/.git", os.F_OK) and self._is_real(folder):
+                listing, inner_ignored = list_folder(self._store, os.fsencode(folder))
+                inner = {f"{folder}/{name}" for name in _decoded(names(listing))}
                 listed |= inner
-                ignored |= {folder + b"/" + name for name in inner_ignored}
+                ignored |= {f"{folder}/{name}" for name in _decoded(inner_ignored)}
                 pending += inner - held
             else:
                 new.add(path)
         return new
 
-    def _missed_by_git(self) -> set[bytes]:
-        missed, recent, self._recent = set(), self._recent, {}
-        for name, changed in recent.items():
+    def _missed_by_git(self) -> set[str]:
+        missed = set()
+        for path, changed in self._last.recent.items():
             with suppress(OSError):
-                if os.lstat(self._prefix + os.fsencode(name)).st_ctime_ns != changed:
-                    missed.add(os.fsencode(name))
+                if os.lstat(self._prefix + path).st_ctime_ns != changed:
+                    missed.add(path)
                 elif changed > self._started - _GIT_CLOCK_TICK:
-                    self._recent[name] = changed
+                    self._recent[path] = changed
         return missed
 
-    def _examine(self, path: bytes) -> bool:
-        """Whether to save the file. Notes its mode, or why not."""
-        name, whole = os.fsdecode(path), self._prefix + path
-        self._modes.pop(name, None)
-        if not self._is_real(path.rpartition(b"/")[0]):
+    def _respell(
+        self, doubtful: set[str], gone: set[str], index: bytes
+    ) -> tuple[set[str], set[str]]:
+        """Git goes on listing a file under the name that it had before its case was changed."""
+        if renamed := tuple(map(os.fsencode, self._folders.gone)):
+            doubtful |= _decoded({path for path in names(index) if path.startswith(renamed)}) - gone
+        spelled = {self._spellings.of(path) for path in doubtful}
+        return spelled, (gone | doubtful) - spelled
+
+    def _examine(self, path: str) -> bool:
+        """Whether to save the file. Notes what is unusual about it, or why not."""
+        whole, earlier = self._prefix + path, self._notes.pop(path, ABSENT)
+        folder, slash, _ = path.rpartition("/")
+        if not self._is_real(folder) or self._storage.holds(folder + slash):
             return False
         try:
             status = os.lstat(whole)
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError:
-            self._unsaved[name] = "it cannot be read", 0
+            self._notes[path] = Version(why_unsaved="it cannot be read")
             return False
         if stat.S_ISDIR(status.st_mode):
             return False
-        if reason := why_not_to_save(name, status.st_size) or _obstacle(whole, name, status):
-            self._unsaved[name] = reason, status.st_ctime_ns
+        reason = STORAGE if self._storage.holds(path) else why_not_to_save(whole, status.st_size)
+        if reason := reason or _obstacle(whole, path, status):
+            self._notes[path] = unsaved(reason, status)._replace(modified=status.st_ctime_ns)
             return False
-        if (mode := exact_mode(status)) != usual_mode(mode, self._umask):
-            self._modes[name] = mode
+        note = attributes_of(whole, status)._replace(arrived=earlier.arrived)
+        if note != Version(usual_mode(note.mode, self._last.umask), owner=self._last.owner):
+            self._notes[path] = note
         if status.st_ctime_ns > self._started - _GIT_CLOCK_TICK:
-            self._recent[name] = status.st_ctime_ns
+            self._recent[path] = status.st_ctime_ns
+        if self._last.started and folder + slash in self._folders.changed:
+            self._renamed[path] = status
         return True
 
-    def _is_real(self, folder: bytes) -> bool:
+    def _note_arrivals(self, departed: set[str]) -> None:
+        store, since, earlier = self._store, self._last.started, self._earlier
+        for path in arrivals(store, self._renamed, since=since, earlier=earlier, departed=departed):
+            status = self._renamed[path]
+            note = attributes_of(self._prefix + path, status)
+            self._notes[path] = note._replace(
+                inode=status.st_ino, size=status.st_size, arrived=self._started
+            )
+
+    def _is_real(self, folder: str) -> bool:
         """Whether no link leads to it."""
         if folder not in self._real_folders:
             is_link = os.path.islink(self._prefix + folder)
-            self._real_folders[folder] = not is_link and self._is_real(folder.rpartition(b"/")[0])
+            self._real_folders[folder] = not is_link and self._is_real(folder.rpartition("/")[0])
         return self._real_folders[folder]
 
-    def _is_present(self, path: bytes) -> bool:
+    def _is_present(self, path: str) -> bool:
         try:
             is_folder = stat.S_ISDIR(os.lstat(self._prefix + path).st_mode)
         except OSError as error:
             return isinstance(error, PermissionError)
-        return not is_folder and self._is_real(path.rpartition(b"/")[0])
+        is_real = self._is_real(path.rpartition("/")[0]) and self._spellings.of(path) == path
+        return is_real and not is_folder
 
-    def _add(self, paths: list[bytes]) -> None:
+    def _add(self, paths: list[str]) -> None:
         settings = _BULK if len(paths) > _FEW else None
         for start in range(0, len(paths), _BATCH):
             self._update_index("--add", paths[start : start + _BATCH], settings)
 
     def _update_index(
-        self, action: str, paths: list[bytes], settings: dict[str, str] | None = None
+        self, action: str, paths: list[str], settings: dict[str, str] | None = None
     ) -> None:
         if paths:
             self._store.discard(_LAST_TREE)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
-            self._store.git(
-                *arguments, stdin=b"\0".join([*paths, b""]), settings=settings or _SMALL_WRITES
-            )
+            self._store.git(*arguments, stdin=join_paths(paths), settings=settings or _SMALL_WRITES)
 
 
-def _obstacle(whole: bytes, name: str, status: os.stat_result) -> str:
-    parts, is_link = name.lower().split("/"), stat.S_ISLNK(status.st_mode)
-    if ".git" in parts or (is_link and ".gitmodules" in parts):
-        return "git cannot hold its name"
+def _decoded(paths: set[bytes]) -> set[str]:
+    return set(map(os.fsdecode, paths))
+
+
+def _obstacle(whole: str, path: str, status: os.stat_result) -> str:
+    is_link = stat.S_ISLNK(status.st_mode)
     if is_link:
-        return ""
+        return "git cannot hold its name" if ".gitmodules" in path.lower().split("/") else ""
     if not stat.S_ISREG(status.st_mode):
         return "it is not a regular file"
     return "" if os.access(whole, os.R_OK) else "it cannot be read"

@@ -1,47 +1,81 @@
-"""The project at one moment: a git tree, and notes on what a tree cannot hold."""
+"""The project at one moment: a git tree, and notes on what a tree cannot hold.
+
+A note is a `Version` with no blob. There is one for each folder, each file that is not saved, and
+each saved file that is unusual. A note is stored once, with the snapshots that it holds for.
+"""
 
 from __future__ import annotations
 
-import json
 import os
-import stat
+import time
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from cltree.turns.model import ABSENT, IGNORED, Version, folders_of
+from cltree.git import split_paths
+from cltree.turns.attributes import usual_mode
+from cltree.turns.model import ABSENT, GENERATED, UNLISTED, Version, folders_of
+from cltree.turns.records import Records, pack, unpack
 from cltree.turns.store import Store
 
+_NEXT = "(SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'snapshots')"
 
-class Snapshot:
-    def __init__(self, tree: str, notes: str) -> None:
-        self.tree, self.notes = tree, notes
-        fields = json.loads(notes)
-        self.umask: int = fields["umask"]
-        self.modes: dict[str, int] = fields["modes"]
-        """Those that the umask does not give."""
-        self.unsaved: dict[str, tuple[str, int]] = fields["unsaved"]
-        """Each with the reason, and its change time."""
-        self.ignored: set[str] = set(fields["ignored"])
 
-    def version(self, path: str, git_mode: int, blob: str) -> Version:
+class Snapshot(NamedTuple):
+    key: int
+    tree: str
+    umask: int
+    owner: str
+    notes: Mapping[str, Version]
+
+    def version(self, path: str, git_mode: int = 0, blob: str = "") -> Version:
         """Completes what the tree says. A mode of 0 means that the path is not in it."""
+        note = self.notes.get(path)
         if git_mode:
-            return Version(self.modes.get(path) or usual_mode(git_mode, self.umask), blob)
-        if path in self.unsaved:
-            return Version(why_unsaved=self.unsaved[path][0])
-        covers = (path, *(f"{folder}/" for folder in folders_of(path)))
-        return ABSENT if self.ignored.isdisjoint(covers) else Version(why_unsaved=IGNORED)
+            usual = Version(usual_mode(git_mode, self.umask), owner=self.owner)
+            return (note if note and note.mode else usual)._replace(blob=blob)
+        if note:
+            return note if note.why_unsaved or path.endswith("/") else ABSENT
+        for folder in folders_of(path):
+            if (reason := self.notes.get(folder, ABSENT).why_unsaved) in (GENERATED, UNLISTED):
+                return Version(why_unsaved=reason)
+        return ABSENT
 
     def look_up(self, store: Store, path: str) -> Version:
         fields = store.git("ls-tree", "-z", self.tree, "--", path).split(None, 3)
         if fields and fields[1] == b"blob":
             return self.version(path, int(fields[0], 8), fields[2].decode())
-        return self.version(path, 0, "")
+        return self.version(path)
+
+    def files(self, store: Store) -> Iterator[tuple[str, int, str]]:
+        """Each saved file, with git's mode and its blob."""
+        for line in split_paths(store.git("ls-tree", "-r", "-z", self.tree)):
+            details, _, path = line.partition("\t")
+            yield path, int(details[:6], 8), details[12:]
 
 
-def usual_mode(mode: int, umask: int) -> int:
-    if stat.S_ISLNK(mode):
-        return stat.S_IFLNK
-    return stat.S_IFREG | (0o777 if mode & stat.S_IXUSR else 0o666) & ~umask
+def load_snapshot(records: Records, key: int) -> Snapshot:
+    row = records.run("SELECT tree, umask, owner FROM snapshots WHERE id = ?", key).fetchone()
+    notes = _notes(records, "since <= ?1 AND coalesce(until > ?1, 1)", key)
+    return Snapshot(key, row[0], row[1], row[2], notes)
 
 
-def exact_mode(status: os.stat_result) -> int:
-    return stat.S_IFLNK if stat.S_ISLNK(status.st_mode) else status.st_mode
+def add_snapshot(records: Records, tree: str, umask: int, owner: str) -> int:
+    statement = "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)"
+    return records.run(statement, tree, time.time_ns(), umask, owner).lastrowid or 0
+
+
+def current_notes(records: Records) -> dict[str, Version]:
+    return _notes(records, "until IS NULL")
+
+
+def replace_notes(records: Records, old: Mapping[str, Version], new: Mapping[str, Version]) -> None:
+    """They hold from the next snapshot on."""
+    ended = [(os.fsencode(path),) for path, note in old.items() if new.get(path) != note]
+    begun = [(os.fsencode(path), pack(note)) for path, note in new.items() if old.get(path) != note]
+    records.run_each(f"UPDATE notes SET until = {_NEXT} WHERE path = ? AND until IS NULL", ended)
+    records.run_each(f"INSERT OR REPLACE INTO notes VALUES (?, {_NEXT}, NULL, ?)", begun)
+
+
+def _notes(records: Records, where: str, *values: object) -> dict[str, Version]:
+    rows = records.run(f"SELECT path, version FROM notes WHERE {where}", *values)
+    return {os.fsdecode(path): unpack(text) for path, text in rows}

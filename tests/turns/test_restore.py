@@ -69,7 +69,7 @@ def test_random_changes_and_restores_lose_nothing(anywhere, seed):
         for chosen in (number, random.choice(list(earlier))):
             plan = anywhere.history.plan_restore(chosen, force=random.random() < 0.5)
             if chosen == number:
-                assert {path for path, _ in plan.changes} == changed
+                assert {path for path, _ in plan.changes if path[-1] != "/"} == changed
             if plan.changes:
                 undo = anywhere.history.restore(plan)
                 wanted = after | {path: earlier[chosen].get(path) for path, _ in plan.changes}

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from pathlib import Path
 from random import Random
 
@@ -12,7 +13,7 @@ from cltree.state import is_known_project, project_dir
 from cltree.turns.history import History
 from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE
-from cltree.turns.prune import ALWAYS_FITTING, prune
+from cltree.turns.prune import ALWAYS_KEPT, prune
 from cltree.turns.records import open_records
 from cltree.turns.store import Store
 from tests.turns.project import Project, contents
@@ -181,7 +182,7 @@ def test_dropping_shared_stretches_keeps_every_difference():
 
 
 def test_pruning_by_age_and_size_keeps_the_rest_whole(project):
-    versions = [os.urandom(50_000) for _ in range(ALWAYS_FITTING + 3)]
+    versions = [os.urandom(50_000) for _ in range(ALWAYS_KEPT + 3)]
     for data in versions:
         with project.turn():
             project.write({"a.txt": data})
@@ -203,7 +204,7 @@ def test_a_newer_format_is_refused_unchanged(project):
     project.run_turn("rm a.txt")
     folder = Path(project_dir(project.root))
     database = sqlite3.connect(folder / "turns.sqlite")
-    database.execute("PRAGMA user_version = 2")
+    database.execute("PRAGMA user_version = 999")
     database.close()
     before = contents(folder)
     result = project.turns_command("restore", "1")
@@ -216,3 +217,34 @@ def test_reading_creates_nothing_and_some_folders_have_no_turns(project, home):
     assert not is_known_project(project.root)
     assert History(home).why_off == "turns are off in a home folder"
     assert History(Path("/")).why_off == "turns are off in /"
+
+
+def test_the_latest_turns_outlast_a_clock_that_jumps_ahead(project, monkeypatch):
+    for turn in range(ALWAYS_KEPT + 1):
+        number = project.run_turn(f"echo {turn} > a.txt")
+    project.restore(project.restore(number))
+    now = time.time_ns()
+    monkeypatch.setattr(time, "time_ns", lambda: now + 32 * 86_400 * 10**9)
+    prune(str(project.root))
+    assert project.history.numbers() == list(range(13, 1, -1))
+    project.restore(2, force=True)
+    assert (project.root / "a.txt").read_text() == "0\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["id_rsa_work", ".env-prod", "service-account.json", ".kube/config", ".vault-token"]
+)
+def test_the_secrets_that_developers_keep_are_never_stored(project, name):
+    project.write({name: "hush"})
+    project.run_turn(f"echo hush >> {name}")
+    assert project.files() == {name: "modified unsaved"}
+    store = f"{project_dir(project.root)}/turns.git"
+    assert b"hush" not in project.shell(f"git -C {store} cat-file --batch-all-objects --batch")
+
+
+@pytest.mark.parametrize("padding", [0, 180])
+def test_a_token_in_a_prompt_is_not_stored(project, padding):
+    with open_records(str(project.root), writes=True) as records:
+        records.add("x" * padding + " use ghp_" + "Q7w" * 12, "run", "talk", os.getpid())
+    assert b" use ***" in project.turns_command("list").stdout
+    assert b"Q7w" not in Path(project_dir(project.root), "turns.sqlite").read_bytes()

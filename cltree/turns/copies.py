@@ -1,0 +1,122 @@
+"""Which of a turn's files may hold the only copy of something older. A restore leaves those."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from cltree.turns.disk import Disk
+from cltree.turns.model import ABSENT, Change
+from cltree.turns.snapshot import Snapshot
+from cltree.turns.store import Store, blob_name
+
+ONLY_COPY = "it may be the only copy of"
+_CLOCK_SLACK = 3 * 10**9
+_MOST_COPIES_TRIED = 20
+_EMPTY = blob_name(b"")
+
+
+class Copies:
+    def __init__(self, disk: Disk, changes: list[Change], before: Snapshot, started: int) -> None:
+        self._disk, self._store = disk, Store(disk.root)
+        self._changes, self._before, self._started = changes, before, started
+
+    def doubt(self, change: Change, returning: Collection[str], *, is_named: bool) -> str:
+        """Why not to take a change back, given the blobs that the restore brings back."""
+        if change.new.blob in ("", change.old.blob, _EMPTY) or change.new.blob in returning:
+            return ""
+        if source := self._left.get(change.new.blob):
+            is_safe = is_named or self._has_copy(change)  # That one can still be restored.
+            return "" if is_safe else f"{ONLY_COPY} {source}, which is not restored"
+        if self._is_older_than_the_turn(change) and not self._has_copy(change):
+            source = self._moved.get(change.new.inode, "a file from before the turn")
+            return f"{ONLY_COPY} {source}"
+        if source := self._lost_source(change):
+            return "" if self._has_copy(change) else f"{ONLY_COPY} {source}, which was not saved"
+        return ""
+
+    def _is_older_than_the_turn(self, change: Change) -> bool:
+        if self._before.owner:
+            return change.new.arrived > change.old.arrived
+        with suppress(OSError):  # Version 1 noted no arrivals.
+            modified = os.lstat(os.path.join(self._disk.root, change.path)).st_mtime_ns
+            return change.old == ABSENT and modified < self._started - _CLOCK_SLACK
+        return False
+
+    def _lost_source(self, change: Change) -> str:
+        if change.old == ABSENT and self._lost:
+            return min(self._lost)
+        if not (self._lost or self._altered):
+            return ""
+        (new,) = self._store.read([change.new.blob])
+        if len(new) in self._altered and (change.old == ABSENT or b"\0" in new):
+            return self._altered[len(new)]
+        if not (self._lost and change.old.blob):
+            return ""
+        (old,) = self._store.read([change.old.blob])
+        added = Counter(new.splitlines(keepends=True)) - Counter(old.splitlines(keepends=True))
+        size = sum(len(line) * count for line, count in added.items())
+        # Text holds it at its full size, but an archive may hold it in any.
+        fitting = (path for path, lost in self._lost.items() if size >= lost or b"\0" in new)
+        return min(fitting, default="")
+
+    @cached_property
+    def _left(self) -> dict[str, str]:
+        """Saved files that the turn deleted, by their blobs."""
+        return {c.old.blob: c.path for c in self._changes if c.old.blob and c.new == ABSENT}
+
+    @cached_property
+    def _moved(self) -> dict[int, str]:
+        """Unsaved files that only have another name now, by their inodes."""
+        found = {(c.new.inode, c.new.size) for c in self._changes if c.new.inode != c.old.inode}
+        return {
+            old.inode: path
+            for path, old, _, _ in self._changes
+            if old.why_unsaved and old.inode and (old.inode, old.size) in found
+        }
+
+    @cached_property
+    def _lost(self) -> dict[str, int]:
+        """Unsaved files that the turn deleted or cut, each with how many bytes went."""
+        lost = {}
+        for path, old, new, _ in self._changes:
+            is_empty = old.modified and old.inode and not old.size
+            if old.why_unsaved and old.inode not in self._moved and not is_empty:
+                if new == ABSENT:
+                    lost[path] = old.size
+                elif new.why_unsaved and new.size < old.size:
+                    lost[path] = old.size - new.size
+        return lost
+
+    @cached_property
+    def _altered(self) -> Mapping[int, str]:
+        """Unsaved files that are no longer as they were before the turn, by their old sizes."""
+        altered = {}
+        for path, note in self._before.notes.items():
+            if note.why_unsaved and note.size and not path.endswith("/"):
+                try:
+                    status = os.lstat(os.path.join(self._disk.root, path))
+                    if note.modified in (status.st_mtime_ns, status.st_ctime_ns):
+                        continue
+                except OSError:
+                    pass
+                if note.inode not in self._moved:
+                    altered[note.size] = path
+        return altered
+
+    def _has_copy(self, change: Change) -> bool:
+        """In a file that the turn left alone."""
+        paths = self._unchanged.get(change.new.blob, [])[:_MOST_COPIES_TRIED]
+        return any(self._disk.version(path).blob == change.new.blob for path in paths)
+
+    @cached_property
+    def _unchanged(self) -> dict[str, list[str]]:
+        changed, wanted = {c.path for c in self._changes}, {c.new.blob for c in self._changes}
+        paths: dict[str, list[str]] = {}
+        for path, _, blob in self._before.files(self._store):
+            if blob in wanted and path not in changed:
+                paths.setdefault(blob, []).append(path)
+        return paths
