@@ -11,8 +11,9 @@ from tests.e2e.journeys import send_prompt
 
 CHURN_FOLDERS, CHURN_FILES, CHURN_SECONDS = 8, 10, 0.05
 KEYS_A_TURN = 8
+DOWN = "\x1b[B"  # Between gestures, or they would be taken for a sentence.
 # No key here sends text to Claude, restores a file or starts a program. Ctrl+C closes a search.
-GESTURES = [*"jjkkgGlh .imrxfpdnNt<>}{bq", "/file\x03", "\x1b[5~", "\x1b[6~", F1 + "q"]
+GESTURES = [*"jjkkgGlh .imrfpdnNt<>}{bq", "/file\x03", "\x1b[5~", "\x1b[6~", F1 + "q"]
 # Closing the scrollback gives Claude the keyboard, so this one finds its own way back to the tree.
 GESTURES.append(f"{F2}{F2}[kq{F2}")
 
@@ -30,7 +31,7 @@ def play_turn(app, chance, project, name, turn):
     send_prompt(app, f"do {name} {turn}!")
     app.focus_tree()
     app.resize(chance.randint(100, 200), chance.randint(24, 60))
-    app.send("".join(chance.choices(GESTURES, k=KEYS_A_TURN)))
+    app.send(DOWN.join(chance.choices(GESTURES, k=KEYS_A_TURN)))
     app.send(F2)
     app.wait_for_status(IN_PANE)
     app.wait_for_pane(f"Finished {name} {turn}.")

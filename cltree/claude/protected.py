@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from cltree.claude.links import LinkSearch, below, spellings
+from cltree.file_names import fold_case, is_case_blind
 from cltree.globs import Glob, deciding_glob
 
 
@@ -24,7 +25,7 @@ def protecting_pattern(
     Raises SearchTimeoutError if the search for links is not over by the monotonic time `until`.
     """
     root = os.path.realpath(root)
-    fold = _fold_case if _is_case_blind(root) else str
+    fold = fold_case if is_case_blind(root) else str
     # Settings are Unicode, but in another locale Python spells file names differently.
     lists = [
         {Glob(fold(os.fsdecode(line.encode()))): line for line in lines} for lines in pattern_lists
@@ -46,25 +47,3 @@ def protecting_pattern(
                 if glob := deciding_glob(list(globs), relative[1:].split("/")):
                     return globs[glob]
     return None
-
-
-def _is_case_blind(root: str) -> bool:
-    """Ask for a name in the other case. An empty project is judged by its own name."""
-    try:
-        with os.scandir(root) as listing:
-            for path in chain((entry.path for entry in islice(listing, 100)), [root]):
-                folder, name = os.path.split(path)
-                if name.isascii() and name != name.swapcase():
-                    other = os.path.join(folder, name.swapcase())
-                    return os.path.samestat(os.lstat(path), os.lstat(other))
-    except OSError:
-        pass
-    return False
-
-
-def _fold_case(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    from unicodedata import normalize  # Such disks ignore how an accent is stored, too.
-
-    return normalize("NFC", text.casefold())

@@ -21,38 +21,48 @@ from cltree.settings_file import settings_path
 from cltree.state import make_private, state_dir
 
 TIMEOUT_SECONDS = 20
-_CHANGING_TOOLS = "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__.*"
-MATCHERS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": f"^({_CHANGING_TOOLS})$",
-    "PostToolUse": f"^(Read|{_CHANGING_TOOLS})$",
-    "PostToolUseFailure": f"^({_CHANGING_TOOLS})$",
-    "Stop": "",
-    "SubagentStop": "",
-    "SessionEnd": "",
+_EDITS, _COMMANDS = "Edit|MultiEdit|Write|NotebookEdit", "Bash|PowerShell|mcp__.*"
+# Claude Code allows an edit whose hook fails, so the shell answers if Python cannot.
+_ASK = {
+    "hookEventName": "PreToolUse",
+    "permissionDecision": "ask",
+    "permissionDecisionReason": "cltree's guard did not run; see cltree doctor",
 }
+_ASKING = f"echo {shlex.quote(json.dumps({'hookSpecificOutput': _ASK}))}"
+# Each event, the tools that it is wanted for, and what runs if the hook fails.
+_HOOKS = (
+    ("SessionStart", "", "true"),
+    ("UserPromptSubmit", "", "true"),
+    ("PreToolUse", _EDITS, _ASKING),
+    ("PreToolUse", _COMMANDS, "true"),
+    ("PostToolUse", f"Read|{_EDITS}|{_COMMANDS}", "true"),
+    ("PostToolUseFailure", f"{_EDITS}|{_COMMANDS}", "true"),
+    ("Stop", "", "true"),
+    ("SubagentStop", "", "true"),
+    ("SessionEnd", "", "true"),
+)
 
 
-def hook_command(state: str) -> str:
+def hook_command(state: str, otherwise: str = "true") -> str:
     config_home = str(Path(settings_path()).parent.parent)
     places = f"CLTREE_STATE_DIR={shlex.quote(state)} XDG_CONFIG_HOME={shlex.quote(config_home)}"
     # -E and -P keep the project's own modules out. Status 2 would block Claude, so none gets out.
-    return f"{places} {shlex.quote(sys.executable)} -E -P -m cltree hook || true"
+    return f"{places} {shlex.quote(sys.executable)} -E -P -m cltree hook || {otherwise}"
 
 
 def plugin_folder() -> Path:
     command = hook_command(state_dir())
-    hook = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
     manifest = {
         "name": "cltree",
         "version": __version__,
         "description": "Reports outside changes and guards against stale edits",
     }
-    hooks = {
-        event: [{"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}]
-        for event, matcher in MATCHERS.items()
-    }
+    hooks: dict[str, list[dict[str, object]]] = {}
+    for event, tools, otherwise in _HOOKS:
+        line = hook_command(state_dir(), otherwise)
+        hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}
+        matcher = {"matcher": f"^({tools})$"} if tools else {}
+        hooks.setdefault(event, []).append({**matcher, "hooks": [hook]})
     folder = Path(state_dir(), "plugins", f"{zlib.crc32(os.fsencode(command)):08x}")
     files = {".claude-plugin/plugin.json": manifest, "hooks/hooks.json": {"hooks": hooks}}
     try:

@@ -63,20 +63,31 @@ def end_with(process: int) -> None:
 def run_detached(
     urgent: Callable[[], None], later: Callable[[], None], *, claude: int, wait_until: float
 ) -> None:
-    """Run both in a fork, and return when the first is done or the monotonic time has come."""
+    """Run both in a fork, and return when the first is done or the monotonic time has come.
+
+    Raises CltreeError if the first has failed by then.
+    """
     waiting, done = os.pipe()
     if os.fork():
         os.close(done)
-        select.select([waiting], [], [], max(0, wait_until - time.monotonic()))
-        os.close(waiting)
+        with open(waiting, "rb", buffering=0) as pipe:
+            is_over = select.select([pipe], [], [], max(0, wait_until - time.monotonic()))[0]
+            if is_over and (failure := pipe.read(select.PIPE_BUF)):
+                raise CltreeError(os.fsdecode(failure))
         return
+    os.close(waiting)
     try:
         os.setsid()
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):  # Claude waits until the hook's output is closed.
             os.dup2(nowhere, stream)
         end_with(claude)
-        urgent()
+        try:
+            urgent()
+        except Exception as error:
+            with suppress(OSError):
+                os.write(done, os.fsencode(str(error))[: select.PIPE_BUF])
+            raise
         os.close(done)
         later()
     except (CltreeError, OSError) as error:

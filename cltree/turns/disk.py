@@ -36,7 +36,7 @@ class Disk:
                     return ABSENT, b""
                 if is_folder:
                     return attributes_of(whole, status), b""
-                if reason := why_not_to_save(whole, status.st_size):
+                if reason := why_not_to_save(self.root, path, status.st_size):
                     return Version(why_unsaved=reason), b""
                 if stat.S_ISLNK(status.st_mode):
                     data = os.fsencode(os.readlink(name, dir_fd=folder))

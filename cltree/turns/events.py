@@ -13,7 +13,6 @@ from cltree.turns.records import Entry, Records, open_records
 
 PATIENCE_SECONDS = 5.0
 START_PATIENCE_SECONDS = 0.5
-_PROMPT_CHARACTERS = 200
 _REPLACING_SOURCES = ("clear", "resume", "fork")
 
 
@@ -33,7 +32,7 @@ class TurnEvents:
         elif prompt.lstrip().startswith("<task-notification>"):
             self._take_up_again()
         else:
-            self._open(prompt.strip().partition("\n")[0].rstrip()[:_PROMPT_CHARACTERS])
+            self._open(prompt)
 
     def _start_session(self) -> None:
         with open_records(self._root, writes=True) as records:
@@ -110,5 +109,7 @@ class TurnEvents:
 
                 prune(self._root)
 
-        run_detached(work, afterwards, claude=self._claude, wait_until=self._began + patience)
-        doorbell.ring(self._root, self._run)
+        try:
+            run_detached(work, afterwards, claude=self._claude, wait_until=self._began + patience)
+        finally:
+            doorbell.ring(self._root, self._run)

@@ -72,8 +72,8 @@ class Change(NamedTuple):
         return self.path.endswith("/") and self.is_saved
 
 
-def why_not_to_save(path: str, size: int) -> str:
-    if looks_secret(path):
+def why_not_to_save(root: str, path: str, size: int) -> str:
+    if looks_secret(f"{root.rpartition('/')[2]}/{path}"):  # The project may be ~/.aws itself.
         return "it is a secrets file"
     return f"it is over {spell_size(LARGEST_FILE)}" if size > LARGEST_FILE else ""
 

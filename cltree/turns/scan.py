@@ -204,8 +204,8 @@ class _Scan:
             return False
         if stat.S_ISDIR(status.st_mode):
             return False
-        reason = STORAGE if self._storage.holds(path) else why_not_to_save(whole, status.st_size)
-        if reason := reason or _obstacle(whole, path, status):
+        reason = why_not_to_save(self._store.root, path, status.st_size)
+        if reason := STORAGE if self._storage.holds(path) else reason or _obstacle(whole, status):
             self._notes[path] = unsaved(reason, status)._replace(modified=status.st_ctime_ns)
             return False
         note = attributes_of(whole, status)._replace(arrived=earlier.arrived)
@@ -259,10 +259,9 @@ def _decoded(paths: set[bytes]) -> set[str]:
     return set(map(os.fsdecode, paths))
 
 
-def _obstacle(whole: str, path: str, status: os.stat_result) -> str:
-    is_link = stat.S_ISLNK(status.st_mode)
-    if is_link:
-        return "git cannot hold its name" if ".gitmodules" in path.lower().split("/") else ""
+def _obstacle(whole: str, status: os.stat_result) -> str:
+    if stat.S_ISLNK(status.st_mode):
+        return "git cannot hold its name" if ".gitmodules" in whole.lower().split("/") else ""
     if not stat.S_ISREG(status.st_mode):
         return "it is not a regular file"
     return "" if os.access(whole, os.R_OK) else "it cannot be read"

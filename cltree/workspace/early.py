@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
-import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 
+from cltree.file_times import birth_ns
 from cltree.git import GitError, run_git, split_paths
 from cltree.workspace.disk import FOLDER_STAMP, stamp_of
 from cltree.workspace.model import Mark
 
-_AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
-_STATX = struct.Struct("=I76xqI164x")  # The mask, and the time of birth.
 _FILE_MODES = ("100644", "100755", "120000")
 
 
@@ -33,7 +29,7 @@ def early_marks(
         is_new = False
         # Saving by rename also gives a new birth, so git's word comes first.
         if names_changed and name not in tracked:
-            born_ns = _birth_ns(os.path.join(where, name), status)
+            born_ns = birth_ns(os.path.join(where, name), status)
             is_new = born_ns > since_ns if born_ns else is_written
         if is_new or is_written:
             marks[name] = Mark.CREATED if is_new else Mark.MODIFIED
@@ -51,20 +47,3 @@ def _tracked(where: str) -> tuple[set[str], set[str]]:
             if not slash and details[0] == "H" and details[2:8] in _FILE_MODES:  # S is sparse.
                 files.add(name)
     return files, names
-
-
-def _birth_ns(path: str, status: os.stat_result) -> int:
-    """Zero where the system does not record it."""
-    statx = _statx()
-    if statx is None:
-        return int(getattr(status, "st_birthtime", 0) * 1e9)
-    answer = ctypes.create_string_buffer(_STATX.size)
-    if statx(_AT_FDCWD, os.fsencode(path), _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, answer):
-        return 0
-    mask, seconds, nanoseconds = _STATX.unpack(answer.raw)
-    return int(seconds * 10**9 + nanoseconds) if mask & _STATX_BTIME else 0
-
-
-@cache
-def _statx() -> Callable[..., int] | None:
-    return getattr(ctypes.CDLL(None), "statx", None)

@@ -12,6 +12,7 @@ import pytest
 
 from cltree.claude.ledger import open_ledger
 from cltree.git import run_git
+from cltree.hooks.plugin import plugin_folder
 from cltree.hub.place import locate
 from tests.e2e.app import CLTREE
 from tests.hooks.events import Agent
@@ -194,3 +195,14 @@ def test_a_huge_write_is_judged_in_bounded_memory(agent, root, order, name, expe
     data = json.dumps(dict([*fields.items()][::order])).encode().replace(b"@@", b"x" * 70_000_000)
     limit = limit_memory if sys.platform == "linux" else None
     assert decision(agent.run(data, preexec_fn=limit)) == expected
+
+
+def test_the_plugin_asks_when_python_cannot_start(agent, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "uninstalled"))
+    hooks = json.loads((plugin_folder() / "hooks/hooks.json").read_bytes())["hooks"]
+    edits, commands = (
+        subprocess.run(each["hooks"][0]["command"], shell=True, capture_output=True, check=True)
+        for each in hooks["PreToolUse"]
+    )
+    answer = json.loads(edits.stdout)["hookSpecificOutput"]
+    assert (decision(answer), commands.stdout) == ("ask", b"")

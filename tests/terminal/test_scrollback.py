@@ -79,7 +79,7 @@ ENDLESS = {
     "marks": (b"a", lambda n: "\u0301".encode() * 300),
     "keyboard flags": (b"", lambda n: b"\x1b[>1u" * 300),
     "colours": (b"", lambda n: b"".join(b"\x1b[38;2;%d;%d;0mx" % (n, m) for m in range(150))),
-    # So many that the caches' tables have reached their full size within the first half.
+    # So many that the caches' tables have reached their full size before the last third.
     "links": (b"", lambda n: b"".join(b"\x1b]8;;http://%d/%d\ax" % (n, m) for m in range(600))),
 }
 
@@ -90,14 +90,14 @@ def test_endless_output_causes_no_growth(start, more):
     terminal.feed(start)
     tracemalloc.start()
     try:
-        for half in (range(60), range(60, 120)):
+        for third in (range(60), range(60, 120), range(120, 180)):
             tracemalloc.reset_peak()
-            for number in half:
+            for number in third:
                 terminal.feed(more(number))
             peaks.append(tracemalloc.get_traced_memory()[1])
     finally:
         tracemalloc.stop()
-    assert peaks[1] < peaks[0] * 1.2 + 10_000
+    assert peaks[2] < max(peaks[:2]) * 1.2 + 10_000
     terminal.feed(b"\x18\x1bcok")
     assert terminal.display()[0] == "ok"
     assert terminal.take_messages() == []

@@ -212,3 +212,9 @@ def test_work_that_moves_to_the_background_is_still_recorded(project, environmen
     moved.send("Stop")
     assert open_turns(project) == [("go", False), ("go", False)]
     assert project.files() == {"a.txt": "modified"}
+
+
+def test_a_snapshot_that_fails_is_reported_to_the_user(project, talk):
+    os.mkfifo(project.root / ".gitignore")
+    message = json.loads(talk.send("UserPromptSubmit", prompt="go"))["systemMessage"]
+    assert "not recorded" in message and ".gitignore" in message
