@@ -22,9 +22,14 @@ _LIVE_IN_SHELL = re.compile(r'[$`!"\\]')  # Even between double quotes.
 # Its mentions know double quotes and no escapes, so what those leave live is refused.
 _RUNS_IN_QUOTES = re.compile(r"`|\$[({\[]")
 _ESCAPES_A_QUOTE = re.compile(r"""\\(?=['"]|\Z)""")
-_AFTER_APOSTROPHE = re.compile(r"'.*?([;&|<>])")  # It would close one that the user had typed.
+# It would close one that the user had typed. No program is named by a word that runs into the
+# closing quote, or by the last letter of Q&A, R&D, P&L or AT&T.
+_AFTER_APOSTROPHE = re.compile(r"'.*?([;|<>]|&(?![\w./-]*\Z|[ADLT] ))")
 _LIVE_BESIDE_A_QUOTE = re.compile(r"[;&|<>(){}\[\]*?$!'\\]")
-_LIVE_IN_FOLDER = re.compile(r'[;&|<>"\\]|\((?![\w. -]*\))')
+_LIVE_IN_FOLDER = re.compile(r"[;&|<>\\]|\((?![\w. -]*\))")
+_QUOTE = re.compile('"')
+# /cd takes no quotes. To it this is a step into a folder and back; to a shell, a comment's start.
+_COMMENT = "/ #/.."
 
 
 class UnattachableError(CltreeError):
@@ -64,9 +69,11 @@ def change_directory(folder: Path, *, is_claude: bool) -> str:
     text = str(folder.absolute())
     if reason := _why_unsafe(text) or (is_claude and _why_trimmed(text)):
         raise UnattachableError(f"cannot move to {printable(folder.name)}: {reason}")
-    patterns = (_RUNS_IN_QUOTES, _LIVE_IN_FOLDER) if is_claude else (_ESCAPES_A_QUOTE,)
+    patterns = (_RUNS_IN_QUOTES, _QUOTE, _AFTER_APOSTROPHE) if is_claude else (_ESCAPES_A_QUOTE,)
     if live := _first_match(text, *patterns):
         raise UnattachableError(f"a shell could run {live}, so not inserted: {folder.name}")
+    if is_claude and _LIVE_IN_FOLDER.search(text):
+        text = _COMMENT + text
     return f"/cd {text}" if is_claude else f"cd {shlex.quote(text)}"
 
 

@@ -111,6 +111,7 @@ HOSTILE_NAMES = [
     *("a$(touch RAN).txt", "a`touch RAN`", "${x:=$(touch RAN)}", "$[1]", "a;touch RAN;b"),
     *("a|touch RAN", "a&touch RAN", "a>RAN", 'a">RAN"b', 'a";>RAN;"b', "a\\", "a';>RAN;'b"),
     *('a"b', "it's", "$id.tsx", "a\\;>RAN", "a<(touch RAN)"),
+    *("a'&touch RAN", "a'&A >RAN", "Bob's Q&A.md", "a'&touch"),
 ]
 
 
@@ -135,3 +136,12 @@ def test_no_name_runs_in_a_shell_alone_or_beside_others(tmp_path, for_shell):
 @pytest.mark.parametrize("name", ["$id.tsx", "($lang).$.tsx", "Q&A.md", "[id].tsx", "(auth)"])
 def test_names_that_frameworks_use_are_inserted(name):
     assert mention(ROOT / name, ROOT, ROOT) == f'@"{name}"'
+
+
+@pytest.mark.parametrize("name", ["Bob's Q&A.md", "Bob's/R&D/plan.md", "Ann's P&L 2024.csv"])
+def test_an_ampersand_that_starts_no_program_is_inserted(name):
+    assert mention(ROOT / name, ROOT, ROOT) == f'@"{name}"'
+
+
+def test_a_folder_with_shell_syntax_goes_behind_a_comment():
+    assert change_directory(ROOT / "R&D", is_claude=True) == "/cd / #/../project/R&D"

@@ -75,6 +75,20 @@ def test_after_claude_moves_a_mention_still_attaches_the_roots_file(start, claud
     assert "text of the namesake" not in claude.turns()[-1]
 
 
+def test_claude_moves_to_a_folder_with_shell_syntax_in_its_name(start, claude, project):
+    (project / "R&D; notes").mkdir()
+    claude.prepare(["Seen."])
+    app = start_claude(start, claude, columns=240)
+    app.move_to("R&D; notes")
+    app.send("c")
+    app.wait_for_pane("/cd / #/..")
+    app.wait_for_status(IN_PANE)
+    app.send(ENTER)
+    app.wait_for_pane("Moved to")
+    assert "R&D; notes" in app.pane().partition("Moved to")[2]
+    assert "#" not in app.pane().partition("Moved to")[2]
+
+
 def test_a_name_is_not_run_in_shell_mode_and_a_dollar_still_attaches(start, claude, project):
     for name in ("a$(touch RAN).txt", "b;touch RAN;.txt", "$id.tsx"):
         (project / name).write_text("text of the route\n")
