@@ -20,6 +20,7 @@ _NAMES = _words("""
     settings-security.xml wp-config.php secret_token.rb secrets.py secrets.h arduino_secrets.h
     .bash_history .zsh_history .sh_history .python_history .node_repl_history .irb_history
     .mysql_history .psql_history .rediscli_history .sqlite_history .dbshell fish_history
+    .claude.json .modal.toml .wakatime.cfg cookies.txt wg0.conf
 """)
 # These names are ordinary anywhere else.
 _NAMES_IN_FOLDERS = _words("""
@@ -34,6 +35,10 @@ _EXTENSIONS = _words("""
 """)
 _KEY_FOLDERS = _words(".ssh .aws .kube .gnupg .secrets .password-store")
 _SECRET_FOLDERS = _words("secret secrets")
+# Here "password" and "auth" name a screen or a job.
+_WORDING_FOLDERS = _words(
+    "locale locales i18n lang translations messages drawable layout workflows"
+)
 # Files that hold values. Any other extension is taken for source code or a document.
 _DATA = _words("json yaml yml toml ini cfg conf properties xml txt csv pickle asc gpg") | {""}
 _COPIES = _words("bak backup old orig save swp copy")
@@ -48,7 +53,7 @@ _may_be_secret = re.compile(_HINT).search
 _SECRET_WORDS = (
     r"(?<!sealed )(?<!external )\bsecrets?$|\bclient secret\b|\b(credentials?|creds|token)$"
     r"|(?<!reset )(?<!forgot )(?<!change )\bpasswords?$|\bvault ?pass$|kubeconfig"
-    r"|\b(api|access|secret|private|signing|deploy|ssh) ?keys?$"
+    r"|\b(api|access|secret|private|signing|deploy|ssh|openai|anthropic) ?keys?$"
 )
 _SERVICE_ACCOUNT_WORDS = r"service ?account|\bfirebase adminsdk\b|\b(sa|gcp|gcloud) key$"
 _SECRET_NAME = (
@@ -60,10 +65,12 @@ _SECRET_NAME = (
 def looks_secret(path: str) -> bool:
     """Whether the path, relative or absolute, is that of a file of keys, tokens or passwords."""
     folder, _, name = path.lower().rpartition("/")
-    stem, extension = _split(name := name.rstrip("~"))
+    stem, extension = _split(name := name.strip("~#"))
     for _ in range(2):  # A backup is as secret as its original.
         if stem and extension in _COPIES:
             stem, extension = _split(name := stem)
+    if name == "auth.json" and _holds_wording(folder):
+        return False
     if name in _NAMES or f"{folder.rpartition('/')[2]}/{name}" in _NAMES_IN_FOLDERS:
         return True
     if extension in _SOURCE and "." not in folder:
@@ -84,12 +91,17 @@ def looks_secret(path: str) -> bool:
         return False
     if is_kept_apart or extension in _EXTENSIONS or re.search(_SECRET_NAME, name):
         return True
-    if extension not in _DATA and extension not in _STAGES:
+    if (extension not in _DATA and extension not in _STAGES) or _holds_wording(folder):
         return False
     words = stem.translate(_WORD_BREAKS).split()
     said = " ".join(word for word in words if word not in _STAGES and not word.isdigit())
     is_account = extension == "json" and re.search(_SERVICE_ACCOUNT_WORDS, said)
     return bool(is_account or re.search(_SECRET_WORDS, said))
+
+
+def _holds_wording(folder: str) -> bool:
+    folders = folder.split("/")
+    return not _WORDING_FOLDERS.isdisjoint(folders[-2:]) and _KEY_FOLDERS.isdisjoint(folders)
 
 
 def _split(name: str) -> tuple[str, str]:
@@ -99,11 +111,12 @@ def _split(name: str) -> tuple[str, str]:
 
 
 # Every pattern starts at a word's edge and gives nothing back, so that time stays linear.
-_KEY_FORMATS = r"""(?x)(?<![\w-])(?:
+_KEY_FORMATS = r"""(?x)(?:(?<![\w-])|(?<=\\[nt]))(?:
     (?:gh[pousr]_|github_pat_|npm_|hf_|do[opr]_v1_|shp(?:at|ss|ca|pa)_|lin_api_|gsk_|r8_|sbp_
       |whsec_|[sr]k_(?:live|test)_|dckr_pat_)(?=[\w-]{0,40}[A-Z\d])[A-Za-z\d][\w-]{19,}+
   | (?:sk-|xai-|pplx-|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|GOCSPX-)
       (?=[\w-]{0,40}[A-Za-z\d]{12})(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}+
+  | sk-(?:ant|proj|svcacct|admin)-(?=[\w-]{0,60}[A-Z])[\w-]{40,}+
   | (?:AKIA|ASIA)[A-Z\d]{16}\b | AIza[\w-]{35,}+ | dapi[a-f\d]{32}\b
   | (?:pypi-AgE|ya29\.|hv[sb]\.|AGE-SECRET-KEY-1|ATATT3)[\w-]{20,}+
   | SG\.[\w-]{16,}+\.[\w-]{16,}+ | \d{8,10}:AA[\w-]{33}\b
@@ -131,6 +144,7 @@ _LABELLED = (
     r"""(?i)(authorization["']?: {0,8}["']?(?:bearer|basic|token) {1,8})""" + _BARE,
     r"(?i)(\bbearer |authorization: )(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{16,}+",
     rf"(?i)({_SECRET_NAME_END}=|[?&](?:key|sig|signature)=){_VALUE}",
+    r"""(_KEY=["']?)(?=[A-Za-z]{0,40}\d)[A-Za-z\d+/]{20}[\w+/=-]*+""",
     rf"""(?i)({_SECRET_NAME_END}["']? {{0,8}}[:=] {{0,8}})"""
     # After a colon prose goes on too, so a bare value must mix letters and digits.
     rf"(?:{_QUOTED}|(?=[\w+/=!@#%*-]{{8}})(?=\S{{0,40}}\d)(?=\S{{0,40}}[a-z]){_BARE})",

@@ -86,3 +86,35 @@ def test_token_is_masked(around, secret):
 )
 def test_ordinary_text_is_unchanged(text):
     assert mask_tokens(text) == text
+
+
+@pytest.mark.parametrize(
+    "path", [".claude.json", ".modal.toml", "cookies.txt", "wg0.conf", "#.env#", "openai_key.txt"]
+)
+def test_the_logins_of_other_tools_are_secret(path):
+    assert looks_secret(path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("locales/en/auth.json", "i18n/de/password.json", "res/drawable/ic_password.xml"),
+        ".github/workflows/rotate-secrets.yml",
+    ],
+)
+def test_translations_layouts_and_workflows_are_not_secret(path):
+    assert not looks_secret(path)
+    assert looks_secret(path.rpartition("/")[0] + "/.env")
+
+
+@pytest.mark.parametrize(
+    ("before", "key"),
+    [
+        ("use ", "sk-proj-" + "aB3_E5fG7h-" * 9),
+        ("a\\n", "ghp_" + "aB3dE5fG7h" * 4),
+        ("OPENAI_KEY=", "abcdef0123456789abcdef"),
+    ],
+    ids=["many dashes", "after an escape", "any key"],
+)
+def test_keys_in_awkward_places_are_masked(before, key):
+    assert mask_tokens(before + key) == before + "***"
