@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from cltree.settings_file import show, unknown
 
 MODES = ("protect", "strict", "off")
@@ -37,7 +39,7 @@ def patterns_from(table: object) -> tuple[str, ...]:
     return tuple(patterns)
 
 
-def sort_patterns(table: object) -> tuple[list[str], dict[str, list[str]]]:
+def sort_patterns(table: object, project: str = "") -> tuple[list[str], dict[str, list[str]]]:
     """The good patterns, and for each slip its cause and patterns for what it may have meant."""
     listed = _as_table(table).get("protected", [])
     patterns: list[str] = []
@@ -48,7 +50,7 @@ def sort_patterns(table: object) -> tuple[list[str], dict[str, list[str]]]:
     if len(items) > PATTERN_LIMIT:
         slips[f"guard.protected has more than {PATTERN_LIMIT} patterns"] = ["*"]
     for pattern in (item for item in items[:PATTERN_LIMIT] if isinstance(item, str)):
-        if fault := _fault(pattern):
+        if fault := _fault(pattern) or _other_syntax(pattern, project):
             cause = f"guard.protected: {show(pattern)} {fault}"
             slips.setdefault(cause, []).extend(_guesses(pattern))
         else:
@@ -65,7 +67,10 @@ def _guesses(pattern: str) -> list[str]:
     if len(pattern) > PATTERN_LIMIT_CHARACTERS:
         return ["*"]
     guesses = []
-    for piece in filter(None, re.split(r"[\x00-\x1f]", pattern)):
+    if braces := re.fullmatch(r"([^{]*)\{([^{}]*,[^{}]*)\}([^{]*)", pattern):
+        pattern = ", ".join(braces[1] + each.strip() + braces[3] for each in braces[2].split(","))
+    pattern = re.sub(r"\{[^{}]*\}|\[(?=[^\]]*$)", "*", re.sub(r"\\(?=\w)", "/", pattern))
+    for piece in filter(None, re.split(r"[\x00-\x1f]|, ", pattern)):
         visible = "".join(filter(str.isprintable, piece)).strip()
         names = [name for name in visible.rpartition("../")[2].split("/") if name.strip(".~")]
         guesses.append("/".join(["**", *names]))
@@ -85,6 +90,24 @@ def _fault(pattern: str) -> str | None:
     names = pattern.removeprefix("!").split("/")
     if "." in names or ".." in names or (names[0] == "~" and len(names) > 1):
         return 'would match nothing; start from the project\'s root, as in "/src/main.py"'
+    return None
+
+
+def _other_syntax(pattern: str, project: str) -> str | None:
+    """What a shell or another tool would match, and a gitignore pattern does not."""
+    import re
+
+    # A start of one name, such as "/app/", is as likely a folder in the project.
+    starts = [each for each in (project, os.path.expanduser("~")) if each.count("/") > 1]
+    if pattern.startswith(tuple(f"{each}/" for each in starts)):
+        return 'is a full path; start from the project\'s root, as in "/src/main.py"'
+    if "//" in pattern or re.search(r"(?<!\\)\\[A-Za-z\d]", pattern):
+        return "would match nothing; write one / between folders"
+    plain = re.sub(r"\\.", "_", pattern)
+    if re.search(r"\{[^{}]*,[^{}]*\}|/, |, [*/.]", plain):
+        return "is a list; give each pattern a string of its own"
+    if "[" in plain.rpartition("]")[2]:
+        return "leaves a [ open, and would match nothing"
     return None
 
 

@@ -51,7 +51,9 @@ class LinkSearch:
             real_path = os.path.dirname(real_path)
             self._on_the_way.add(_identity(real_path))
 
-    def names(self, places: list[str]) -> Iterator[str]:
+    def names(
+        self, places: list[str], skips: Callable[[str], bool] = ".git".__eq__
+    ) -> Iterator[str]:
         """The places themselves come first, and are looked at even when time is up."""
         for place in places:
             yield from self._through(place)
@@ -63,7 +65,7 @@ class LinkSearch:
                     if (target := _identity(entry.path)) is None or target in self._on_the_way:
                         yield from self._through(entry.path)
                 elif entry.is_dir():
-                    if entry.name != ".git":
+                    if not skips(entry.name):
                         folders.append(entry.path)
                 elif self._inode and entry.inode() == self._inode[1]:
                     yield from self._through(entry.path)

@@ -69,11 +69,13 @@ class Policy:
     def _names_elsewhere(self, real_path: str, until: float, found: Protection) -> list[str]:
         """Hard links may lie under other settings, and a TOML file may be linked to as settings."""
         names: list[str] = []
-        if shared_inode(real_path) or real_path.endswith(".toml"):
-            try:
+        try:
+            if shared_inode(real_path):
                 names.extend(LinkSearch(real_path, str, until).names([self.root]))
-            except SearchTimeoutError as error:
-                found.doubts.append(str(error))
+            elif real_path.endswith(".toml") and not _is_home(self.root):
+                names.extend(LinkSearch(real_path, str, until).names([self.root], _is_generated))
+        except SearchTimeoutError as error:
+            found.doubts.append(str(error))
         return names
 
     def _scopes(self, root: str, path: str, names: list[str], found: Protection) -> list[_Scope]:
@@ -84,8 +86,7 @@ class Policy:
             sources = filter(None, (folder, _outside_hub(folder, found)))
             rules = [each for each in map(self._project_rules, sources) if each.exists]
             if rules or folder == self.root or os.path.lexists(os.path.join(folder, ".git")):
-                is_home = folder in ("/", os.path.realpath(os.path.expanduser("~")))
-                is_searched = folder == self.root or not is_home
+                is_searched = folder == self.root or not _is_home(folder)
                 scopes.append(_Scope(folder, [self._own, *rules], path, names, is_searched))
         return scopes
 
@@ -110,7 +111,8 @@ class _Rules:
             self.mode = self._try(lambda: mode_from(guard), DEFAULT_MODE)
         else:
             self._try(lambda: check_project_table(table), None)
-        self.patterns, slips = sort_patterns(guard if isinstance(guard, dict) else {})
+        project = "" if is_users else os.path.dirname(os.path.dirname(path))
+        self.patterns, slips = sort_patterns(guard if isinstance(guard, dict) else {}, project)
         self.slips = {str(broken(path, cause)): guesses for cause, guesses in slips.items()}
         self.exists = os.path.lexists(path)
 
@@ -175,6 +177,16 @@ def _slips_that_may_cover(scopes: list[_Scope], names: list[str], until: float) 
     )
     first = next((cause for scope, cause, guesses in slips if may_cover(scope, guesses)), None)
     return [first] if first else []
+
+
+def _is_home(folder: str) -> bool:
+    return folder in ("/", os.path.realpath(os.path.expanduser("~")))
+
+
+def _is_generated(name: str) -> bool:
+    """Large folders in which nobody keeps settings."""
+    is_hidden = name.startswith(".") and name != ".cltree"
+    return is_hidden or name in ("node_modules", "target", "venv", "vendor", "__pycache__")
 
 
 def _folders_around(names: Iterable[str]) -> list[str]:

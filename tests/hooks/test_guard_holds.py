@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from cltree.claude.ledger import open_ledger
+from cltree.claude.policy import Policy
 from cltree.git import run_git
 from cltree.hooks.plugin import plugin_folder
 from cltree.hub.place import locate
@@ -206,3 +207,26 @@ def test_the_plugin_asks_when_python_cannot_start(agent, monkeypatch, tmp_path):
     )
     answer = json.loads(edits.stdout)["hookSpecificOutput"]
     assert (decision(answer), commands.stdout) == ("ask", b"")
+
+
+@pytest.mark.parametrize(
+    "slip", ["*.{sql,db}", "db\\old.sql", "db//old.sql", "lib/, db/", "db/[old.sql", "ROOT/db"]
+)
+def test_a_pattern_in_another_syntax_asks(agent, root, slip):
+    protect(root, slip.replace("ROOT", str(root)))
+    assert (edit(agent, "db/old.sql"), edit(agent, "a.txt")) == ("ask", None)
+
+
+def test_a_toml_file_needs_no_search_of_the_home_folder(agent, root, monkeypatch):
+    monkeypatch.setenv("HOME", str(root))
+    no_time = "from cltree.claude import policy; policy.SEARCH_LIMIT_SECONDS = 0"
+    assert patched_hook(agent, no_time, call(agent, "pyproject.toml")) is None
+
+
+def test_a_toml_file_needs_no_search_of_installed_packages(root, monkeypatch):
+    for name in ("node_modules/a", ".venv/lib", "src"):
+        (root / name).mkdir(parents=True)
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
+    assert Policy(str(root)).protection(str(root / "pyproject.toml")).doubts == []
+    assert listed == [str(root), str(root / "src")]
