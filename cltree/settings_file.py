@@ -43,9 +43,13 @@ def read_table(path: str) -> dict[str, Any]:
         _check_version(table.pop("version", FORMAT_VERSION))
         return table
     except (FileNotFoundError, NotADirectoryError):
-        if not os.path.islink(path):
+        folder = os.path.dirname(path)
+        if os.path.islink(path):
+            cause = "is a link to a file that does not exist"
+        elif os.path.islink(folder) and not os.path.exists(folder):
+            cause = "its folder is a link to one that does not exist"
+        else:
             return {}
-        cause = "is a link to a file that does not exist"
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     except ValueError as error:

@@ -230,3 +230,8 @@ def test_a_toml_file_needs_no_search_of_installed_packages(root, monkeypatch):
     monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
     assert Policy(str(root)).protection(str(root / "pyproject.toml")).doubts == []
     assert listed == [str(root), str(root / "src")]
+
+
+def test_a_settings_folder_that_links_to_nothing_asks(agent, root):
+    (root / ".cltree").symlink_to("../moved")
+    assert edit(agent, "a.txt") == "ask"
