@@ -45,6 +45,8 @@ _HOOKS = (
 
 def hook_command(state: str, otherwise: str = "true") -> str:
     config_home = str(Path(settings_path()).parent.parent)
+    if config_home == os.path.expanduser("~/.config") and not os.path.lexists(settings_path()):
+        config_home = ""  # Nothing is chosen yet, so the hook looks in its own home.
     places = f"CLTREE_STATE_DIR={shlex.quote(state)} XDG_CONFIG_HOME={shlex.quote(config_home)}"
     # -E and -P keep the project's own modules out. Status 2 would block Claude, so none gets out.
     return f"{places} {shlex.quote(sys.executable)} -E -P -m cltree hook || {otherwise}"

@@ -11,7 +11,7 @@ from typing import Any
 from cltree.claude.ledger import open_ledger
 from cltree.claude.picture import FOR_EVER, Spans, relative
 from cltree.git import split_paths
-from cltree.turns.model import ABSENT, GENERATED, STORAGE, Change, folders_of
+from cltree.turns.model import ABSENT, GENERATED, STASH, STORAGE, Change, folders_of
 from cltree.turns.records import Entry
 from cltree.turns.snapshot import Snapshot
 from cltree.turns.store import Store
@@ -73,7 +73,7 @@ def _matters(change: Change, left: set[tuple[int, int]]) -> bool:
         return (new.inode, new.size) in left or not (new.is_ignored or new.why_unsaved == STORAGE)
     if GENERATED in (old.why_unsaved, new.why_unsaved) or not old.why_unsaved:
         return False
-    if path.endswith(("/", ".log")) and new != ABSENT:
+    if (path.endswith("/") or path == STASH) and new != ABSENT:
         return bool(new.why_unsaved) and new.size < old.size
     return True
 

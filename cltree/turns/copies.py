@@ -8,13 +8,14 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from cltree.file_times import birth_ns
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, Change
+from cltree.turns.model import ABSENT, STASH, STORAGE, UNLISTED, Change, folders_of
 from cltree.turns.snapshot import Snapshot
 from cltree.turns.store import Store, blob_name
 
 ONLY_COPY = "it may be the only copy of"
-_CLOCK_SLACK = 3 * 10**9
+_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 _MOST_COPIES_TRIED = 20
 _EMPTY = blob_name(b"")
 
@@ -38,12 +39,30 @@ class Copies:
             return "" if self._has_copy(change) else f"{ONLY_COPY} {source}, which was not saved"
         return ""
 
+    def split_repository(self, path: str) -> str:
+        """A repository's files must stay with its storage, which is never moved back."""
+        for old, new in self._moved_repositories:
+            if path.startswith((old, new)):
+                return f"its repository was moved from {old} to {new}; move that back yourself"
+        return ""
+
+    @cached_property
+    def _moved_repositories(self) -> list[tuple[str, str]]:
+        return [
+            (old[-1], new[-1])
+            for path, _, now, _ in self._changes
+            if now.why_unsaved == STORAGE
+            and (old := folders_of(self._moved.get(now.inode, "")))
+            and (new := folders_of(path))
+        ]
+
     def _is_older_than_the_turn(self, change: Change) -> bool:
         if self._before.owner:
             return change.new.arrived > change.old.arrived
         with suppress(OSError):  # Version 1 noted no arrivals.
-            modified = os.lstat(os.path.join(self._disk.root, change.path)).st_mtime_ns
-            return change.old == ABSENT and modified < self._started - _CLOCK_SLACK
+            status = os.lstat(whole := os.path.join(self._disk.root, change.path))
+            origin = min(birth_ns(whole, status) or status.st_mtime_ns, status.st_mtime_ns)
+            return change.old == ABSENT and origin < self._started
         return False
 
     def _lost_source(self, change: Change) -> str:
@@ -52,14 +71,14 @@ class Copies:
         if not (self._lost or self._altered):
             return ""
         (new,) = self._store.read([change.new.blob])
-        if len(new) in self._altered and (change.old == ABSENT or b"\0" in new):
-            return self._altered[len(new)]
-        if not (self._lost and change.old.blob):
-            return ""
+        if new.startswith(_ARCHIVES) or new[257:262] == b"ustar":
+            return min(self._lost or self._altered.values())
+        if change.old == ABSENT or not (self._lost and change.old.blob):
+            return self._altered.get(len(new), "") if change.old == ABSENT or b"\0" in new else ""
         (old,) = self._store.read([change.old.blob])
         added = Counter(new.splitlines(keepends=True)) - Counter(old.splitlines(keepends=True))
         size = sum(len(line) * count for line, count in added.items())
-        # Text holds it at its full size, but an archive may hold it in any.
+        # Text holds it at its full size, but another form may hold it in any.
         fitting = (path for path, lost in self._lost.items() if size >= lost or b"\0" in new)
         return min(fitting, default="")
 
@@ -84,27 +103,27 @@ class Copies:
         lost = {}
         for path, old, new, _ in self._changes:
             is_empty = old.modified and old.inode and not old.size
-            if old.why_unsaved and old.inode not in self._moved and not is_empty:
-                if new == ABSENT:
-                    lost[path] = old.size
-                elif new.why_unsaved and new.size < old.size:
-                    lost[path] = old.size - new.size
-        return lost
+            # A database that shrinks a little has not vanished.
+            is_cut = new.why_unsaved and (new.size * 2 < old.size or path.endswith("/"))
+            if path == STASH:
+                lost["git's stash"] = 0
+            elif old.why_unsaved and (new == ABSENT or is_cut) and not is_empty:
+                lost[path] = old.size - new.size
+        moved = set(self._moved.values())
+        return {path: size for path, size in lost.items() if path not in moved}
 
     @cached_property
     def _altered(self) -> Mapping[int, str]:
-        """Unsaved files that are no longer as they were before the turn, by their old sizes."""
+        """What was not saved and may no longer be as it was, by its old size."""
         altered = {}
         for path, note in self._before.notes.items():
-            if note.why_unsaved and note.size and not path.endswith("/"):
-                try:
+            if note.why_unsaved not in ("", STORAGE) and note.inode not in self._moved:
+                with suppress(OSError):
                     status = os.lstat(os.path.join(self._disk.root, path))
-                    if note.modified in (status.st_mtime_ns, status.st_ctime_ns):
+                    is_same = note.modified in (0, status.st_mtime_ns, status.st_ctime_ns)
+                    if is_same and note.why_unsaved != UNLISTED:
                         continue
-                except OSError:
-                    pass
-                if note.inode not in self._moved:
-                    altered[note.size] = path
+                altered[note.size] = path
         return altered
 
     def _has_copy(self, change: Change) -> bool:

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 from collections.abc import Container, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from cltree.file_names import Spellings
 from cltree.files import write_atomically
@@ -78,12 +78,12 @@ class Disk:
         return True
 
     def remove(self, path: str) -> None:
-        with self._parent(path) as (folder, name):
+        with self._opened_up(path) as (folder, name):
             (os.rmdir if path.endswith("/") else os.unlink)(name, dir_fd=folder)
 
     def make_folder(self, path: str) -> None:
         """It is private until it is given its attributes."""
-        with self._parent(path) as (folder, name):
+        with self._opened_up(path) as (folder, name):
             try:
                 os.mkdir(name, 0o700, dir_fd=folder)
             except FileExistsError:  # Under another spelling, with files that are not saved.
@@ -106,7 +106,7 @@ class Disk:
 
     def replace(self, path: str, version: Version, data: bytes, *, link_to: str = "") -> None:
         copy = f".cltree-{os.urandom(6).hex()}.new"
-        with self._parent(path) as (folder, name):
+        with self._opened_up(path) as (folder, name):
             try:
                 if link_to:
                     os.link(os.path.join(self.root, link_to), copy, dst_dir_fd=folder)
@@ -123,6 +123,16 @@ class Disk:
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(copy, dir_fd=folder)
+
+    @contextmanager
+    def _opened_up(self, path: str) -> Iterator[tuple[int, str]]:
+        """Like `_parent`, with a read-only folder made writable meanwhile."""
+        with self._parent(path) as (folder, name), ExitStack() as undo:
+            if not (mode := stat.S_IMODE(os.fstat(folder).st_mode)) & stat.S_IWUSR:
+                with suppress(PermissionError):
+                    os.fchmod(folder, mode | stat.S_IWUSR)
+                    undo.callback(os.fchmod, folder, mode)
+            yield folder, name
 
     @contextmanager
     def _parent(self, path: str) -> Iterator[tuple[int, str]]:

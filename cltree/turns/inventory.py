@@ -9,13 +9,17 @@ from contextlib import suppress
 from functools import cache
 
 from cltree.turns.attributes import attributes_of
-from cltree.turns.generated import (
-    has_generated_name,
-    is_cache,
-    is_compiled_program,
-    is_generated_folder,
+from cltree.turns.generated import is_cache, is_compiled_program, is_generated
+from cltree.turns.model import (
+    ABSENT,
+    GENERATED,
+    IGNORED,
+    STASH,
+    STORAGE,
+    UNLISTED,
+    Version,
+    folders_of,
 )
-from cltree.turns.model import ABSENT, GENERATED, IGNORED, STORAGE, UNLISTED, Version, folders_of
 from cltree.turns.vcs import Storage
 
 MOST_LISTED = 25_000
@@ -33,6 +37,8 @@ def take_inventory(
     root: str, ignored: Iterable[str], earlier: Mapping[str, Version], storage: Storage
 ) -> dict[str, Version]:
     prefix, notes = os.path.join(root, ""), {}
+    with suppress(OSError):  # A stash that is popped may be in the files alone.
+        notes[STASH] = Version(why_unsaved=STORAGE, size=os.stat(prefix + STASH).st_size)
     holds_cache = cache(lambda folder: is_cache(prefix + folder))
     for top in ignored:
         if any(map(holds_cache, folders_of(top))):  # It has a .gitignore of its own.
@@ -45,7 +51,8 @@ def take_inventory(
         while pending:
             path = pending.pop()
             with suppress(OSError):
-                found[path] = _note(prefix, path, storage)
+                is_noted = not is_generated(prefix, path, top)
+                found[path] = _note(prefix, path, storage) if is_noted else _GENERATED
                 if not found[path].why_unsaved:
                     pending += _entries(prefix, path)
             if len(found) + len(pending) > MOST_LISTED:
@@ -57,15 +64,11 @@ def take_inventory(
 def _note(prefix: str, path: str, storage: Storage) -> Version:
     whole = prefix + path
     if not path.endswith("/"):
-        if has_generated_name(path):
-            return _GENERATED
         status = os.lstat(whole)
         is_program = status.st_mode & stat.S_IXUSR and is_compiled_program(whole)
         if is_program or not stat.S_ISREG(status.st_mode):
             return _GENERATED
         return unsaved(STORAGE if storage.holds(path) else IGNORED, status)
-    if is_generated_folder(whole):
-        return _GENERATED
     if storage.holds(path):
         return Version(why_unsaved=STORAGE, inode=os.lstat(whole).st_ino)
     if not os.access(whole, os.R_OK | os.X_OK):

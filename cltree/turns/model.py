@@ -15,6 +15,8 @@ IGNORED = "it was ignored"
 GENERATED = "it was ignored as a cache or build output"
 UNLISTED = "it was ignored, and is too large to list"
 STORAGE = "it is a repository's own storage"
+SECRET = "it is a secrets file"
+STASH = ".git/logs/refs/stash"
 
 
 class Version(NamedTuple):
@@ -74,7 +76,7 @@ class Change(NamedTuple):
 
 def why_not_to_save(root: str, path: str, size: int) -> str:
     if looks_secret(f"{root.rpartition('/')[2]}/{path}"):  # The project may be ~/.aws itself.
-        return "it is a secrets file"
+        return SECRET
     return f"it is over {spell_size(LARGEST_FILE)}" if size > LARGEST_FILE else ""
 
 

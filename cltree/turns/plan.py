@@ -69,8 +69,11 @@ def plan_restore(root: str, number: int, paths: Sequence[str], *, force: bool) -
         refused = {}
         for path, step in steps.items():
             reason = disk.obstacle(path, leaving) if step.new != ABSENT else ""
-            if copies and not reason and step.old != ABSENT and not (force and path in named):
-                reason = copies.doubt(files[path], returning, is_named=path in named)
+            is_named = path in named
+            if copies and not (force and (is_named or named & {f[:-1] for f in folders_of(path)})):
+                reason = reason or copies.split_repository(path)
+                if not reason and step.old != ABSENT:
+                    reason = copies.doubt(files[path], returning, is_named=is_named)
             if reason:
                 refused[path] = reason
         if not refused:
@@ -117,19 +120,14 @@ def _folder_steps(
         for change in alone
         if change.new == ABSENT and not disk.obstacle(change.path, leaving)
     ]
-    # A folder of which nothing is known opens only to those who can read a file in it.
-    needed: dict[str, int] = {}
-    for step in coming:
-        readers = step.new.mode & 0o044
-        for folder in (*folders_of(step.path), *[step.path] * step.path.endswith("/")):
-            needed[folder] = needed.get(folder, 0o700) | readers | readers >> 2
+    needed = {folder for step in coming for folder in folders_of(f"{step.path}-")}
     around = {folder for step in files for folder in folders_of(step.path)}
     steps = []
     for path in sorted({*needed, *around, *(change.path for change in alone)}):
         now, change = disk.version(path), changes.get(path)
         if now == ABSENT and path in needed:
             old = change.old if change else before.version(path) if before else ABSENT
-            wanted = old if old.mode else Version(stat.S_IFDIR | needed[path])
+            wanted = old if old.mode else Version(stat.S_IFDIR | 0o700)  # It may have been so.
             steps.append(Change(path, now, _completed(disk, path, wanted, now)))
         elif not (change and now.mode):
             continue

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from cltree.file_names import Spellings
 from cltree.git import GitError, join_paths
+from cltree.secrets import looks_secret
 from cltree.state import state_dir
 from cltree.turns.arrivals import arrivals
 from cltree.turns.attributes import attributes_of, owner_of, usual_mode
 from cltree.turns.folders import Folders
 from cltree.turns.inventory import take_inventory, unsaved
 from cltree.turns.listing import list_folder, names, together, without_shared_stretches
-from cltree.turns.model import ABSENT, GENERATED, STORAGE, Version, why_not_to_save
+from cltree.turns.model import ABSENT, GENERATED, SECRET, STORAGE, Version, why_not_to_save
 from cltree.turns.records import open_records
 from cltree.turns.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
 from cltree.turns.store import Store
@@ -68,6 +69,11 @@ class _Scan:
         with open_records(store.root) as records:
             self._earlier = current_notes(records)
         self._last, self._notes = self._recall()
+        self._secrets = {
+            (note.inode, note.modified)
+            for path, note in self._earlier.items()
+            if note.why_unsaved == SECRET or (note.modified and looks_secret(path))
+        }
         self._recent: dict[str, int] = {}
         self._renamed: dict[str, os.stat_result] = {}
         """Saved files in folders that have changed, so that their names may be new."""
@@ -205,8 +211,10 @@ class _Scan:
         if stat.S_ISDIR(status.st_mode):
             return False
         reason = why_not_to_save(self._store.root, path, status.st_size)
+        if (status.st_ino, status.st_mtime_ns) in self._secrets:  # Under a new name.
+            reason = SECRET
         if reason := STORAGE if self._storage.holds(path) else reason or _obstacle(whole, status):
-            self._notes[path] = unsaved(reason, status)._replace(modified=status.st_ctime_ns)
+            self._notes[path] = unsaved(reason, status)
             return False
         note = attributes_of(whole, status)._replace(arrived=earlier.arrived)
         if note != Version(usual_mode(note.mode, self._last.umask), owner=self._last.owner):

@@ -19,6 +19,7 @@ RENAME = f"{sys.executable} -ISc 'import os, sys; os.rename(*sys.argv[1:])'"
 def data(anywhere):
     anywhere.write({".gitignore": "data/\n*.db\nbuild/\n*.log\n", "../outside.csv": ONLY + "2,x\n"})
     anywhere.write({"data/only.csv": ONLY, "data/deep/more.csv": ONLY + "3,y\n", "dev.db": "rows"})
+    anywhere.write({"data/target/y.csv": "labels", "build/out": "built", "run.log": "started\n"})
     return anywhere
 
 
@@ -43,6 +44,9 @@ def restore_what_it_will(project, number, **options):
         ("tar czf all.tgz data; rm data/deep/more.csv", "all.tgz"),
         ("gzip -c data/only.csv > only.gz; : > data/only.csv", "only.gz"),
         ("cat data/only.csv >> b.txt; rm -r data", "b.txt"),
+        ("tar czf built.tgz build; rm -r build", "built.tgz"),
+        ("gzip -c data/only.csv > only.gz; seq 200 > data/only.csv", "only.gz"),
+        ("base64 data/target/y.csv > y.txt; rm data/target/y.csv", "y.txt"),
         ("cp dev.db backup; echo migrated >> dev.db", "backup"),
     ],
 )
@@ -63,19 +67,42 @@ def test_what_may_be_the_only_copy_stays_and_the_rest_goes_back(data, script, ke
         "mv a.txt b.txt",
         "cp -p a.txt d.txt",
         "ln a.txt d.txt",
-        "echo more >> a.txt; echo new > d.txt; rm -r build; echo more >> run.log",
+        "echo more >> a.txt; echo new > d.txt; rm -r build; : > run.log",
         "tar czf all.tgz a.txt; rm a.txt",
     ],
 )
 def test_work_on_saved_files_raises_no_doubt(data, script):
-    data.write({"build/out": "built", "run.log": "started\n"})
     before = contents(data.root)
     assert restore_what_it_will(data, data.run_turn(script)) == {}
-    assert {**contents(data.root), "build/out": 0, "run.log": 0} == {
-        **before,
-        "build/out": 0,
-        "run.log": 0,
-    }
+    generated = {"build/out": 0, "run.log": 0}
+    assert contents(data.root) | generated == before | generated
+
+
+def test_rewritten_output_holds_nothing_back(project):
+    output = ["lib/a.js", "lib/a.d.ts", "test-results/f.png", "coverage.xml", "x.db-wal"]
+    project.write({".gitignore": "lib/\ntest-results/\ncoverage.xml\n*-wal\n"})
+    project.write(dict.fromkeys(output, "made earlier"))
+    project.run_turn("echo > lib/a.js; rm -r lib/a.d.ts test-results *.xml *-wal; echo new > d.txt")
+    assert project.turns_command("restore", "1").returncode == 0
+    assert not (project.root / "d.txt").exists()
+
+
+def test_a_popped_stash_stays_in_the_files(repository):
+    repository.shell("echo mine >> a.txt; echo mine too > d.txt; git stash -qu")
+    number = repository.run_turn("git stash pop -q")
+    assert restore_what_it_will(repository, number).keys() == {"a.txt", "d.txt"}
+
+
+def test_a_moved_repository_is_not_parted_from_its_files(project):
+    project.shell("git init -q inner; echo text > inner/file")
+    number = project.run_turn("mv inner moved")
+    assert restore_what_it_will(project, number).keys() == {"inner/file", "moved/file"}
+
+
+def test_a_secrets_file_is_not_stored_under_a_new_name(project):
+    project.write({".env": "hush"})
+    project.run_turn("mv .env parked")
+    assert project.files() == {".env": "deleted unsaved", "parked": "created unsaved"}
 
 
 def test_an_archive_of_a_large_file_stays_until_it_is_named_and_forced(project):
