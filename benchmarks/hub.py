@@ -7,7 +7,7 @@ import time
 
 from benchmarks.repositories import git, monorepo
 from benchmarks.rig import CLTREE, Result, alternate, milliseconds_to_run
-from cltree.state import state_dir
+from cltree.core.state import state_dir
 
 ROUNDS = 5
 IDENTITY = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")

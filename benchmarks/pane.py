@@ -159,8 +159,8 @@ def memory(scratch):
         for count in range(2, 12):
             seconds_to_print(terminal, count)
         later = terminal.megabytes()
-    yield Result("Memory with full scrollback", "MB", full, at_most=80)
-    yield Result("Memory after ten times the output", "MB", later, full, at_most=1.05)
+    yield Result("Reads with full scrollback", "MB", full, at_most=80)
+    yield Result("Reads after ten times the output", "MB", later, full, at_most=1.05)
 
 
 def idle(scratch):

@@ -16,7 +16,7 @@ import psutil
 from ptyprocess import PtyProcess
 
 CLTREE = str(Path(sysconfig.get_path("scripts")) / "cltree")
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 
 class Result(NamedTuple):
@@ -79,7 +79,7 @@ class OuterTerminal:
         """Drain until every marker has been painted, and return that time."""
         missing, tail = set(markers), b""
         while missing:
-            if not select.select([self._fd], [], [], PATIENCE_SECONDS)[0]:
+            if not select.select([self._fd], [], [], TIMEOUT_SECONDS)[0]:
                 raise TimeoutError(f"{missing} never came")
             seen = tail + os.read(self._fd, 1 << 16)
             missing, tail = {marker for marker in missing if marker not in seen}, seen[-64:]
@@ -106,7 +106,7 @@ class OuterTerminal:
         return count
 
     def own_processes(self):
-        """cltree, its keeper and its worker, but not the child."""
+        """cltree, its leader and its worker, but not the child."""
         app = psutil.Process(self._process.pid)
         return [app, *app.children()]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.hooks import hook
 from benchmarks.repositories import git, monorepo
 from benchmarks.rig import Result, alternate, milliseconds_to_run
-from cltree.state import project_dir
+from cltree.core.state import project_dir
 from cltree.turns.history import History
 from cltree.turns.prune import prune
 from cltree.turns.recorder import record

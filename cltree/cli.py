@@ -3,7 +3,7 @@
 import os
 import sys
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 
 APP = "cltree.app.command"
 COMMANDS = {
@@ -13,12 +13,12 @@ COMMANDS = {
     "ls": "cltree.workspace.ls",
     "turns": "cltree.turns.command",
     "hub": "cltree.hub.command",
-    "context": "cltree.context.command",
+    "context": "cltree.context.commands.main",
     "doctor": "cltree.doctor.command",
-    "replay": "cltree.terminal.replay",
-    "read": "cltree.claude.read_command",
-    "edit": "cltree.claude.edit_command",
-    "write": "cltree.claude.write_command",
+    "replay": "cltree.terminal.pane.replay",
+    "read": "cltree.claude.guard.read_command",
+    "edit": "cltree.claude.guard.edit_command",
+    "write": "cltree.claude.guard.write_command",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -38,7 +38,7 @@ def main(arguments: list[str] | None = None) -> int:
         status: int = __import__(module, fromlist=["main"]).main(arguments)
         sys.stdout.flush()
     except CltreeError as error:
-        from cltree.files import printable
+        from cltree.core.wording import printable
 
         print(f"cltree: {printable(str(error))}", file=sys.stderr)
         return error.exit_status
@@ -51,9 +51,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _mend_interrupted_write() -> None:
-    from cltree.write_journal import mend
+    from cltree.core.write_journal import mend
 
     if message := mend():
-        from cltree.files import printable
+        from cltree.core.wording import printable
 
         print(f"cltree: {printable(message)}", file=sys.stderr)

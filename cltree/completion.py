@@ -11,8 +11,8 @@ from importlib import import_module
 import argcomplete
 from argcomplete.completers import BaseCompleter, DirectoriesCompleter, FilesCompleter
 
-from cltree.arguments import Parser, find_project
-from cltree.errors import CltreeError
+from cltree.commands.arguments import Parser, find_project
+from cltree.core.errors import CltreeError
 
 _SET_UP = """\
 examples:
@@ -66,11 +66,11 @@ class _Values(BaseCompleter):
 
 def _names(option: str) -> Iterable[str]:
     if option == "tools":
-        from cltree.context.fields import TOOLS
+        from cltree.context.library.fields import TOOLS
 
         return ("all", *TOOLS)
     if option in ("fragment", "fragments"):
-        from cltree.context.fragments import Library
+        from cltree.context.library.catalogue import Library
 
         with suppress(CltreeError):
             return Library(find_project(None)).ids()

@@ -15,7 +15,7 @@ from random import Random
 import atheris
 
 with atheris.instrument_imports(include=["cltree"]):
-    from cltree.terminal.emulator import Terminal
+    from cltree.terminal.emulator.terminal import Terminal
     from tests.terminal import outputs
 
 RESIZE = b"\xff"

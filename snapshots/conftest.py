@@ -14,8 +14,8 @@ import pytest
 from cltree.app.command import open_session
 from cltree.app.main import CltreeApp
 from cltree.claude.launch import plan_launch
-from cltree.config import Settings
-from cltree.terminal.host import Host
+from cltree.settings.user import Settings
+from cltree.terminal.host.tty import Host
 from tests.hook_events import Conversation
 
 FILES = ["README.md", "pyproject.toml", "docs/guide.md", "src/cart.py", "src/prices.py", "old.txt"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cltree.state import log_path
+from cltree.core.state import log_path
 from soak.driver import CHURN_FOLDERS, churning, play_turn, quit_cleanly, replies
 from soak.usage import megabytes_of_each, own_processes, usage
 from tests.e2e.journeys import start_claude

@@ -12,8 +12,8 @@ import threading
 from pathlib import Path
 
 from cltree.app.desk import Desk
-from cltree.files import counted, printable
-from cltree.terminal.session import Session
+from cltree.core.wording import counted, printable
+from cltree.terminal.host.session import Session
 
 
 class Clipboard:

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 from cltree import __version__
 from cltree.app.layout import lay_out
-from cltree.arguments import Parser, chosen_root, setting
 from cltree.claude.launch import Launch, plan_launch, with_plugin
-from cltree.config import Settings, load_settings
-from cltree.errors import CltreeError, UsageError
+from cltree.commands.arguments import Parser, chosen_root, setting
+from cltree.core.errors import CltreeError, UsageError
 from cltree.hooks.plugin import plugin_folder
-from cltree.terminal.child import Child
-from cltree.terminal.host import Host
-from cltree.terminal.recorder import Recorder
+from cltree.settings.user import Settings, load_settings
+from cltree.terminal.host.tty import Host
+from cltree.terminal.pane.child import Child
+from cltree.terminal.pane.recorder import Recorder
 
 if TYPE_CHECKING:
     from cltree.app.main import CltreeApp
-    from cltree.terminal.session import Session
+    from cltree.terminal.host.session import Session
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _EPILOG = """\
@@ -162,8 +162,8 @@ def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> 
     size = lay_out(host.size(), settings.tree_width).pane
     child = Child(launch.argv, root, launch.env, size, host)
     # Imported now, while the child is loading too.
-    from cltree.terminal.emulator import Terminal
-    from cltree.terminal.session import Session
+    from cltree.terminal.emulator.terminal import Terminal
+    from cltree.terminal.host.session import Session
 
     terminal = Terminal(size.columns, size.rows, settings.scrollback)
     terminal.reports.cell_pixels = size.cell_pixels

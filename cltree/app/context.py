@@ -12,7 +12,7 @@ from typing import Any
 
 from cltree.app.background import start_command
 from cltree.app.desk import Desk
-from cltree.app.tree import TreeController
+from cltree.app.tree.controller import TreeController
 
 FIRST_LOOK_SECONDS = 1.0
 _PAUSE_FACTOR = 5  # A look reads the whole project, so it gets a sixth of a core at most.

@@ -9,8 +9,8 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from cltree import state
-from cltree.keymap import Keymap
+from cltree.core import state
+from cltree.settings.keymap import Keymap
 
 if TYPE_CHECKING:
     from textual.widget import Widget
@@ -30,7 +30,7 @@ class Mode:
     """One owner of the keyboard, such as the tree, a search field or the help."""
 
     context: str
-    """Selects the actions of ``cltree.keymap`` that keys stand for."""
+    """Selects the actions of ``cltree.settings.keymap`` that keys stand for."""
     actions: Mapping[str, Handler]
     hints: Sequence[tuple[str, str]] = ()
     """Actions for the status line, each with a word for it."""

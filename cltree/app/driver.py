@@ -7,9 +7,9 @@ from collections.abc import Callable
 from textual import events
 from textual.driver import Driver
 
-from cltree.terminal import mouse
-from cltree.terminal.mouse import Mouse
-from cltree.terminal.session import Session
+from cltree.terminal.host import mouse
+from cltree.terminal.host.mouse import Mouse
+from cltree.terminal.host.session import Session
 
 _WHEELS = (
     events.MouseScrollUp,

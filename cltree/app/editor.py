@@ -10,8 +10,8 @@ import subprocess
 from pathlib import Path
 
 from cltree.app.desk import Desk
-from cltree.terminal.keeper import shell_status
-from cltree.terminal.session import Session
+from cltree.terminal.host.session import Session
+from cltree.terminal.pane.leader import shell_status
 
 
 def edit(session: Session, desk: Desk, path: Path) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.claude.supervisor import BackgroundConversation
-from cltree.files import printable
+from cltree.core.wording import printable
 
 _MOST_NAMED = 5
 _NAME_CHARACTERS = 40

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from cltree.app.desk import ALL_THE_WAY, Desk, Mode
-from cltree.keymap import ACTIONS, ANYWHERE, key_label
+from cltree.settings.keymap import ACTIONS, ANYWHERE, key_label
 from cltree_widgets.help_sheet import Entry, HelpSheet, Section
 
 _TITLES = {

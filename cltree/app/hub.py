@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cltree.app.background import start_command
 from cltree.app.desk import Desk
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 
 FIRST_LOOK_SECONDS = 1.0
 LOOK_SECONDS = 5.0

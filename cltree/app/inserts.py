@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cltree.app.desk import Desk
-from cltree.app.selection import gravest, warning_about
+from cltree.app.tree.selection import gravest, warning_about
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.mentions import UnattachableError, change_directory, joined, mention
-from cltree.terminal.session import Session
+from cltree.terminal.host.session import Session
 
 Lines = tuple[int, int] | None
 STARTING_SECONDS = 3.0

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 
 from cltree.app.desk import Desk, Mode
-from cltree.keymap import BY_NAME, Action, Effect
+from cltree.settings.keymap import BY_NAME, Action, Effect
 
 READING_SECONDS = 0.5
 """An answer that comes sooner was typed before the question could be read."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cltree.terminal import SMALLEST_WIDTH
-from cltree.terminal.host import Size
+from cltree.terminal.emulator import SMALLEST_WIDTH
+from cltree.terminal.host.tty import Size
 
 NARROWEST_SPLIT = 60
 NARROWEST_TREE = 12

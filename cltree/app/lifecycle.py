@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from cltree.app.command import ENDING_SIGNALS
 from cltree.app.desk import Desk, Mode
-from cltree.terminal.session import Session
+from cltree.terminal.host.session import Session
 
 _WAKING_SECONDS = 0.05
 _BUSY = {"working": "Claude is working", "blocked": "Claude is waiting for you"}

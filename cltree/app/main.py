@@ -8,7 +8,6 @@ from textual.app import App, ComposeResult
 from textual.message import Message
 
 from cltree.app.attached import AttachedConversation
-from cltree.app.attention import AttentionController
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.desk import Desk
@@ -20,22 +19,23 @@ from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
-from cltree.app.review import ReviewController
+from cltree.app.review.controller import ReviewController
+from cltree.app.review.turns import TurnsController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
-from cltree.app.tree import TreeController
-from cltree.app.tree_input import TreeInput
-from cltree.app.tree_rows import LEGEND
-from cltree.app.turns import TurnsController
+from cltree.app.tree.controller import TreeController
+from cltree.app.tree.input import TreeInput
+from cltree.app.tree.read_marks import AttentionController
+from cltree.app.tree.rows import LEGEND
 from cltree.app.window import WindowController
 from cltree.claude.launch import Launch
-from cltree.config import Settings
-from cltree.terminal.host_input import Paste
-from cltree.terminal.keys import Key
-from cltree.terminal.mouse import Mouse
-from cltree.terminal.painter import styled_text
-from cltree.terminal.router import PaneClicked, Selected
-from cltree.terminal.session import ChildEnded, ChildStopped, Event, PaneChanged, Session
+from cltree.settings.user import Settings
+from cltree.terminal.host.input import Paste
+from cltree.terminal.host.keys import Key
+from cltree.terminal.host.mouse import Mouse
+from cltree.terminal.host.painter import styled_text
+from cltree.terminal.host.router import PaneClicked, Selected
+from cltree.terminal.host.session import ChildEnded, ChildStopped, Event, PaneChanged, Session
 from cltree_widgets.file_tree import FileTree
 from cltree_widgets.list_sheet import ListSheet
 from cltree_widgets.status_bar import StatusBar

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from cltree.app.desk import ALL_THE_WAY, Desk, Handler, Mode
 from cltree.app.fields import ask_for_search
-from cltree.files import counted
-from cltree.terminal.session import Session
-from cltree.terminal.viewport import Viewport
+from cltree.core.wording import counted
+from cltree.terminal.host.session import Session
+from cltree.terminal.pane.viewport import Viewport
 
 
 class ScrollbackController:

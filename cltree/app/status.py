@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from cltree.app.desk import Desk
-from cltree.files import printable
+from cltree.core.wording import printable
 from cltree_widgets.status_bar import Item, StatusBar
 
 NOTICE_SECONDS = 6

@@ -8,8 +8,8 @@ from textual.widget import Widget
 
 from cltree.app.desk import Desk
 from cltree.app.layout import Layout, lay_out
-from cltree.config import NARROWEST_PERCENT, WIDEST_PERCENT
-from cltree.terminal.session import Session
+from cltree.settings.user import NARROWEST_PERCENT, WIDEST_PERCENT
+from cltree.terminal.host.session import Session
 
 STEP_PERCENT = 5
 

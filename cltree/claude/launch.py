@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.claude import job
-from cltree.errors import CltreeError, UsageError
-from cltree.files import printable
-from cltree.state import state_dir
+from cltree.core.errors import CltreeError, UsageError
+from cltree.core.state import state_dir
+from cltree.core.wording import printable
 
 CLAUDE = "claude"
 SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"})

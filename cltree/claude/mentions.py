@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 
 # Claude Code ends an unquoted mention at its last ASCII letter, digit or underscore.
 _WORD_END = re.compile(r"\w\Z", re.ASCII)

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from cltree.context.paths import real_name, real_path
-from cltree.errors import CltreeError
-from cltree.files import printable, write_atomically
-from cltree.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.core.atomic_write import write_atomically
+from cltree.core.errors import CltreeError
+from cltree.core.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.core.wording import printable
 
 
 def ignored_among(root: Path, paths: Iterable[str]) -> set[str]:

@@ -7,8 +7,8 @@ import re
 import stat
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 
 MANIFEST = ".cltree/manifest.json"
 OVERRIDES = ".cltree/overrides"

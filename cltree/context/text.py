@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 
 BOM = "\ufeff"
 

@@ -19,9 +19,9 @@ from ruamel.yaml.events import (
     ScalarEvent,
 )
 
-from cltree.errors import CltreeError
-from cltree.look_alikes import hint
-from cltree.settings_file import broken, read_text
+from cltree.core.errors import CltreeError
+from cltree.core.look_alikes import hint
+from cltree.settings.file import broken, read_text
 
 MOST_NODES = 100_000
 MOST_CHARACTERS = 4_000_000

@@ -5,16 +5,16 @@ from __future__ import annotations
 import json
 import os
 
-from cltree.arguments import Parser, find_project
-from cltree.config import load_settings
+from cltree.commands.arguments import Parser, find_project
+from cltree.commands.report import hanging, wants_colour
+from cltree.core.wording import counted, printable
 from cltree.doctor.finding import Finding
 from cltree.doctor.hooks import check_hooks
 from cltree.doctor.keys import show_keys
 from cltree.doctor.programs import check_claude, check_git
 from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
 from cltree.doctor.terminal import check_terminal
-from cltree.files import counted, printable
-from cltree.report import hanging, wants_colour
+from cltree.settings.user import load_settings
 
 JSON_VERSION = 1
 _COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}

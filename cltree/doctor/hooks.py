@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 
 from cltree.claude.launch import plan_launch
-from cltree.config import Settings
+from cltree.core.errors import CltreeError
 from cltree.doctor.finding import Finding
-from cltree.doctor.programs import PATIENCE_SECONDS, last_line, run
-from cltree.errors import CltreeError
+from cltree.doctor.programs import TIMEOUT_SECONDS, last_line, run
 from cltree.hooks.plugin import hook_command, plugin_folder
-from cltree.settings_file import read_text
+from cltree.settings.file import read_text
+from cltree.settings.user import Settings
 
 SILENCING_FLAGS = ("--bare", "--safe-mode")
 
@@ -89,5 +89,5 @@ def _run_with_its_forks(argv: list[str], stdin: str, env: dict[str, str]) -> str
         return run(argv, stdin, env, pass_fds=[held]).stderr
     finally:
         os.close(held)
-        select.select([ended], [], [], PATIENCE_SECONDS)
+        select.select([ended], [], [], TIMEOUT_SECONDS)
         os.close(ended)

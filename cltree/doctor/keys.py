@@ -7,13 +7,13 @@ import os
 import select
 from collections.abc import Iterator
 
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 from cltree.doctor.probe import ask_abilities, has_terminal, raw_terminal, send
-from cltree.errors import CltreeError
-from cltree.files import printable
-from cltree.keymap import ANYWHERE, Keymap, key_label
-from cltree.terminal.host_input import InputDecoder
-from cltree.terminal.keys import Key
-from cltree.terminal.mirror import HostModes, switch_modes
+from cltree.settings.keymap import ANYWHERE, Keymap, key_label
+from cltree.terminal.host.input import InputDecoder
+from cltree.terminal.host.keys import Key
+from cltree.terminal.host.mirror import HostModes, switch_modes
 
 # Claude Code asks for these modes if the terminal has kitty's keys, or is one that it knows.
 _EXTENDED = HostModes(keyboard_flags=5, modify_other_keys=2)
@@ -43,7 +43,7 @@ def show_keys(keymap: Keymap) -> None:
 def _pressed_keys() -> Iterator[Key]:
     decoder = InputDecoder()
     while True:
-        if select.select([0], [], [], decoder.patience)[0]:
+        if select.select([0], [], [], decoder.timeout)[0]:
             try:
                 data = os.read(0, 4096)
             except OSError:  # The window was closed.

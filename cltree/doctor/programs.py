@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cltree.claude.launch import plan_launch
+from cltree.core.errors import CltreeError
+from cltree.core.git import GitError, run_git
 from cltree.doctor.finding import Finding
-from cltree.errors import CltreeError
-from cltree.git import GitError, run_git
 
 TESTED_CLAUDE = "2.1.358"
 OLDEST_GIT = "2.38"
-PATIENCE_SECONDS = 15
+TIMEOUT_SECONDS = 15
 _INSTALL_CLAUDE = "npm install -g @anthropic-ai/claude-code"
 
 
@@ -33,14 +33,14 @@ def run(
             env=env,
             capture_output=True,
             errors="replace",
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             start_new_session=True,
             pass_fds=pass_fds,
         )
     except OSError as error:
         raise CltreeError(error.strerror or str(error)) from None
     except subprocess.TimeoutExpired:
-        raise CltreeError(f"no answer in {PATIENCE_SECONDS} s") from None
+        raise CltreeError(f"no answer in {TIMEOUT_SECONDS} s") from None
     if done.returncode:
         raise CltreeError(last_line(done.stderr) or f"exit status {done.returncode}")
     return done

@@ -8,16 +8,16 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from cltree.arguments import chosen_root
-from cltree.config import Settings, load_settings
+from cltree.commands.arguments import chosen_root
+from cltree.core.errors import CltreeError
+from cltree.core.state import log_path, make_private, state_dir
+from cltree.core.wording import counted
 from cltree.doctor.finding import Finding
-from cltree.errors import CltreeError
-from cltree.files import counted
-from cltree.guard_settings import patterns_from
 from cltree.hub.policy import read_policies
-from cltree.project_settings import project_settings_path
-from cltree.settings_file import broken, read_table, settings_path
-from cltree.state import log_path, make_private, state_dir
+from cltree.settings.file import broken, read_table, settings_path
+from cltree.settings.guard import patterns_from
+from cltree.settings.project import project_settings_path
+from cltree.settings.user import Settings, load_settings
 from cltree.workspace.file_list import list_files
 
 WATCH_LIMIT_FILE = Path("/proc/sys/fs/inotify/max_user_watches")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from cltree.core.errors import CltreeError
 from cltree.doctor.finding import Finding
 from cltree.doctor.programs import run
-from cltree.errors import CltreeError
 
 # The check, its option, the values that work, and the feature that the outer terminal needs.
 _NEEDS: tuple[tuple[str, str | None, tuple[str, ...], str], ...] = (

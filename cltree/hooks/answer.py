@@ -2,7 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cltree.claude.guard import Verdict
+    from cltree.claude.guard.checks import Verdict
 
 _SHOWN_WARNINGS = 3
 
@@ -14,7 +14,7 @@ class Answer:
         self.verdict: Verdict | None = None
 
     def as_json(self, event_name: str) -> dict[str, object]:
-        from cltree.files import printable
+        from cltree.core.wording import printable
 
         specific = {"additionalContext": self.context} if self.context else {}
         warnings = self.warnings

@@ -4,12 +4,12 @@ import json
 import os
 import signal
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
+from cltree.core.state import log, log_path
+from cltree.core.write_journal import mend
 from cltree.hooks.answer import Answer
 from cltree.hooks.event import Event
 from cltree.hooks.payload import LARGEST_PARSED, Payload
-from cltree.state import log, log_path
-from cltree.write_journal import mend
 
 DEADLINE_SECONDS = 15
 _GRACE_SECONDS = 2  # For the fallback. Claude Code allows an edit whose hook times out.
@@ -49,7 +49,8 @@ def _try_to_handle(payload: Payload, answer: Answer) -> str | None:
             payload.read(source)
         if message := mend():
             answer.warnings.append(message)
-        from cltree.hooks.handlers import handle  # Here, since an import can fail too.
+        # Here, since an import can fail too.
+        from cltree.hooks.handlers import handle
 
         event = Event(payload.fields)
         handle(event, answer)

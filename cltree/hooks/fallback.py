@@ -2,10 +2,10 @@
 
 import os
 
-from cltree.claude.guard import ToolCheck, Verdict
-from cltree.claude.policy import Policy
+from cltree.claude.guard.checks import ToolCheck, Verdict
+from cltree.claude.guard.policy import Policy
+from cltree.core.state import log
 from cltree.hooks.event import EDIT_TOOLS, Event
-from cltree.state import log
 
 
 def may_be_an_edit(fields: dict[str, object]) -> bool:

@@ -3,18 +3,18 @@
 import os
 import time
 
-from cltree.claude import doorbell
-from cltree.claude.ledger import Ledger, open_ledger
-from cltree.claude.memory import FRESH, Memory, ledger_key, look_for_changes
-from cltree.claude.tool_runs import SHELL_TOOLS, ToolRuns
-from cltree.errors import CltreeError
+from cltree.claude.ledger import notifier
+from cltree.claude.ledger.database import Ledger, open_ledger
+from cltree.claude.ledger.reads import FRESH, Reads, ledger_key, look_for_changes
+from cltree.claude.ledger.tool_runs import SHELL_TOOLS, ToolRuns
+from cltree.core.errors import CltreeError
+from cltree.core.state import log
 from cltree.hooks.answer import Answer
 from cltree.hooks.event import EDIT_TOOLS, Event
-from cltree.state import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cltree.claude.guard import ToolCheck, Verdict
+    from cltree.claude.guard.checks import ToolCheck, Verdict
 
 _EMPTYING_SOURCES = ("startup", "clear", "compact")
 _TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -62,7 +62,7 @@ def _keep_ledger(event: Event, answer: Answer) -> None:
             answer.warnings.append(f"Claude is not told of outside changes: {error}")
         return
     answer.context, answer.verdict = context, handler.verdict
-    doorbell.ring(event.root, event.run)
+    notifier.ring(event.root, event.run)
 
 
 def _tool_check(event: Event) -> "ToolCheck | None":
@@ -70,8 +70,8 @@ def _tool_check(event: Event) -> "ToolCheck | None":
         return None
     if not event.path:
         raise ValueError("the event names no tool or no file")
-    from cltree.claude.guard import ToolCheck
-    from cltree.claude.policy import Policy
+    from cltree.claude.guard.checks import ToolCheck
+    from cltree.claude.guard.policy import Policy
 
     return ToolCheck(Policy(event.root), event.tool, event.tool_input, event.path)
 
@@ -82,7 +82,7 @@ class Handler:
     def __init__(self, event: Event, ledger: Ledger, check: "ToolCheck | None") -> None:
         self._event, self._ledger, self._check = event, ledger, check
         self.verdict: Verdict | None = None
-        self._memory = Memory(ledger, event.conversation, event.agent)
+        self._memory = Reads(ledger, event.conversation, event.agent)
         self._tools = ToolRuns(ledger, event.conversation, event.agent)
         self._key = ledger_key(event.path) if event.path else None
 
@@ -97,7 +97,7 @@ class Handler:
         return None
 
     def submit_prompt(self) -> str | None:
-        from cltree.claude.news import mentioned_files, tell_news
+        from cltree.claude.ledger.outside_changes import mentioned_files, tell_news
 
         event = self._event
         # An interrupted subagent's Bash would otherwise own every later change.

@@ -14,11 +14,11 @@ import zlib
 from pathlib import Path
 
 from cltree import __version__
-from cltree.arguments import Parser
-from cltree.errors import CltreeError
-from cltree.files import write_atomically
-from cltree.settings_file import settings_path
-from cltree.state import make_private, state_dir
+from cltree.commands.arguments import Parser
+from cltree.core.atomic_write import write_atomically
+from cltree.core.errors import CltreeError
+from cltree.core.state import make_private, state_dir
+from cltree.settings.file import settings_path
 
 TIMEOUT_SECONDS = 20
 _EDITS, _COMMANDS = "Edit|MultiEdit|Write|NotebookEdit", "Bash|PowerShell|mcp__.*"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.git import run_git
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
 from cltree.hub.journal import tell

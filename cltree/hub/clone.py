@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from cltree.files import write_atomically
+from cltree.core.atomic_write import write_atomically
+from cltree.hub.git import Git, Settings
 from cltree.hub.place import Place
-from cltree.hub.repository import Repository, Settings
 from cltree.hub.stored import load, store
 
 # An empty prefix matches every address, so each push goes to a protocol that does not exist.
@@ -47,7 +47,7 @@ def read_marker(clone: Path) -> Marker | None:
         return None
 
 
-def create(source: Repository, hub: Repository, settings: Settings) -> None:
+def create(source: Git, hub: Git, settings: Settings) -> None:
     """Clone the user's objects, with no files yet."""
     objects = source.folder / source.text("rev-parse", "--git-common-dir")
     source.having([("protocol.file.allow", "always"), ("clone.rejectShallow", "false")]).run(
@@ -60,14 +60,14 @@ def create(source: Repository, hub: Repository, settings: Settings) -> None:
     write_atomically(hub.folder / ".git" / "hooks" / "pre-push", _PRE_PUSH, mode=0o755)
 
 
-def forget_source(hub: Repository) -> None:
+def forget_source(hub: Git) -> None:
     """Drop the clone's way back to the user's repository, and its copies of their branches."""
     hub.run("remote", "remove", "source")
     deletions = hub.run("for-each-ref", "--format=delete %(refname)", "refs/heads")
     hub.run("update-ref", "--stdin", stdin=deletions)
 
 
-def link_promised_packs(source: Repository, hub: Repository) -> None:
+def link_promised_packs(source: Git, hub: Git) -> None:
     """A partial clone cannot serve what it got from its remote, so share those files instead."""
     packs = source.folder / source.text("rev-parse", "--git-path", "objects/pack")
     for promise in packs.glob("*.promisor"):

@@ -7,10 +7,10 @@ import os
 import sys
 from pathlib import Path
 
-from cltree.arguments import Parser, action_parser, find_project, project_root
-from cltree.errors import CltreeError
-from cltree.files import counted, printable
-from cltree.git import without_repository_variables
+from cltree.commands.arguments import Parser, action_parser, find_project, project_root
+from cltree.core.errors import CltreeError
+from cltree.core.git import without_repository_variables
+from cltree.core.wording import counted, printable
 from cltree.hub import keeping
 from cltree.hub.api import standing_at
 from cltree.hub.place import enclosing_hub, locate

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cltree.errors import CltreeError
-from cltree.git import split_paths
-from cltree.hub.repository import RefusedByGitError, Repository
+from cltree.core.errors import CltreeError
+from cltree.core.git import split_paths
+from cltree.hub.git import Git, RefusedByGitError
 from cltree.hub.stored import some_of
 
 ABSENT, SUBMODULE = "000000", "160000"
@@ -20,7 +20,7 @@ class ConflictError(CltreeError):
         self.paths = paths
 
 
-class Change(NamedTuple):
+class TreeEntryChange(NamedTuple):
     commit: str
     path: str
     old_mode: str
@@ -29,7 +29,7 @@ class Change(NamedTuple):
     id: str
 
 
-def list_commits(history: Repository, tip: str, known: list[str]) -> list[dict[str, str]]:
+def list_commits(history: Git, tip: str, known: list[str]) -> list[dict[str, str]]:
     """Those that lead to the tip and to none of the known ones, oldest first."""
     output = history.run(
         *("log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8"),
@@ -41,17 +41,17 @@ def list_commits(history: Repository, tip: str, known: list[str]) -> list[dict[s
     return [dict(zip(keys, values[at : at + 4], strict=True)) for at in range(0, len(values), 4)]
 
 
-def changes_in(hub: Repository, commits: list[str]) -> list[Change]:
+def changes_in(hub: Git, commits: list[str]) -> list[TreeEntryChange]:
     """For a merge, these are the files that differ from every parent."""
     listed = "".join(f"{commit}\n" for commit in commits).encode()
     return list(_parse(hub.run(*_DIFF, "--root", "-c", "--stdin", stdin=listed))) if listed else []
 
 
-def changes_between(hub: Repository, old: str, new: str) -> list[Change]:
+def changes_between(hub: Git, old: str, new: str) -> list[TreeEntryChange]:
     return list(_parse(hub.run(*_DIFF, old, new, "--")))
 
 
-def merge(hub: Repository, local: str, theirs: str, label: str) -> str:
+def merge(hub: Git, local: str, theirs: str, label: str) -> str:
     """The same two commits always give the same merge, so a repeated sync changes nothing."""
     try:
         output = hub.run(
@@ -91,7 +91,7 @@ _DIFF = (
 )
 
 
-def _parse(output: bytes) -> Iterator[Change]:
+def _parse(output: bytes) -> Iterator[TreeEntryChange]:
     commit, fields = "", iter(split_paths(output))
     for field in fields:
         if not field.startswith(":"):
@@ -99,4 +99,6 @@ def _parse(output: bytes) -> Iterator[Change]:
             continue
         words = field.lstrip(":").split()  # A mode for each side, an id for each, then a letter.
         sides = len(words) // 2
-        yield Change(commit, next(fields), words[0], words[sides], words[sides - 1], words[-2])
+        yield TreeEntryChange(
+            commit, next(fields), words[0], words[sides], words[sides - 1], words[-2]
+        )

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cltree.files import printable
-from cltree.git import hide_credentials
+from cltree.core.git import hide_credentials
+from cltree.core.wording import printable
 from cltree.hub.result import now
 from cltree.hub.stored import as_json
 

@@ -6,12 +6,12 @@ import os
 import re
 from itertools import count
 
-from cltree.errors import CltreeError
-from cltree.hub import checkout, clone, locks, work
+from cltree.core.errors import CltreeError
+from cltree.hub import clone, files, locks, work
+from cltree.hub.git import Git
 from cltree.hub.journal import Journal, tell
 from cltree.hub.place import Place
 from cltree.hub.remote import FETCH, LOCAL_TRANSPORT, lend_settings
-from cltree.hub.repository import Repository
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
 
@@ -54,7 +54,7 @@ def remove(place: Place, *, force: bool) -> None:
             source, hub = _repositories(place)
             if marker.moving:
                 clone.clear_stale_locks(place.clone)
-                checkout.move_back(hub, marker)
+                files.move_back(hub, marker)
             refs = ["refs/heads", "refs/tags", "refs/stash"]
             own = work.own_work(source, hub, marker, refs, everywhere=True)
             if own := own + work.hidden_from_status(hub) + work.in_other_checkouts(hub):
@@ -67,14 +67,14 @@ def remove(place: Place, *, force: bool) -> None:
         clone.delete(place.folder / "logs")
 
 
-def _repositories(place: Place) -> tuple[Repository, Repository]:
+def _repositories(place: Place) -> tuple[Git, Git]:
     journal = Journal()
     journal.open(place.folder / "logs")
-    source, hub = Repository(place.top, journal), Repository(place.clone, journal, is_hub=True)
+    source, hub = Git(place.top, journal), Git(place.clone, journal, is_hub=True)
     # Without the user's filters, a file that went through one would look edited.
     return source, lend_settings(hub, source.configuration(), None)
 
 
-def _free_name(source: Repository, wanted: str) -> str:
+def _free_name(source: Git, wanted: str) -> str:
     names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
     return next(name for name in names if not source.commit(f"refs/heads/{name}"))

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.hub.place import Place
 
-_PATIENCE_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 
 
 class HubInUseError(CltreeError):
@@ -22,12 +22,12 @@ class HubInUseError(CltreeError):
 def turn(place: Place, notify: Callable[[str], None]) -> Iterator[int]:
     """Wait for other syncs. Yields the lock's descriptor."""
     with _opened(place, "sync.lock") as descriptor:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         if not _take(descriptor):
             notify("waiting for another sync of this hub")
             while not _take(descriptor):
                 if time.monotonic() > deadline:
-                    raise CltreeError(f"another sync has held the hub for {_PATIENCE_SECONDS} s")
+                    raise CltreeError(f"another sync has held the hub for {_TIMEOUT_SECONDS} s")
                 time.sleep(0.02)
         yield descriptor
 

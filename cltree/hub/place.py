@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.git import GitError, GitMissingError, run_git
+from cltree.core.errors import CltreeError
+from cltree.core.git import GitError, GitMissingError, run_git
+from cltree.core.state import make_private, state_dir
 from cltree.hub.stored import load, store
-from cltree.state import make_private, state_dir
 
 
 @dataclass(frozen=True)

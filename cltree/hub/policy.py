@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.hub.commits import ABSENT, SUBMODULE, Change
-from cltree.hub.repository import Repository
-from cltree.look_alikes import has_stray_space
-from cltree.project_settings import check_project_table, project_settings_path
-from cltree.settings_file import broken, read_table, show, unknown
+from cltree.core.errors import CltreeError
+from cltree.core.look_alikes import has_stray_space
+from cltree.hub.commits import ABSENT, SUBMODULE, TreeEntryChange
+from cltree.hub.git import Git
+from cltree.settings.file import broken, read_table, show, unknown
+from cltree.settings.project import check_project_table, project_settings_path
 
 SETTINGS_FILE = project_settings_path("")
 _KEYS = ("allowed_extensions", "excluded_folders", "largest_change")
@@ -23,7 +23,7 @@ class Policy:
     excluded_folders: tuple[str, ...]
     largest_change: int
 
-    def enforce(self, hub: Repository, changes: list[Change]) -> None:
+    def enforce(self, hub: Git, changes: list[TreeEntryChange]) -> None:
         changes = [change for change in changes if change.path.startswith(self.prefix)]
         for change in changes:
             if rule := self._broken_by(change):
@@ -31,7 +31,7 @@ class Policy:
         if self.largest_change:
             self._enforce_size(hub, [c for c in changes if c.mode not in (ABSENT, SUBMODULE)])
 
-    def _broken_by(self, change: Change) -> str | None:
+    def _broken_by(self, change: TreeEntryChange) -> str | None:
         path = change.path.removeprefix(self.prefix)
         if change.mode == ABSENT or path == SETTINGS_FILE:
             return None
@@ -50,10 +50,10 @@ class Policy:
             return "has none of hub.allowed_extensions"
         return None
 
-    def _enforce_size(self, hub: Repository, changes: list[Change]) -> None:
+    def _enforce_size(self, hub: Git, changes: list[TreeEntryChange]) -> None:
         wanted = "".join(f"{change.id}\n" for change in changes).encode()
         sizes = hub.run("cat-file", "--batch-check=%(objectsize)", stdin=wanted).splitlines()
-        by_commit: dict[str, list[tuple[int, Change]]] = {}
+        by_commit: dict[str, list[tuple[int, TreeEntryChange]]] = {}
         for size, change in zip(sizes, changes, strict=True):
             if not size.isdigit():
                 raise _refusal(change, "is missing, so hub.largest_change cannot be checked")
@@ -107,5 +107,5 @@ def _strings(table: dict[str, object], name: str) -> tuple[str, ...]:
     return tuple(items)
 
 
-def _refusal(change: Change, rule: str) -> CltreeError:
+def _refusal(change: TreeEntryChange, rule: str) -> CltreeError:
     return CltreeError(f"commit {change.commit[:7]} is refused: {change.path} {rule}")

@@ -7,10 +7,10 @@ import re
 import time
 from dataclasses import dataclass
 
-from cltree.errors import CltreeError
-from cltree.git import hide_credentials
+from cltree.core.errors import CltreeError
+from cltree.core.git import hide_credentials
+from cltree.hub.git import Git, RefusedByGitError, Settings
 from cltree.hub.place import digest
-from cltree.hub.repository import RefusedByGitError, Repository, Settings
 
 ATTEMPTS, FIRST_BACKOFF_SECONDS = 3, 0.5
 FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -62,7 +62,7 @@ def choose_remote(settings: Settings, branch: str | None, asked: str | None) -> 
     return Remote(name, url, followed or f"refs/heads/{branch}")
 
 
-def lend_settings(hub: Repository, settings: Settings, remote: Remote | None) -> Repository:
+def lend_settings(hub: Git, settings: Settings, remote: Remote | None) -> Git:
     """The hub with the user's credentials, proxies and filters. None of them is written down."""
     own = set(hub.configuration())
     lent = [pair for pair in settings if pair[0].startswith(_SHARED_SETTINGS) and pair not in own]
@@ -79,8 +79,8 @@ def lend_settings(hub: Repository, settings: Settings, remote: Remote | None) ->
 
 @dataclass
 class Fetcher:
-    source: Repository
-    hub: Repository
+    source: Git
+    hub: Git
     remote: Remote | None
     is_offline: bool
 
@@ -155,7 +155,7 @@ class Fetcher:
             attempt += 1
 
 
-def absolute_url(url: str, source: Repository) -> str:
+def absolute_url(url: str, source: Git) -> str:
     path = source.folder / url
     return os.path.normpath(path) if os.path.exists(path) else url
 

@@ -6,8 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.git import without_repository_variables
+from cltree.core.errors import CltreeError
+from cltree.core.git import without_repository_variables
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
 from cltree.hub.place import Place

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cltree.git import split_paths
-from cltree.hub.repository import Repository
+from cltree.core.git import split_paths
+from cltree.hub.git import Git
 from cltree.hub.stored import load, store
 
 
-def take_snapshot(hub: Repository, path: Path) -> dict[str, list[str]]:
+def take_snapshot(hub: Git, path: Path) -> dict[str, list[str]]:
     """Replace the stored list, and return how this one differs from it."""
     before = (load(path) or {}).get("files", {})
     entries = (entry.partition("\t") for entry in split_paths(hub.run("ls-files", "-sz")))

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cltree.errors import CltreeError
-from cltree.files import write_atomically
+from cltree.core.atomic_write import write_atomically
+from cltree.core.errors import CltreeError
 
 FORMAT_VERSION = 1
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 import shlex
 
-from cltree.git import GitError
+from cltree.core.git import GitError
 from cltree.hub.clone import NO_PUSH, delete
-from cltree.hub.commits import ABSENT, SUBMODULE, Change
-from cltree.hub.repository import Repository
+from cltree.hub.commits import ABSENT, SUBMODULE, TreeEntryChange
+from cltree.hub.git import Git
 
 _WITH_CREDENTIALS = re.compile(r"(https?://)[^/]+@([^/]+/)")
 
 
-def update_submodules(hub: Repository, url: str, *, is_offline: bool, force: bool) -> None:
+def update_submodules(hub: Git, url: str, *, is_offline: bool, force: bool) -> None:
     """Relative submodule addresses start from the URL."""
     if not (hub.folder / ".gitmodules").exists():
         return
@@ -37,7 +37,7 @@ def update_submodules(hub: Repository, url: str, *, is_offline: bool, force: boo
         hub.journal.warn(f"the submodules were not all updated: {error}")
 
 
-def remove_dropped(hub: Repository, changes: list[Change]) -> None:
+def remove_dropped(hub: Git, changes: list[TreeEntryChange]) -> None:
     """Git leaves a dropped submodule's files behind. Its commits stay in the hub's git folder."""
     for change in changes:
         folder = hub.folder / change.path

@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.git import GitError, end_running_git, hide_credentials, split_paths
-from cltree.hub import checkout, clone, commits, locks, work
+from cltree.core.errors import CltreeError
+from cltree.core.git import GitError, end_running_git, hide_credentials, split_paths
+from cltree.hub import clone, commits, files, locks, work
 from cltree.hub.clone import Marker
+from cltree.hub.git import Git
 from cltree.hub.journal import Journal, tell
 from cltree.hub.place import Place, commit_of, locate
 from cltree.hub.policy import SETTINGS_FILE, read_policies
 from cltree.hub.remote import Fetcher, absolute_url, choose_remote, lend_settings
-from cltree.hub.repository import Repository
 from cltree.hub.result import Result, load_result, now
 from cltree.hub.snapshot import take_snapshot
 from cltree.hub.stored import describe, load, some_of, store
@@ -71,8 +71,8 @@ class _Sync:
         self, place: Place, options: Options, journal: Journal, result: Result, lock: int
     ) -> None:
         self.place, self.options, self.journal, self.result = place, options, journal, result
-        self.source = Repository(place.top, journal, lock=(lock,))
-        self.hub = Repository(place.clone, journal, is_hub=True, lock=(lock,))
+        self.source = Git(place.top, journal, lock=(lock,))
+        self.hub = Git(place.clone, journal, is_hub=True, lock=(lock,))
         self.marker = clone.read_marker(place.clone)
         self.url = str(place.top)
         self.under_way = place.folder / "under-way"  # It outlasts a sync that is cut short.
@@ -134,7 +134,7 @@ class _Sync:
         clone.delete(place.scratch)
         if not self.marker:
             self.journal.step("creating the hub")
-            self.hub = Repository(place.scratch, self.journal, is_hub=True, lock=self.hub.lock)
+            self.hub = Git(place.scratch, self.journal, is_hub=True, lock=self.hub.lock)
             clone.create(self.source, self.hub, settings)
         self.hub = lend_settings(self.hub, settings, remote)
         if self.marker:
@@ -154,7 +154,7 @@ class _Sync:
             self._install(local, target)
         self.result.hub_head_sha = target
         if options.snapshot:
-            hub = Repository(place.clone, self.journal, is_hub=True)
+            hub = Git(place.clone, self.journal, is_hub=True)
             try:
                 self.result.snapshot = take_snapshot(hub, place.folder / "snapshot.json")
             except CltreeError as error:
@@ -168,7 +168,7 @@ class _Sync:
             raise work.HubHoldsWorkError(["a git command that holds .git/index.lock"])
         if marker.moving:
             self.journal.step("mending a sync that did not finish")
-            checkout.move_back(self.hub, marker)
+            files.move_back(self.hub, marker)
         refs = [f"refs/heads/{self.place.hub_branch}"]
         if not self.options.force and (own := work.own_work(self.source, self.hub, marker, refs)):
             raise work.HubHoldsWorkError(own)
@@ -224,7 +224,7 @@ class _Sync:
         old = hub.commit("HEAD") or marker.head
         changes = commits.changes_between(hub, old, target)
         if self.options.force:
-            checkout.discard_work(hub, old)
+            files.discard_work(hub, old)
         elif ignored := work.in_the_way(hub, changes) + work.in_dropped_submodules(hub, changes):
             raise work.HubHoldsWorkError(ignored)
         marker.moving = [old, target]
@@ -235,14 +235,16 @@ class _Sync:
         except BaseException:
             try:
                 clone.clear_stale_locks(hub.folder)
-                checkout.move_back(hub, marker)
+                files.move_back(hub, marker)
             except (CltreeError, OSError) as error:
                 self.journal.warn(f"the next sync will mend the hub: {describe(error)}")
             raise
 
-    def _check_out(self, old: str | None, target: str, changes: list[commits.Change]) -> None:
+    def _check_out(
+        self, old: str | None, target: str, changes: list[commits.TreeEntryChange]
+    ) -> None:
         self.journal.step("checking out the files")
-        checkout.check_out(self.hub, self.place.hub_branch, old, target)
+        files.check_out(self.hub, self.place.hub_branch, old, target)
         remove_dropped(self.hub, changes)
         options = self.options
         update_submodules(self.hub, self.url, is_offline=options.offline, force=options.force)

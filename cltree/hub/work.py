@@ -6,11 +6,11 @@ import os
 from dataclasses import replace
 from typing import NamedTuple
 
-from cltree.errors import CltreeError
-from cltree.git import GitError, split_paths
+from cltree.core.errors import CltreeError
+from cltree.core.git import GitError, split_paths
 from cltree.hub.clone import Marker
-from cltree.hub.commits import ABSENT, SUBMODULE, Change
-from cltree.hub.repository import Repository
+from cltree.hub.commits import ABSENT, SUBMODULE, TreeEntryChange
+from cltree.hub.git import Git
 from cltree.hub.stored import some_of
 from cltree.hub.worktrees import inner_checkouts, linked_worktrees
 
@@ -31,7 +31,7 @@ class Difference(NamedTuple):
     is_moved_submodule: bool  # At another commit, and otherwise clean.
 
 
-def differences(hub: Repository) -> list[Difference]:
+def differences(hub: Git) -> list[Difference]:
     output = hub.run(
         *("status", "--porcelain=v2", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"),
         environment={"GIT_OPTIONAL_LOCKS": "1"},  # Saving the index keeps the next pass quick.
@@ -45,7 +45,7 @@ def differences(hub: Repository) -> list[Difference]:
     return found
 
 
-def uncommitted(hub: Repository, marker: Marker) -> list[str]:
+def uncommitted(hub: Git, marker: Marker) -> list[str]:
     return [
         path
         for path, _, is_moved_submodule in differences(hub)
@@ -54,8 +54,8 @@ def uncommitted(hub: Repository, marker: Marker) -> list[str]:
 
 
 def unsaved_tips(
-    source: Repository,
-    hub: Repository,
+    source: Git,
+    hub: Git,
     marker: Marker,
     refs: list[str],
     *,
@@ -84,8 +84,8 @@ def unsaved_tips(
 
 
 def own_work(
-    source: Repository,
-    hub: Repository,
+    source: Git,
+    hub: Git,
     marker: Marker,
     refs: list[str],
     *,
@@ -96,7 +96,7 @@ def own_work(
     return commits + uncommitted(hub, marker)
 
 
-def in_other_checkouts(hub: Repository) -> list[str]:
+def in_other_checkouts(hub: Git) -> list[str]:
     """Uncommitted work in the hub's worktrees, wherever they lie, and inner repositories' work."""
     linked = {each.folder for each in linked_worktrees(hub) if each.folder.is_dir()}
     found = []
@@ -118,7 +118,7 @@ def in_other_checkouts(hub: Repository) -> list[str]:
     return found
 
 
-def hidden_from_status(hub: Repository) -> list[str]:
+def hidden_from_status(hub: Git) -> list[str]:
     """What only deleting the hub would lose: files that git was told to skip, and submodules'."""
     found = []
     for entry in split_paths(hub.run("ls-files", "-svz")):
@@ -137,7 +137,7 @@ def hidden_from_status(hub: Repository) -> list[str]:
     return found
 
 
-def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
+def in_the_way(hub: Git, changes: list[TreeEntryChange]) -> list[str]:
     """Ignored files that these changes would overwrite, which git does without a word."""
     leaving = {change.path.casefold() for change in changes if change.old_mode != ABSENT}
     added = (c.path for c in changes if c.old_mode == ABSENT and c.mode != SUBMODULE)
@@ -145,7 +145,7 @@ def in_the_way(hub: Repository, changes: list[Change]) -> list[str]:
     return sorted(path for path in found if path.casefold() not in leaving)
 
 
-def in_dropped_submodules(hub: Repository, changes: list[Change]) -> list[str]:
+def in_dropped_submodules(hub: Git, changes: list[TreeEntryChange]) -> list[str]:
     """Worktrees and repositories that would be deleted with the submodule around them."""
     dropped = (hub.folder / c.path for c in changes if (c.old_mode, c.mode) == (SUBMODULE, ABSENT))
     return [
@@ -156,7 +156,7 @@ def in_dropped_submodules(hub: Repository, changes: list[Change]) -> list[str]:
     ]
 
 
-def files_at(hub: Repository, path: str) -> list[str]:
+def files_at(hub: Git, path: str) -> list[str]:
     """The files that writing this one would replace: itself, one above it, or those below."""
     whole = hub.folder
     for name in path.split("/"):
@@ -169,17 +169,17 @@ def files_at(hub: Repository, path: str) -> list[str]:
     return [str(file.relative_to(hub.folder)) for file in present]
 
 
-def submodule_head(hub: Repository, path: str) -> str:
-    return Repository(hub.folder / path, hub.journal, is_hub=True).commit("HEAD") or ""
+def submodule_head(hub: Git, path: str) -> str:
+    return Git(hub.folder / path, hub.journal, is_hub=True).commit("HEAD") or ""
 
 
-def _is_on_a_ref(source: Repository, commit: str) -> bool:
+def _is_on_a_ref(source: Git, commit: str) -> bool:
     if not source.commit(commit):
         return False
     return bool(source.run("for-each-ref", "--count=1", "--contains", commit))
 
 
-def _is_as_committed(hub: Repository, path: str, fields: list[str]) -> bool:
+def _is_as_committed(hub: Git, path: str, fields: list[str]) -> bool:
     """A file committed with the wrong line ends shows as modified in every fresh checkout."""
     if fields[:3] != ["1", ".M", "N..."] or fields[4] != fields[5] or fields[5] == "120000":
         return False

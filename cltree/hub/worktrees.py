@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.git import split_paths
+from cltree.core.git import split_paths
 from cltree.hub.commits import SUBMODULE
-from cltree.hub.repository import Repository
+from cltree.hub.git import Git
 
 
 class Worktree(NamedTuple):
@@ -18,7 +18,7 @@ class Worktree(NamedTuple):
     head: str | None
 
 
-def linked_worktrees(hub: Repository) -> list[Worktree]:
+def linked_worktrees(hub: Git) -> list[Worktree]:
     """Those whose folder is gone too: the hub may still hold the only name of their commit."""
     found = []
     for record in hub.text("worktree", "list", "--porcelain", "-z").split("\0\0")[1:]:
@@ -29,7 +29,7 @@ def linked_worktrees(hub: Repository) -> list[Worktree]:
     return found
 
 
-def inner_checkouts(hub: Repository) -> Iterator[Path]:
+def inner_checkouts(hub: Git) -> Iterator[Path]:
     """Every untracked folder that has a ``.git`` or is a bare repository, ignored or not."""
     entries = split_paths(hub.run("ls-files", "-sz"))
     submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]

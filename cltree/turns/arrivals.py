@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
-from cltree.file_times import birth_ns
+from cltree.core.file_times import birth_ns
 from cltree.turns.model import Version, folders_of
 from cltree.turns.store import Store
 

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cltree.errors import CltreeError
-from cltree.git import end_running_git
-from cltree.state import log
+from cltree.core.errors import CltreeError
+from cltree.core.git import end_running_git
+from cltree.core.state import log
 from cltree.turns.store import LONGEST_JOB_SECONDS
 
 _SHELLS = ("sh", "dash", "bash", "zsh", "ash")

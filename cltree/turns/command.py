@@ -10,9 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from cltree.arguments import Parser, action_parser, find_project
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.commands.arguments import Parser, action_parser, find_project
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 from cltree.turns.copies import ONLY_COPY
 from cltree.turns.history import FileChange, History, Turn
 from cltree.turns.patch import make_patch

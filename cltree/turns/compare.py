@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cltree.claude.ledger import open_ledger
-from cltree.claude.picture import FOR_EVER, Spans, relative
-from cltree.git import split_paths
+from cltree.claude.ledger.database import open_ledger
+from cltree.claude.ledger.read_state import FOR_EVER, Spans, relative
+from cltree.core.git import split_paths
 from cltree.turns.model import ABSENT, GENERATED, STASH, STORAGE, Change, folders_of
 from cltree.turns.records import Entry
 from cltree.turns.snapshot import Snapshot

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from cltree.file_times import birth_ns
+from cltree.core.file_times import birth_ns
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, STASH, STORAGE, UNLISTED, Change, folders_of
 from cltree.turns.snapshot import Snapshot

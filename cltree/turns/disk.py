@@ -8,8 +8,8 @@ import stat
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from cltree.file_names import Spellings
-from cltree.files import write_atomically
+from cltree.core.atomic_write import write_atomically
+from cltree.core.file_names import Spellings
 from cltree.turns.attributes import attributes_of, give_attributes, ids_of
 from cltree.turns.model import ABSENT, Version, folders_of, why_not_to_save
 from cltree.turns.store import blob_name

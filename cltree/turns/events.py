@@ -6,13 +6,14 @@ import json
 import time
 from collections.abc import Callable, Sequence
 
-from cltree.claude import doorbell, job
+from cltree.claude import job
+from cltree.claude.ledger import notifier
 from cltree.turns.background import claude_process, run_detached
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import Entry, Records, open_records
 
-PATIENCE_SECONDS = 5.0
-START_PATIENCE_SECONDS = 0.5
+TIMEOUT_SECONDS = 5.0
+START_TIMEOUT_SECONDS = 0.5
 _REPLACING_SOURCES = ("clear", "resume", "fork")
 
 
@@ -41,7 +42,7 @@ class TurnEvents:
             closing = abandoned(records)
         self._detach(
             lambda: record(self._root, closing=closing, starting_run=self._run, is_abandoned=True),
-            START_PATIENCE_SECONDS,
+            START_TIMEOUT_SECONDS,
         )
 
     def _take_over(self, source: str) -> None:
@@ -59,7 +60,7 @@ class TurnEvents:
         with open_records(self._root, writes=True) as records:
             closing = [*replacing, *self._still_open(records)]
             number = records.add(prompt, self._run, self._conversation, self._claude)
-        deadline = self._began + PATIENCE_SECONDS
+        deadline = self._began + TIMEOUT_SECONDS
         self._detach(
             lambda: record(self._root, closing=closing, opening=number, in_time_until=deadline),
             prunes=False,
@@ -82,7 +83,7 @@ class TurnEvents:
                 pauses = json.dumps([*last.pauses, [last.ended, time.time_ns()]])
                 records.update(last.number, ended=None, pauses=pauses, process=self._claude)
         if is_latest:
-            doorbell.ring(self._root, self._run)
+            notifier.ring(self._root, self._run)
         else:
             self._open(last.prompt)
 
@@ -99,17 +100,17 @@ class TurnEvents:
         return [entry.number for entry in self._own(records, "ended IS NULL")]
 
     def _detach(
-        self, work: Callable[[], None], patience: float = PATIENCE_SECONDS, *, prunes: bool = True
+        self, work: Callable[[], None], timeout: float = TIMEOUT_SECONDS, *, prunes: bool = True
     ) -> None:
         def afterwards() -> None:
-            if time.monotonic() > self._began + patience:
-                doorbell.ring(self._root, self._run)
+            if time.monotonic() > self._began + timeout:
+                notifier.ring(self._root, self._run)
             if prunes:
                 from cltree.turns.prune import prune
 
                 prune(self._root)
 
         try:
-            run_detached(work, afterwards, claude=self._claude, wait_until=self._began + patience)
+            run_detached(work, afterwards, claude=self._claude, wait_until=self._began + timeout)
         finally:
-            doorbell.ring(self._root, self._run)
+            notifier.ring(self._root, self._run)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.turns.model import ABSENT, Version
 from cltree.turns.plan import Plan, plan_restore
 from cltree.turns.records import Entry, Records, open_records
@@ -22,7 +22,7 @@ from cltree.turns.vcs import Storage
 
 __all__ = ["FileChange", "History", "Plan", "Turn"]
 _TURNS_REMEMBERED = 30
-CLOSING_PATIENCE_SECONDS = 10
+CLOSING_TIMEOUT_SECONDS = 10
 
 
 class FileChange(NamedTuple):
@@ -103,10 +103,10 @@ class History:
             ) as process,
         ):
             try:
-                complaint = process.communicate(timeout=CLOSING_PATIENCE_SECONDS)[1]
+                complaint = process.communicate(timeout=CLOSING_TIMEOUT_SECONDS)[1]
             except subprocess.TimeoutExpired:
                 process.terminate()
-                complaint = f"it took more than {CLOSING_PATIENCE_SECONDS} s".encode()
+                complaint = f"it took more than {CLOSING_TIMEOUT_SECONDS} s".encode()
         if process.returncode:
             cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
             raise CltreeError(f"cannot close turn {numbers[-1]}: {cause}")

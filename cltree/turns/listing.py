@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from cltree.git import GitError, run_git
-from cltree.rule_files import IGNORE_FILE, SlowPatternError
+from cltree.core.git import GitError, run_git
+from cltree.core.rule_files import IGNORE_FILE, SlowPatternError
 from cltree.turns.store import LONGEST_JOB_SECONDS, Store
 
 _UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -80,7 +80,7 @@ def list_folder(store: Store, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
 
 def _list_by_patterns(root: str, ask: Callable[..., bytes]) -> tuple[bytes, set[bytes]]:
     """The same answer from cltree's own matcher, where git's would take hours."""
-    from cltree.ignore_rules import entries_of, ignored_among, outer_files, read_rules
+    from cltree.core.ignore_rules import entries_of, ignored_among, outer_files, read_rules
 
     tracked = names(ask("ls-files", "-z"))
     leading = {

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cltree.file_times import birth_ns
+from cltree.core.file_times import birth_ns
 from cltree.turns.model import ABSENT, IGNORED, UNLISTED, Change, Version, folders_of
 from cltree.turns.records import Records, title_of
 from cltree.turns.snapshot import replace_notes

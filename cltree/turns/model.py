@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cltree.files import spell_size
-from cltree.secrets import looks_secret
+from cltree.core.secrets import looks_secret
+from cltree.core.wording import format_size
 
 LARGEST_FILE = 10_000_000
 IGNORED = "it was ignored"
@@ -77,7 +77,7 @@ class Change(NamedTuple):
 def why_not_to_save(root: str, path: str, size: int) -> str:
     if looks_secret(f"{root.rpartition('/')[2]}/{path}"):  # The project may be ~/.aws itself.
         return SECRET
-    return f"it is over {spell_size(LARGEST_FILE)}" if size > LARGEST_FILE else ""
+    return f"it is over {format_size(LARGEST_FILE)}" if size > LARGEST_FILE else ""
 
 
 def folders_of(path: str) -> list[str]:

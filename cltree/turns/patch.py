@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterable
 
-from cltree.git import join_paths
+from cltree.core.git import join_paths
 from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, Change, Version
 from cltree.turns.store import Store

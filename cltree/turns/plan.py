@@ -7,8 +7,8 @@ import stat
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cltree.errors import CltreeError
-from cltree.file_names import fold_case
+from cltree.core.errors import CltreeError
+from cltree.core.file_names import fold_case
 from cltree.turns.attributes import owner_of
 from cltree.turns.copies import Copies
 from cltree.turns.disk import Disk

@@ -84,8 +84,8 @@ def _drop(store: Store, entries: list[Entry], moment: int) -> None:
         kept = [f"040000 tree {name}\t{name}" for (name,) in trees]
         kept += [f"100644 blob {name}\t{name}" for name in blobs]
     # One tree names all that the records do, so git can tell what is still needed.
-    keeper = store.git("mktree", stdin=lines(kept)).decode().strip()
+    root = store.git("mktree", stdin=lines(kept)).decode().strip()
     store.discard("refs/kept.lock")
-    store.git("update-ref", "refs/kept", keeper)
+    store.git("update-ref", "refs/kept", root)
     store.git("repack", "-a", "-d", "-q", "-n")
     store.git("prune", "--expire=now")

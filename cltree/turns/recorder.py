@@ -7,8 +7,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-from cltree.claude import doorbell
-from cltree.errors import CltreeError
+from cltree.claude.ledger import notifier
+from cltree.core.errors import CltreeError
 from cltree.turns.background import end_with, is_alive
 from cltree.turns.records import Records, open_records
 from cltree.turns.scan import take_snapshot
@@ -67,7 +67,7 @@ def _close(store: Store, number: int, after: Snapshot, is_abandoned: bool) -> No
             records.close(number, changes)
             if is_abandoned:
                 records.update(number, is_complete=False)
-        doorbell.ring(store.root, entry.run)
+        notifier.ring(store.root, entry.run)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
-from cltree.errors import CltreeError
-from cltree.secrets import mask_tokens
-from cltree.state import is_known_project, project_dir
+from cltree.core.errors import CltreeError
+from cltree.core.secrets import mask_tokens
+from cltree.core.state import is_known_project, project_dir
 from cltree.turns.model import Change, Version
 from cltree.turns.vcs import without_storage
 

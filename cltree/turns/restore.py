@@ -7,21 +7,21 @@ import os
 from collections import defaultdict
 from contextlib import suppress
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, Change
 from cltree.turns.plan import Plan
 from cltree.turns.records import open_records
 from cltree.turns.store import Store
 
-_LOCK_PATIENCE_SECONDS = 30
+_LOCK_TIMEOUT_SECONDS = 30
 
 
 def restore(root: str, plan: Plan) -> int:
     if not plan.steps:
         raise CltreeError(f"nothing to restore from turn {plan.number}")
     store, work = Store(root), _Work(root, plan)
-    with store.locked(_LOCK_PATIENCE_SECONDS):
+    with store.locked(_LOCK_TIMEOUT_SECONDS):
         work.prepare(store)
         with open_records(root, writes=True) as records:
             undo = records.add(f"restore of turn {plan.number}", os.environ.get("CLTREE_RUN", ""))

@@ -9,10 +9,10 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from cltree.file_names import Spellings
-from cltree.git import GitError, join_paths
-from cltree.secrets import looks_secret
-from cltree.state import state_dir
+from cltree.core.file_names import Spellings
+from cltree.core.git import GitError, join_paths
+from cltree.core.secrets import looks_secret
+from cltree.core.state import state_dir
 from cltree.turns.arrivals import arrivals
 from cltree.turns.attributes import attributes_of, owner_of, usual_mode
 from cltree.turns.folders import Folders

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from cltree.git import split_paths
+from cltree.core.git import split_paths
 from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, GENERATED, UNLISTED, Version, folders_of
 from cltree.turns.records import Records, pack, unpack

@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from cltree.errors import CltreeError
-from cltree.files import write_atomically
-from cltree.git import run_git
-from cltree.state import make_private, project_dir
+from cltree.core.atomic_write import write_atomically
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git
+from cltree.core.state import make_private, project_dir
 
 LONGEST_JOB_SECONDS = 600
 _BLOBS_AT_ONCE = 32
@@ -73,11 +73,11 @@ class Store:
         )
 
     @contextmanager
-    def locked(self, patience: float = LONGEST_JOB_SECONDS) -> Iterator[None]:
+    def locked(self, timeout: float = LONGEST_JOB_SECONDS) -> Iterator[None]:
         """Held to snapshot, restore or prune. The first holder creates the store."""
         make_private(self.folder)
         with open(self.path("cltree.lock"), "wb") as lock:
-            deadline = time.monotonic() + patience
+            deadline = time.monotonic() + timeout
             while True:
                 with suppress(BlockingIOError):
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

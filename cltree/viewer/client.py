@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 
 
 class Client:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cltree.files import spell_size
+from cltree.core.wording import format_size
 from cltree.viewer.compare import Change, changed_words, changes, split
 from cltree.viewer.frame import Span
 from cltree.viewer.lines import Lines
@@ -35,7 +35,7 @@ def diff_sheet(path: str, name: str, before: bytes | None, after: bytes | None) 
     subject = f"{event} · {subject}" if event else subject
     old, new = decode(before or b""), decode(after or b"")
     if old is None or new is None:
-        sizes = " → ".join(spell_size(len(data)) for data in (before, after) if data is not None)
+        sizes = " → ".join(format_size(len(data)) for data in (before, after) if data is not None)
         return Sheet(f"A binary file was {event or 'changed'}: {sizes}", subject)
     if old.text == new.text:
         message = f"An empty file was {event}" if event else "Only the encoding has changed"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from cltree.errors import CltreeError
-from cltree.files import counted, spell_size
+from cltree.core.errors import CltreeError
+from cltree.core.wording import counted, format_size
 from cltree.viewer import source
 from cltree.viewer.compare import changes, moved, split
 from cltree.viewer.cutting import column_of, cut
@@ -224,7 +224,7 @@ class Reader:
             return sheet
         after = source.read(self._root, self._path)
         if after and len(after) > LARGEST_DIFF_BYTES:
-            limit = spell_size(LARGEST_DIFF_BYTES)
+            limit = format_size(LARGEST_DIFF_BYTES)
             raise CltreeError(f"Not compared: it is over {limit}")
         return diff_sheet(self._path, name, before, after)
 

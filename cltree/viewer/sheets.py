@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cltree.files import counted, spell_size
+from cltree.core.wording import counted, format_size
 from cltree.viewer.frame import Span
 from cltree.viewer.lines import Lines
 from cltree.viewer.source import Text
@@ -69,7 +69,7 @@ class TextSheet(Sheet):
 
 class ByteSheet(Sheet):
     def __init__(self, data: bytes) -> None:
-        super().__init__(subject=f"binary · {spell_size(len(data))}")
+        super().__init__(subject=f"binary · {format_size(len(data))}")
         self._size, rows = len(data), []
         for start in range(0, min(len(data), DUMPED_BYTES), _BYTES_IN_ROW):
             part = data[start : start + _BYTES_IN_ROW]
@@ -85,4 +85,4 @@ class ByteSheet(Sheet):
 
     def position(self, row: int) -> str:
         is_cut = self._size > DUMPED_BYTES
-        return f"the first {spell_size(DUMPED_BYTES)}" if is_cut else counted(self._size, "byte")
+        return f"the first {format_size(DUMPED_BYTES)}" if is_cut else counted(self._size, "byte")

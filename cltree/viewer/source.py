@@ -8,8 +8,8 @@ import stat
 import time
 from typing import NamedTuple
 
-from cltree.claude.text import Document, read_file
-from cltree.errors import CltreeError
+from cltree.claude.guard.editing import Document, read_file
+from cltree.core.errors import CltreeError
 
 LARGEST_BYTES = 250_000_000
 _SAMPLE_BYTES = 8000

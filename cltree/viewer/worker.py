@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.viewer.reader import Reader
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from cltree.state import log
+from cltree.core.state import log
 from cltree.workspace.channel import Channel
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
 from cltree.workspace.ignores import GIT_FOLDER, Ignores

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cltree.errors import CltreeError
-from cltree.files import spell_size
-from cltree.git import run_git
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git
+from cltree.core.wording import format_size
 
 LARGEST = 5_000_000
 
@@ -22,5 +22,5 @@ def committed_content(root: Path, path: str) -> bytes | None:
     if not entry[3].isdigit():
         raise CltreeError("HEAD's copy is missing, or this partial clone has not fetched it")
     if int(entry[3]) > LARGEST:
-        raise CltreeError(f"HEAD's copy is over {spell_size(LARGEST)}")
+        raise CltreeError(f"HEAD's copy is over {format_size(LARGEST)}")
     return run_git(folder, "cat-file", "blob", entry[2].decode())

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from cltree.file_times import birth_ns
-from cltree.git import GitError, run_git, split_paths
+from cltree.core.file_times import birth_ns
+from cltree.core.git import GitError, run_git, split_paths
 from cltree.workspace.disk import FOLDER_STAMP, stamp_of
 from cltree.workspace.model import Mark
 

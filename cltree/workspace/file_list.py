@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.git import GitError, run_git, split_paths
-from cltree.rule_files import IGNORE_FILE, SlowPatternError, has_rules
+from cltree.core.git import GitError, run_git, split_paths
+from cltree.core.rule_files import IGNORE_FILE, SlowPatternError, has_rules
 from cltree.workspace.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.model import ROOT, join
 

@@ -12,12 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cltree.git import GitError, GitMissingError, join_paths, run_git, split_paths
-from cltree.rule_files import IGNORE_FILE, RuleFileError, has_rules
+from cltree.core.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.core.rule_files import IGNORE_FILE, RuleFileError, has_rules
 from cltree.workspace.model import ROOT, ancestors, join, split
 
 if TYPE_CHECKING:
-    from cltree.ignore_rules import Rules
+    from cltree.core.ignore_rules import Rules
 
 GIT_FOLDER = ".git"
 _SUBMODULE_MODE = "160000"
@@ -168,7 +168,8 @@ class Ignores:
         return {join(repository, path) for path in ignored}
 
     def _ask_patterns(self, folder: str, names: Mapping[str, bool]) -> set[str]:
-        from cltree.ignore_rules import ignored_among  # A repository seldom needs it.
+        # A repository seldom needs it.
+        from cltree.core.ignore_rules import ignored_among
 
         where = os.path.join(self._root, folder)
         return {join(folder, name) for name in ignored_among(self._rules_in(folder), where, names)}
@@ -176,7 +177,7 @@ class Ignores:
     def _rules_in(self, folder: str) -> list[Rules]:
         """The rules that apply in a folder, strongest first."""
         if folder not in self._rules:
-            from cltree.ignore_rules import outer_files, read_rules
+            from cltree.core.ignore_rules import outer_files, read_rules
 
             where = os.path.normpath(os.path.join(self._root, folder))
             files, inherited = [(os.path.join(where, IGNORE_FILE), where)], []

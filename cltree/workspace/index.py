@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from cltree.rule_files import IGNORE_FILE
+from cltree.core.rule_files import IGNORE_FILE
 from cltree.workspace.contents import Contents
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, SIZE_BITS, read_folder, stamp_of
 from cltree.workspace.early import early_marks

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from cltree.workspace.disk import kinds_in
+from cltree.workspace.git_status import Signature, sign
 from cltree.workspace.ignores import GIT_FOLDER
 from cltree.workspace.index import Index
 from cltree.workspace.model import (
@@ -22,7 +23,6 @@ from cltree.workspace.model import (
     make_listing,
     split,
 )
-from cltree.workspace.repository import Signature, sign
 from cltree.workspace.statuses import Statuses
 
 _RECHECK_SECONDS = 1.0

@@ -7,10 +7,10 @@ import gc
 import os
 import sys
 
-from cltree.arguments import Parser, chosen_root, setting
-from cltree.config import load_settings
-from cltree.errors import CltreeError
-from cltree.files import printable
+from cltree.commands.arguments import Parser, chosen_root, setting
+from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
+from cltree.settings.user import load_settings
 from cltree.workspace.file_list import list_files
 
 JSON_VERSION = 1

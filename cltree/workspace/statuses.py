@@ -8,11 +8,11 @@ from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
-from cltree.git import GitError
-from cltree.rule_files import RuleFileError
+from cltree.core.git import GitError
+from cltree.core.rule_files import RuleFileError
+from cltree.workspace.git_status import Report, checked_by_git, examine, is_current
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, Kind, Mark, Status, ancestors, join, split
-from cltree.workspace.repository import Report, checked_by_git, examine, is_current
 
 _CHECK_SECONDS = 0.25
 _CHECK_PAUSE_FACTOR = 1000  # Keeps looking at git's own files to 0.1% of a core.

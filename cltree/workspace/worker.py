@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
-from cltree.git import end_running_git
+from cltree.core.git import end_running_git
 from cltree.workspace.channel import Channel
 from cltree.workspace.live import LiveIndex
 from cltree.workspace.model import View

@@ -8,7 +8,7 @@ import pytest
 
 from cltree.app.desk import Desk, Mode
 from cltree.app.keyboard import Keyboard
-from cltree.keymap import ACTIONS, ANYWHERE, Effect, Keymap
+from cltree.settings.keymap import ACTIONS, ANYWHERE, Effect, Keymap
 from tests.sentences import OPENINGS, sentence
 
 VIEWS = sorted({c for action in ACTIONS for c in action.contexts} - {ANYWHERE, "field", "question"})

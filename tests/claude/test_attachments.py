@@ -1,7 +1,7 @@
 import pytest
 
 from cltree.claude.attachments import why_not_attached
-from cltree.secrets import looks_secret
+from cltree.core.secrets import looks_secret
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from cltree.claude.launch import plan_launch
-from cltree.errors import CltreeError, UsageError
-from cltree.state import state_dir
+from cltree.core.errors import CltreeError, UsageError
+from cltree.core.state import state_dir
 
 
 def make_program(path, mode=0o755):

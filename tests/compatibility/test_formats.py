@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from cltree.core.state import project_dir
 from cltree.hub.place import locate
-from cltree.state import project_dir
 from tests.compatibility.surface import cltree, report
 from tests.hub.team import untouched
 

@@ -8,9 +8,9 @@ import tomllib
 
 import pytest
 
-from cltree.config import load_settings
-from cltree.keymap import ACTIONS, LABELS, Keymap, normalise_key
-from cltree.settings_file import settings_path
+from cltree.settings.file import settings_path
+from cltree.settings.keymap import ACTIONS, LABELS, Keymap, normalise_key
+from cltree.settings.user import load_settings
 from tests.compatibility.surface import FLAG, commands
 from tests.e2e.app import CLTREE, CTRL_Q, IN_PANE, App
 from tests.needs import CHECKOUT

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cltree.config import load_settings
-from cltree.keymap import Keymap
-from cltree.settings_file import settings_path
+from cltree.settings.file import settings_path
+from cltree.settings.keymap import Keymap
+from cltree.settings.user import load_settings
 from tests.compatibility.surface import cltree, commands, key_paths, report
 from tests.compatibility.tour import reports
 from tests.e2e.app import CLTREE

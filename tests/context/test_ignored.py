@@ -7,9 +7,9 @@ from argparse import Namespace
 
 import pytest
 
-from cltree.context.apply import apply_plan
-from cltree.context.review import Review
-from tests.context.commands import context, put
+from cltree.context.commands.standing import Review
+from cltree.context.install.apply import apply_plan
+from tests.context.running import context, put
 
 NO_DOCS = Namespace(scaffold_docs=False, enhance_docs=False)
 SESSION = ".cltree/session-context.md"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.context.commands import put
+from tests.context.running import put
 
 LONG = "x" * 500_000
 CHAIN = "".join(f"k{n + 1}: &a{n + 1} {'[' * 40}*a{n}{']' * 40}\n" for n in range(30))

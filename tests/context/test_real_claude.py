@@ -2,8 +2,8 @@
 
 import subprocess
 
-from cltree.context.fragments import Library
-from tests.context.commands import install, put
+from cltree.context.library.catalogue import Library
+from tests.context.running import install, put
 
 
 def test_it_sends_the_text_lists_the_skill_and_runs_the_hook(claude, tmp_path):

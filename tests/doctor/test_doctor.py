@@ -10,12 +10,12 @@ import psutil
 import pytest
 
 from cltree.cli import main
-from cltree.config import Settings
+from cltree.core.state import log, log_path
 from cltree.doctor.hooks import check_hooks
 from cltree.doctor.programs import TESTED_CLAUDE, check_claude, check_git
 from cltree.doctor.storage import check_watches
 from cltree.doctor.tmux import check_tmux
-from cltree.state import log, log_path
+from cltree.settings.user import Settings
 from tests.e2e.app import CLTREE
 from tests.e2e.host import Host
 

@@ -17,10 +17,10 @@ import psutil
 import pytest
 from wcwidth import wcswidth
 
-from cltree.terminal.emulator import Terminal
-from cltree.terminal.reports import Question, Reply
+from cltree.terminal.emulator.replies import Question, Reply
+from cltree.terminal.emulator.terminal import Terminal
 
-PATIENCE_SECONDS = 40
+TIMEOUT_SECONDS = 40
 POLL_SECONDS = 0.01
 MODES_ON_AT_FIRST = {7, 25}
 
@@ -132,7 +132,7 @@ class Host:
     def wait_until(self, condition, what="a condition"):
         """Return the first true result of `condition()`, or fail with a picture of the screen."""
         __tracebackhide__ = True
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not (result := condition()):
             if time.monotonic() > deadline:
                 what = what() if callable(what) else what

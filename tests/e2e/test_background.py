@@ -81,9 +81,9 @@ def test_a_background_conversation_outlives_the_app(open_app, claude, project, e
             app.hang_up()
         else:
             os.kill(app.pid(), signal.SIGKILL)
-        keeper = pane.parent()
+        leader = pane.parent()
         app.wait_for_exit()
-        app.wait_until(lambda: not {pane, keeper} & {*app.processes()}, "the pane's end")
+        app.wait_until(lambda: not {pane, leader} & {*app.processes()}, "the pane's end")
         if ending == "quit":
             assert f"goes on; return with: cltree -- attach {before['id']}" in app.text()
         assert [each.get("pid") for each in claude.background()] == [before["pid"]]

@@ -1,4 +1,4 @@
-from tests.context.commands import context, install
+from tests.context.running import context, install
 
 
 def test_managed_files_a_handoff_and_drift_are_shown(start_recording, project):

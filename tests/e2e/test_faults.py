@@ -14,12 +14,12 @@ setattr(pydoc.locate({owner!r}), {name!r}, fail)
 sys.exit(cli.main())
 """
 FAULTS = {
-    "tree key": ("cltree.app.tree.TreeController.move", "j"),
+    "tree key": ("cltree.app.tree.controller.TreeController.move", "j"),
     "tree drawing": ("cltree_widgets.file_tree.FileTree.render_lines", ""),
-    "tree focus": ("cltree.app.tree.TreeController._follow_focus", ""),
+    "tree focus": ("cltree.app.tree.controller.TreeController._follow_focus", ""),
     "watcher": ("cltree.workspace.client.Workspace._apply", ""),
-    "viewer": ("cltree.app.viewer.ViewerController.preview", "Gp"),
-    "ledger": ("cltree.claude.picture.PictureReader.read", ""),
+    "viewer": ("cltree.app.review.viewer.ViewerController.preview", "Gp"),
+    "ledger": ("cltree.claude.ledger.read_state.ReadStateReader.read", ""),
     "hub": ("cltree.hub.api.standing", ""),
 }
 

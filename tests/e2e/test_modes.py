@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from cltree.terminal import modes
+from cltree.terminal.emulator import modes
 from tests.e2e.app import F2, IN_PANE, IN_TREE
 
 BACKGROUND, DARK = "\x1b]11;?\a", "\x1b]11;rgb:1111/2222/3333\a"

@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from cltree.state import log_path
+from cltree.core.state import log_path
 from tests.e2e.app import CLTREE
 
 _calls = itertools.count()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cltree.claude.ledger import open_ledger
+from cltree.claude.ledger.database import open_ledger
 from tests.hooks.events import logged
 
 

@@ -10,9 +10,9 @@ import sys
 
 import pytest
 
-from cltree.claude.ledger import open_ledger
-from cltree.claude.policy import Policy
-from cltree.git import run_git
+from cltree.claude.guard.policy import Policy
+from cltree.claude.ledger.database import open_ledger
+from cltree.core.git import run_git
 from cltree.hooks.plugin import plugin_folder
 from cltree.hub.place import locate
 from tests.e2e.app import CLTREE
@@ -148,7 +148,7 @@ def test_a_full_disk_asks_only_where_reads_matter(agent):
 
 def test_a_locked_ledger_asks(agent, root):
     agent.read("b.txt")
-    brief = "from cltree.claude import ledger; ledger.LOCK_PATIENCE_SECONDS = 0"
+    brief = "from cltree.claude import ledger; ledger.LOCK_TIMEOUT_SECONDS = 0"
     with contextlib.closing(sqlite3.connect(open_ledger(root).path)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         answer = patched_hook(agent, brief, call(agent, "a.txt", "Write"))

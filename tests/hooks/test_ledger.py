@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from cltree.claude.ledger import KEPT_DAYS, open_ledger
+from cltree.claude.ledger.database import KEPT_DAYS, open_ledger
 from tests.e2e.app import CLTREE
 from tests.hooks.events import Agent, change_under_the_old_mtime, logged
 

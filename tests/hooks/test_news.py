@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from cltree.claude.ledger import open_ledger
-from cltree.claude.memory import Memory
+from cltree.claude.ledger.database import open_ledger
+from cltree.claude.ledger.reads import Reads
 from tests.hooks.events import Agent, change_under_the_old_mtime
 
 
@@ -47,7 +47,7 @@ def test_what_does_not_fit_the_cap_is_told_at_the_next_prompt(agent, root):
     with open_ledger(root) as ledger:
         for name in names:
             (root / name).write_text("old")
-            Memory(ledger, "first").note_read(root / name)
+            Reads(ledger, "first").note_read(root / name)
             (root / name).write_text("outside")
     text = agent.send("UserPromptSubmit", prompt="go on")["additionalContext"]
     assert len(text.encode("utf-16-le")) // 2 <= 10_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.hub import api
 from cltree.hub.journal import RUNS_KEPT, Journal
 from cltree.hub.policy import read_policies

@@ -1,6 +1,6 @@
 """Seeded random output, and what a terminal holds after it."""
 
-from cltree.terminal.emulator import Terminal
+from cltree.terminal.emulator.terminal import Terminal
 
 TEXTS = [
     *("a", "word ", "a longer run of text", " ", "한", "漢字かな", "é", "e\u0301", "─│", "q"),

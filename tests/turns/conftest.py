@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from cltree.file_names import is_case_blind
+from cltree.core.file_names import is_case_blind
 from tests.needs import CHECKOUT, missing
 from tests.turns.project import Project
 

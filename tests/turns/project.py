@@ -5,8 +5,8 @@ import os
 import stat
 import subprocess
 
-from cltree.claude.ledger import open_ledger
-from cltree.claude.tool_runs import ToolRuns
+from cltree.claude.ledger.database import open_ledger
+from cltree.claude.ledger.tool_runs import ToolRuns
 from cltree.turns.history import History
 from cltree.turns.recorder import record
 from cltree.turns.records import open_records

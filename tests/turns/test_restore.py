@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from tests.turns.project import contents
 
 NAMES = ["a", "a/b", "a/b/c", "d/e", "d/-f g", "new\nline", "é*", ":(top)x", 'q"\\', "a.txt"]

@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from cltree.errors import CltreeError
-from cltree.state import is_known_project, project_dir
+from cltree.core.errors import CltreeError
+from cltree.core.state import is_known_project, project_dir
 from cltree.turns.history import History
 from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cltree.state import project_dir
+from cltree.core.state import project_dir
 from cltree.turns.vcs import Storage
 from tests.needs import need_program
 from tests.turns.project import contents

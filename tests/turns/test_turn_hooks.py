@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from cltree.state import project_dir
+from cltree.core.state import project_dir
 from cltree.turns.store import Store
 from tests.e2e.app import CLTREE
 from tests.hook_events import Conversation

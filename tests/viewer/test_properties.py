@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.viewer.budget import within
 from cltree.viewer.compare import changes, split
 from cltree.viewer.lines import Lines

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.viewer.reader import Reader
 
 NUMBERED = "".join(f"line {number}\n" for number in range(1, 101))

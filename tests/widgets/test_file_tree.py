@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.app import App
 
-from cltree.app.tree_rows import DrawnRow
+from cltree.app.tree.rows import DrawnRow
 from cltree_widgets import file_icons
 from cltree_widgets.file_tree import FileTree, Frame
 from cltree_widgets.tree_text import draw_row

@@ -78,7 +78,7 @@ def test_project_modules_are_not_imported(workspace, tmp_path, monkeypatch):
 def test_worker_ends_when_the_app_dies_and_the_app_imports_little(tmp_path):
     script = """
 import os, sys
-from cltree.app.tree import View, Workspace
+from cltree.app.tree.controller import View, Workspace
 workspace = Workspace(sys.argv[1], View())
 workspace.start()
 assert workspace.wait(30, indexed=True)

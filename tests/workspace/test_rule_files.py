@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cltree.errors import CltreeError
+from cltree.core.errors import CltreeError
 from cltree.turns import listing
 from cltree.turns.listing import list_folder, names
 from cltree.turns.scan import take_snapshot

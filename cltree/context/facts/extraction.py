@@ -10,7 +10,7 @@ from pathlib import Path
 from cltree.context.facts import compose, fastapi, kubernetes, nestjs, nextjs, prisma, uv
 from cltree.context.facts.scope import Facts, Scope
 from cltree.context.facts.yaml_text import yaml_text
-from cltree.context.survey import survey_of
+from cltree.context.library.survey import survey_of
 
 FORMAT_VERSION = 1
 _EXTRACTORS: dict[str, Callable[[Scope], Facts]] = {

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cltree.context.survey import Survey, decode
-from cltree.files import printable
-from cltree.secrets import looks_secret
+from cltree.context.library.survey import Survey, decode
+from cltree.core.secrets import looks_secret
+from cltree.core.wording import printable
 
 MAX_SOURCE_BYTES = 1024 * 1024
 Fact = dict[str, Any]

@@ -7,8 +7,8 @@ from typing import Any
 
 from cltree.context.facts.documents import names_at, text_at
 from cltree.context.facts.scope import Facts, Scope, as_prefix, fact
-from cltree.context.survey import fits, python_name
-from cltree.settings_file import parse_toml
+from cltree.context.library.survey import fits, python_name
+from cltree.settings.file import parse_toml
 
 
 def extract(scope: Scope) -> Facts:

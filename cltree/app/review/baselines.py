@@ -1,0 +1,64 @@
+"""What a diff is taken against, and the choice among those."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cltree.core.errors import CltreeError
+from cltree.core.wording import format_size
+from cltree.viewer.frame import LARGEST_DIFF_BYTES
+
+
+class Baseline(NamedTuple):
+    name: str
+    content: Callable[[str], bytes | None]
+    """By relative path; None if there was no such file. It blocks, and may raise CltreeError."""
+
+
+class Comparison:
+    """Runs on the viewer's client thread. Each way to show a file returns a notice, or nothing."""
+
+    def __init__(self, call_viewer: Callable[..., object]) -> None:
+        self._call = call_viewer
+        self._compared_with = self._preferred = ""
+
+    def forget_choice(self) -> None:
+        self._preferred = ""
+
+    def show(self, path: str, baselines: list[Baseline]) -> str:
+        """Use the baseline last chosen, or else the first that can be had."""
+        reasons = []
+        for baseline in sorted(baselines, key=lambda baseline: baseline.name != self._preferred):
+            try:
+                before = _content(baseline, path)
+            except CltreeError as error:
+                reasons.append(f"Cannot compare with {baseline.name}: {error}")
+            else:
+                self._compared_with = baseline.name
+                self._call("diff", path, baseline.name, before)
+                return reasons[0] if reasons else ""
+        self._compared_with = ""
+        self._call("preview", path)
+        return reasons[0] if reasons else "There is nothing to compare it with"
+
+    def show_next(self, path: str, baselines: list[Baseline]) -> str:
+        names = [baseline.name for baseline in baselines]
+        if self._compared_with not in names:
+            return self.show(path, baselines)
+        baseline = baselines[(names.index(self._compared_with) + 1) % len(names)]
+        self._compared_with = self._preferred = baseline.name
+        try:
+            before = _content(baseline, path)
+        except CltreeError as error:
+            self._call("refuse", path, baseline.name, str(error))
+        else:
+            self._call("diff", path, baseline.name, before)
+        return "There is nothing else to compare it with" if len(names) == 1 else ""
+
+
+def _content(baseline: Baseline, path: str) -> bytes | None:
+    data = baseline.content(path)
+    if data and len(data) > LARGEST_DIFF_BYTES:
+        raise CltreeError(f"it was over {format_size(LARGEST_DIFF_BYTES)}")
+    return data

@@ -1,0 +1,86 @@
+"""The search field of the tree, and the choice among its hits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from cltree.app.desk import Desk
+from cltree.app.fields import field_mode
+from cltree.workspace.client import Workspace
+from cltree.workspace.model import Hit
+
+TIMEOUT_SECONDS = 3.0
+
+
+class TreeSearch:
+    """One use of ``/``. Typing never waits for the worker; acting on a hit does."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        desk: Desk,
+        *,
+        on_change: Callable[[], object],
+        on_accept: Callable[[Hit], object],
+    ) -> None:
+        self._workspace, self._desk = workspace, desk
+        self._on_change, self._on_accept = on_change, on_accept
+        self._picked: str | None = None
+        self.mode = field_mode(
+            self._ask,
+            {
+                "accept": self._accept,
+                "cancel": lambda: desk.leave(self.mode),
+                "next_match": lambda: self._move(1),
+                "previous_match": lambda: self._move(-1),
+            },
+            hints=(("accept", "insert"), ("next_match", "next"), ("cancel", "cancel")),
+            on_leave=lambda: self._ask(None),
+            in_tree=True,
+        )
+
+    @property
+    def hits(self) -> Sequence[Hit]:
+        return self._workspace.hits
+
+    @property
+    def cursor(self) -> int:
+        return next((at for at, hit in enumerate(self.hits) if hit.path == self._picked), 0)
+
+    def begin(self) -> None:
+        self._workspace.hits = ()
+        self._desk.enter(self.mode)
+        self._ask("")
+
+    def take(self, path: str) -> None:
+        for hit in self.hits:
+            if hit.path == path:
+                self._desk.leave(self.mode)
+                self._on_accept(hit)
+                return
+
+    def _ask(self, query: str | None) -> None:
+        self._picked = None
+        self._workspace.show(self._workspace.view._replace(query=query))
+        self._on_change()
+
+    def _move(self, step: int) -> None:
+        if self._has_hits():
+            self._picked = self.hits[(self.cursor + step) % len(self.hits)].path
+        self._on_change()
+
+    def _accept(self) -> None:
+        if not (self._workspace.view.query or "").strip():
+            self._desk.leave(self.mode)
+        elif self._has_hits():
+            self.take(self.hits[self.cursor].path)
+        else:
+            self._on_change()
+
+    def _has_hits(self) -> bool:
+        """Wait for the hits of what has been typed: from the whole project, if that comes soon."""
+        self._workspace.wait(TIMEOUT_SECONDS, indexed=self._picked is None)
+        if not self._workspace.is_current:
+            self._desk.notify("The search has not finished")
+            return False
+        return bool(self.hits)

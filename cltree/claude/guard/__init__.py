@@ -1,0 +1,1 @@
+"""The edit guard, for hooks and for ``cltree read``, ``edit`` and ``write``."""

@@ -1,0 +1,53 @@
+"""``cltree read``: print a file, and remember that this agent has seen it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from cltree.claude.guard.checks import Refusal, check_exists, inspect
+from cltree.claude.guard.editing import Document, read_file
+from cltree.claude.guard.guarded_file import (
+    SIZE_LIMIT_BYTES,
+    GuardedFile,
+    file_parser,
+    print_bytes,
+    print_json,
+    run,
+)
+from cltree.commands.arguments import Parser
+from cltree.core.wording import printable
+
+
+def build_parser() -> Parser:
+    description = "Print a file as UTF-8, so that it may then be edited or overwritten."
+    return file_parser("read", description)
+
+
+def main(arguments: list[str]) -> int:
+    flags = build_parser().parse_args(arguments)
+
+    def read(file: GuardedFile) -> Refusal | None:
+        if refusal := check_exists(inspect(file.root, file.path, None)):
+            return refusal
+        data = read_file(file.path, SIZE_LIMIT_BYTES)
+        document = Document(data)
+        if flags.json:
+            file.note_read(data)  # First, so that a failure is the only object printed.
+            print_json(0, f"Read {printable(flags.file)}.", content=document.text)
+        else:
+            print_bytes(_output(document, data))
+            file.note_read(data)  # Last, since output that was cut off is no read.
+        return None
+
+    return run(flags, read, done="")
+
+
+def _output(document: Document, data: bytes) -> bytes:
+    if os.isatty(1):
+        return re.sub(r"[^\t\n]+", _spelled, document.text.replace("\r\n", "\n")).encode()
+    return data if document.is_binary else document.text.encode(errors="surrogateescape")
+
+
+def _spelled(match: re.Match[str]) -> str:
+    return printable(match[0])

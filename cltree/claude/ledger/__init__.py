@@ -1,0 +1,1 @@
+"""What each conversation has read, and what has changed behind its back."""

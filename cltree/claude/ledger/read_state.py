@@ -1,0 +1,115 @@
+"""Claude's view of the project in one run of the app, as the ledger and the disk show it now."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from cltree.claude.ledger.database import Ledger, open_ledger
+from cltree.claude.ledger.fingerprints import GONE, fingerprint, stamp_of
+
+FOR_EVER = 1 << 62
+
+
+class Spans:
+    """Stretches of time in which a tool could have changed a file."""
+
+    def __init__(self, runs: Iterable[tuple[str | None, int, int]] = ()) -> None:
+        self._merged: dict[str | None, list[tuple[int, int]]] = {}
+        for path, start, end in sorted(runs, key=lambda run: run[1]):
+            spans = self._merged.setdefault(path, [])
+            if spans and start <= spans[-1][1]:
+                spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+            elif start < end:
+                spans.append((start, end))
+
+    def cover(self, path: str, moment: int) -> bool:
+        for spans in (self._merged.get(None, []), self._merged.get(path, [])):
+            index = bisect_right(spans, (moment, FOR_EVER))
+            if index and moment <= spans[index - 1][1]:
+                return True
+        return False
+
+
+class ReadState(NamedTuple):
+    """Paths are relative to the root, except ``folder``."""
+
+    has_hooks: bool = False
+    read: Mapping[str, int] = {}
+    """When each file was last read."""
+    stale: Mapping[str, int] = {}
+    """Each with the stamp that it has now."""
+    spans: Spans = Spans()
+    folder: Path | None = None
+    file: str | None = None
+    refusal: str = ""
+
+
+def relative(root: Path, key: bytes) -> str:
+    """The path from the root, or the whole path if it is outside."""
+    return os.fsdecode(key).removeprefix(os.path.join(root, ""))
+
+
+def tool_spans(ledger: Ledger, root: Path, where: str, *values: str, open_until: int) -> Spans:
+    rows = ledger.run(f"SELECT path, started, ended FROM tools WHERE {where}", *values)
+    return Spans(
+        (path and relative(root, path), started, ended or open_until)
+        for path, started, ended in rows
+    )
+
+
+class ReadStateReader:
+    def __init__(self, root: Path, run: str) -> None:
+        self._root, self._run = root, run
+        self.attached_run = run
+        """That of the background conversation in the pane, if there is one."""
+        self._digests: dict[bytes, tuple[int, str]] = {}
+
+    def folder(self) -> Path | None:
+        """Where Claude's Bash tool is, if a hook has said."""
+        with open_ledger(self._root, writes=False) as ledger:
+            folder = self._conversation(ledger)[1]
+        return Path(os.fsdecode(folder)) if folder else None
+
+    def read(self, *, is_working: bool) -> ReadState:
+        root = self._root
+        with open_ledger(root, writes=False) as ledger:
+            conversation, folder, file, refusal = self._conversation(ledger)
+            if conversation is None:
+                return ReadState()
+            rows = ledger.run(
+                "SELECT agent, path, stamp, digest, aware_digest, read_digest, read_at FROM files"
+                " WHERE conversation = ? AND read_digest IS NOT NULL ORDER BY read_at",
+                conversation,
+            ).fetchall()
+            where = "conversation IN (SELECT id FROM conversations WHERE run IN (?, ?))"
+            runs = self._run, self.attached_run
+            spans = tool_spans(ledger, root, where, *runs, open_until=FOR_EVER * is_working)
+        read, stale, known, self._digests = {}, {}, self._digests, {}
+        for agent, key, stamp, digest, aware_digest, read_digest, read_at in rows:
+            read[path := relative(root, key)] = read_at
+            if agent:  # A subagent's copies go with it.
+                continue
+            if (now := stamp_of(key)) != stamp:
+                stamp, digest = known.get(key, (stamp, digest))
+                if now != stamp:
+                    digest = fingerprint(key).digest
+                self._digests[key] = now, digest
+            if digest != read_digest and not digest == aware_digest == GONE:
+                stale[path] = now
+        place = Path(os.fsdecode(folder)) if folder else None
+        return ReadState(
+            True, read, stale, spans, place, relative(root, file) if file else None, refusal or ""
+        )
+
+    def _conversation(self, ledger: Ledger) -> tuple[str | None, bytes, bytes | None, str | None]:
+        row = ledger.run(
+            "SELECT id, folder, file, refusal FROM conversations"
+            " WHERE run IN (?, ?) ORDER BY seen DESC",
+            self._run,
+            self.attached_run,
+        ).fetchone()
+        return row or (None, b"", None, None)

@@ -1,0 +1,103 @@
+"""What the commands' argument parsers share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NoReturn
+
+from cltree.core.errors import CltreeError, UsageError
+from cltree.core.state import is_known_project
+from cltree.settings.file import broken, settings_path
+from cltree.settings.project import project_settings_path
+from cltree.settings.user import parse_setting
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports wrong usage in one line. Flags are never abbreviated, so new ones break no script."""
+
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(
+            prog,
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}{self._suggestion(message)} (see {self.prog} --help)")
+
+    def _suggestion(self, message: str) -> str:
+        from difflib import get_close_matches
+
+        if not (
+            typed := re.search(r"(?:unrecognized arguments: |invalid choice: ')([\w-]+)", message)
+        ):
+            return ""
+        known = [*self._option_string_actions, *re.findall(r"cltree (\w+) ", self.epilog or "")]
+        known += [str(choice) for action in self._actions for choice in action.choices or ()]
+        close = get_close_matches(typed[1], [word for word in known if word != typed[1]], 1)
+        return f"; did you mean {close[0]}?" if close else ""
+
+
+def action_parser(prog: str, description: str, actions: Mapping[str, str]) -> Parser:
+    """For a command whose first argument picks one of several actions."""
+    listed = "\n".join(f"  {name:11}{summary}" for name, summary in actions.items())
+    parser = Parser(prog, description, listed)
+    parser.add_argument("action", choices=actions, help="each has its own --help")
+    return parser
+
+
+def setting(name: str) -> Callable[[str], object]:
+    """An argument type with the rules of the setting that has this name."""
+
+    def parse(text: str) -> object:
+        try:
+            return parse_setting(name, text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse
+
+
+def project_root(path: str) -> Path:
+    """The real path of a folder that can be listed and entered."""
+    try:
+        os.scandir(path).close()
+        os.stat(os.path.join(path, os.curdir))
+        return Path(os.path.realpath(path))
+    except OSError as error:
+        raise CltreeError(f"cannot open {path or 'an empty path'}: {error.strerror}") from None
+
+
+def chosen_root(path: str, *, is_flag: bool) -> Path:
+    """The folder that -p or the settings give. A fault in the settings names them."""
+    try:
+        return project_root(path)
+    except CltreeError as error:
+        if is_flag or path == os.curdir:
+            raise
+        raise broken(settings_path(), f"path: {error}") from None
+
+
+def find_project(path: str | None) -> Path:
+    """The given folder, else the nearest project that cltree knows, else git's root, else here."""
+    if path is not None:
+        return project_root(path)
+    here = project_root(os.curdir)
+    for folder in (here, *here.parents):
+        if folder != here and folder in (Path.home(), folder.parent):
+            break  # One run there must not make it the project of everything below.
+        if is_known_project(folder) or os.path.isfile(project_settings_path(folder)):
+            return folder
+    from cltree.core.git import GitError, run_git
+
+    try:
+        top = run_git(here, "rev-parse", "--show-toplevel").removesuffix(b"\n")
+    except GitError:
+        return here
+    return project_root(os.fsdecode(top)) if top else here

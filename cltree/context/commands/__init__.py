@@ -1,0 +1,1 @@
+"""The actions of ``cltree context``."""

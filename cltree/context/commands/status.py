@@ -1,0 +1,57 @@
+"""``cltree context status``: what is installed, and what was edited."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from cltree.context.commands.show import as_data, remarks
+from cltree.context.commands.standing import Review
+from cltree.context.handoff import delivery
+from cltree.context.handoff.file import active_handoff, is_stale
+from cltree.context.install.backups import list_backups
+from cltree.core.wording import counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none of its own."""
+
+
+def run(root: Path, options: argparse.Namespace) -> int:
+    review = Review(root)
+    plan = review.plan(allow_exec=False, choices={})
+    spec, backups = review.agentfile.spec, len(list_backups(root))
+    installed = sorted(review.installed.items())
+    handoff, is_outdated = active_handoff(root), not delivery.is_current(root)
+    standing = None if handoff is None else "stale" if is_stale(root, handoff) else "active"
+    if options.json:
+        summary = {
+            "project": spec.project.name,
+            "tools": list(spec.tools),
+            "fragments": [{"id": name, "version": version} for name, version in installed],
+            "backups": backups,
+            "handoff": standing,
+            "managed": sorted({record.path for record in plan.manifest.records}),
+            "drift": plan.has_drift or is_outdated,
+        }
+        print(json.dumps({"version": 1, **as_data(plan), **review.as_data(), **summary}))
+        return 0
+    lines = [
+        f"Project:   {spec.project.name}",
+        f"Tools:     {', '.join(spec.tools)}",
+        f"Fragments: {', '.join(f'{name}@{version}' for name, version in installed) or 'none'}",
+        f"Backups:   {backups}",
+        f"Handoff:   {standing or 'none'}",
+        *(f"Override: {path}" for path in plan.overrides),
+        *remarks(plan),
+        *review.news(),
+    ]
+    if plan.changes:
+        lines.append(f"cltree context update would change {counted(len(plan.changes), 'file')}.")
+    elif is_outdated:
+        lines.append(f"cltree context update would refresh {delivery.SESSION_FILE}.")
+    elif not plan.has_drift:
+        lines.append("Up to date.")
+    print("\n".join(map(printable, lines)))
+    return 0

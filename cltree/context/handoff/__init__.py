@@ -1,0 +1,1 @@
+"""What a new conversation is given: the handoff, harnesses and the session text."""

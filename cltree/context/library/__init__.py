@@ -1,0 +1,1 @@
+"""Fragments, the agentfile that picks them, and the rulebook that suggests them."""

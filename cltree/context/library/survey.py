@@ -1,0 +1,206 @@
+"""What a project holds, for the rulebook's triggers. Reading is bounded, and skips secrets."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fnmatch import fnmatchcase, translate
+from functools import cached_property
+from pathlib import Path
+
+from cltree.core.secrets import looks_secret
+from cltree.settings.file import parse_toml
+from cltree.workspace.file_list import list_files
+
+MAX_DEPTH = 8
+MAX_FILES_READ = 500
+MAX_BYTES_READ = 256 * 1024
+
+_FOREIGN_FOLDERS = frozenset(
+    {"node_modules", "vendor", "site-packages", ".venv", "venv", ".next", ".cltree"}
+)
+_NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_REQUIREMENT_NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+
+
+_shared: ContextVar[dict[str, Survey] | None] = ContextVar("shared_surveys", default=None)
+
+
+@contextmanager
+def one_listing() -> Iterator[None]:
+    """Inside, survey_of lists each project once. Files made after that are not seen."""
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def survey_of(root: Path) -> Survey:
+    shared = _shared.get()
+    fresh = Survey(root)
+    return fresh if shared is None else shared.setdefault(os.path.realpath(root), fresh)
+
+
+class Survey:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._matches: dict[str, list[str]] = {}
+
+    def with_extension(self, *extensions: str) -> list[str]:
+        """Sorted paths, at any depth. An extension is in lower case, without its dot."""
+        return sorted(path for it in extensions for path in self._by_extension.get(it, ()))
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        last_folder, is_foreign = "", False
+        for path in list_files(self._root, show_hidden=True, depth=None):
+            folder, _, name = path.rpartition("/")
+            if folder != last_folder:
+                last_folder = folder
+                is_foreign = not _FOREIGN_FOLDERS.isdisjoint(folder.casefold().split("/"))
+            if not is_foreign:
+                groups.setdefault(name.rpartition(".")[2].casefold(), []).append(path)
+        return groups
+
+    def has_file(self, glob: str) -> bool:
+        return bool(self._matching(glob))
+
+    def has_content(self, glob: str, text: str) -> bool:
+        return any(text.casefold() in content.casefold() for content in self._contents(glob))
+
+    def has_npm_package(self, name: str) -> bool:
+        return name.casefold() in self._npm_packages
+
+    def has_python_package(self, name: str) -> bool:
+        return python_name(name) in self._python_packages
+
+    @cached_property
+    def _npm_packages(self) -> set[str]:
+        names: set[str] = set()
+        for content in self._contents("package.json"):
+            try:
+                package = json.loads(content)
+            except (ValueError, RecursionError):
+                continue
+            for table in _NPM_TABLES:
+                names.update(name.casefold() for name in _texts(_at(package, table)))
+        return names
+
+    @cached_property
+    def _python_packages(self) -> set[str]:
+        requirements: list[str] = []
+        for content in self._contents("{*requirements*,**/requirements/*}.{txt,in}"):
+            requirements += content.splitlines()
+        for content in self._contents("{pyproject.toml,Pipfile}"):
+            try:
+                requirements += _toml_requirements(parse_toml(content))
+            except ValueError:
+                continue
+        return {python_name(requirement) for requirement in requirements} - {""}
+
+    def _matching(self, glob: str) -> list[str]:
+        if glob not in self._matches:
+            patterns = [
+                pattern.removeprefix("./").lstrip("/").split("/")
+                if "/" in pattern
+                else ["**", pattern]
+                for pattern in _expand(glob.casefold())
+            ]
+            found = {path for pattern in patterns for path in self._fitting(pattern)}
+            # Shallow files first: they are the ones to read when there are too many.
+            self._matches[glob] = sorted(found, key=lambda path: (path.count("/"), path))
+        return self._matches[glob]
+
+    def _fitting(self, pattern: list[str]) -> Iterator[str]:
+        extension = pattern[-1].rpartition(".")[2]
+        is_literal = not re.search(r"[*?\[\]]", extension)
+        name_fits = re.compile(translate(pattern[-1])).match
+        for group in [extension] if is_literal else self._by_extension:
+            for path in self._by_extension.get(group, ()):
+                if name_fits(path.rpartition("/")[2].casefold()):
+                    parts = path.casefold().split("/")
+                    if len(parts) <= MAX_DEPTH and fits(parts, pattern):
+                        yield path
+
+    def _contents(self, glob: str) -> Iterator[str]:
+        readable = [path for path in self._matching(glob) if not looks_secret(path)]
+        return (_read_start(self._root / path) for path in readable[:MAX_FILES_READ])
+
+
+def _expand(glob: str) -> list[str]:
+    found = _ALTERNATIVES.search(glob)
+    if not found:
+        return [glob]
+    before, after = glob[: found.start()], glob[found.end() :]
+    return [whole for one in found[1].split(",") for whole in _expand(before + one + after)]
+
+
+def fits(parts: list[str], pattern: list[str]) -> bool:
+    if not parts or not pattern:
+        return not parts and not pattern
+    if pattern[0] == "**":
+        return any(fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
+    return fnmatchcase(parts[0], pattern[0]) and fits(parts[1:], pattern[1:])
+
+
+def _read_start(path: Path) -> str:
+    try:
+        # A link may lead to a secret, or out of the project.
+        if not stat.S_ISREG(os.lstat(path).st_mode):
+            return ""
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES_READ)
+    except OSError:
+        return ""
+    return decode(data)
+
+
+def decode(data: bytes) -> str:
+    """PowerShell's `pip freeze > requirements.txt` writes UTF-16."""
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return data.decode(encoding, errors="replace")
+
+
+def _toml_requirements(document: object) -> list[str]:
+    lists = [
+        _at(document, "project", "dependencies"),
+        *_values(_at(document, "project", "optional-dependencies")),
+        *_values(_at(document, "dependency-groups")),
+        _at(document, "tool", "uv", "dev-dependencies"),
+        _at(document, "tool", "poetry", "dependencies"),
+        *(
+            _at(group, "dependencies")
+            for group in _values(_at(document, "tool", "poetry", "group"))
+        ),
+        _at(document, "packages"),
+        _at(document, "dev-packages"),
+    ]
+    return [requirement for listed in lists for requirement in _texts(listed)]
+
+
+def _at(data: object, *keys: str) -> object:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _values(table: object) -> list[object]:
+    return list(table.values()) if isinstance(table, dict) else []
+
+
+def _texts(listed: object) -> list[str]:
+    """The strings of a list, or the keys of a table."""
+    return [it for it in listed if isinstance(it, str)] if isinstance(listed, list | dict) else []
+
+
+def python_name(requirement: str) -> str:
+    found = _REQUIREMENT_NAME.match(requirement)
+    return re.sub(r"[-_.]+", "-", found[1]).casefold() if found else ""

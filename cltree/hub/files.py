@@ -1,0 +1,84 @@
+"""Moves the hub's files to another commit, and back if that fails or was killed."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from cltree.core.git import join_paths, split_paths
+from cltree.hub.clone import Marker, delete
+from cltree.hub.commits import ABSENT, SUBMODULE, TreeEntryChange, changes_between
+from cltree.hub.git import Git
+from cltree.hub.work import files_at
+
+
+def check_out(hub: Git, branch: str, old: str | None, new: str) -> None:
+    if old != new:
+        trees = ("-m", old, new) if old else ("--reset", new)
+        hub.having([("checkout.workers", "0")]).run("read-tree", "-u", *trees)
+    hub.run("update-ref", "-m", "cltree hub sync", f"refs/heads/{branch}", new)
+    hub.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+
+def discard_work(hub: Git, head: str) -> None:
+    hub.run("reset", "-q", "--hard", head, "--")
+    hub.run("clean", "-ffdq")
+    for unfinished in ("rebase-merge", "rebase-apply", "sequencer"):
+        delete(hub.folder / ".git" / unfinished)
+    if (hub.folder / ".gitmodules").exists():
+        cleaning = "git reset -q --hard && git clean -ffdq"
+        hub.run("submodule", "foreach", "-q", "--recursive", cleaning, accept=range(256))
+
+
+def move_back(hub: Git, marker: Marker) -> None:
+    """Undo an unfinished move. Only its files are touched, and one that was edited since stays."""
+    old, new = marker.moving
+    if hub.commit("HEAD") in (old, new):  # Otherwise someone has committed since: that is work.
+        changes = changes_between(hub, old, new)
+        inverse = [TreeEntryChange("", c.path, c.mode, c.id, c.old_mode, c.old_id) for c in changes]
+        not_new, not_old = _stage(hub, changes), _stage(hub, inverse)
+        for change in changes:
+            if change.path not in not_old or not _is_file(hub, change.path):
+                continue
+            if change.path not in not_new or _is_half_written(hub, change):
+                (hub.folder / change.path).unlink()
+                with suppress(OSError):  # It stops at the first folder that is not empty.
+                    os.removedirs((hub.folder / change.path).parent)
+        lost = [change for change in inverse if change.path in not_old and change.mode != ABSENT]
+        wanted = [change.path for change in lost if not files_at(hub, change.path)]
+        hub.run("checkout-index", "-fu", "-z", "--stdin", stdin=join_paths(wanted))
+        hub.run("update-ref", "HEAD", old)
+    marker.moving = []
+    marker.save(hub.folder)
+
+
+def _stage(hub: Git, changes: list[TreeEntryChange]) -> set[str]:
+    """Put the changes in the index, and return those of their paths that differ on disk."""
+    ordered = sorted(changes, key=lambda change: change.mode != ABSENT)
+    entries = join_paths(f"{change.mode} {change.id}\t{change.path}" for change in ordered)
+    hub.run("update-index", "-z", "--index-info", stdin=entries)
+    hub.run("update-index", "-q", "--refresh", accept=(0, 1))
+    differing = set(split_paths(hub.run("diff-files", "-z", "--name-only")))
+    return {
+        change.path
+        for change in changes
+        if change.mode == ABSENT or (change.path in differing and change.mode != SUBMODULE)
+    }
+
+
+def _is_half_written(hub: Git, change: TreeEntryChange) -> bool:
+    if (hub.folder / change.path).is_symlink():
+        return False
+    written = (hub.folder / change.path).read_bytes()
+    return not written or any(
+        hub.run("cat-file", "--filters", f"--path={change.path}", blob).startswith(written)
+        for mode, blob in ((change.mode, change.id), (change.old_mode, change.old_id))
+        if mode not in (ABSENT, SUBMODULE)
+    )
+
+
+def _is_file(hub: Git, path: str) -> bool:
+    whole = hub.folder / path
+    if os.path.realpath(whole.parent) != str(whole.parent):  # Behind a link, it is not the hub's.
+        return False
+    return whole.is_symlink() or whole.is_file()

@@ -1,0 +1,1 @@
+"""The user's settings, a project's, and the keymap."""

@@ -1,0 +1,238 @@
+"""The first layer of the screen: rows, drawing and scrolling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import pyte
+
+from cltree.terminal.emulator import cells as text_cells
+from cltree.terminal.emulator import modes
+from cltree.terminal.emulator.cells import JOINER, LONGEST_CLUSTER, simple_cells
+from cltree.terminal.emulator.row import Row
+from cltree.terminal.emulator.scrollback import History
+from cltree.terminal.emulator.stroke import Stroke
+from cltree.terminal.emulator.style import PLAIN, apply_sgr, erased
+
+Step = Callable[[], object] | int | str
+"""What a sequence does. The two commonest need no call: a column to go to, and SGR parameters."""
+
+
+class Grid(pyte.Screen):
+    """Keeps pyte's cursor, modes and tab stops, and replaces its per-character buffer.
+
+    The cursor is always on a cell. After a character lands in the last column ``wrap_pending`` is
+    set, as in xterm. The bottom and right margins are inclusive.
+    """
+
+    def __init__(self, columns: int, lines: int, scrollback: int) -> None:
+        self.history = History(scrollback, columns)
+        super().__init__(columns, lines)
+
+    def reset(self) -> None:
+        self.rows = [Row.blank(self.columns) for _ in range(self.lines)]
+        self.pen = PLAIN
+        self.protection_in_use = ""
+        self.wrap_pending = False
+        self.is_alternate = False
+        self.translation: dict[int, str] | None = None
+        self.single_shift: dict[int, str] | None = None
+        self.placeholder_rows = 0
+        """Rows at the top that scroll away unsaved, as their text is in scrollback already."""
+        self._has_joiners = False
+        """Whether a cell may end in a joiner, so that even a simple character could join it."""
+        self.mode = {modes.AUTOWRAP, modes.CURSOR_VISIBLE}
+        self.clear_margins()
+        super().reset()
+
+    @property
+    def display(self) -> list[str]:
+        return ["".join(row.cells) for row in self.rows]
+
+    def clear_margins(self) -> None:
+        self.top, self.bottom = 0, self.lines - 1
+        self.left, self.right = 0, self.columns - 1
+        self.choose_drawing()
+
+    def has_side_margins(self) -> bool:
+        return self.left > 0 or self.right < self.columns - 1
+
+    def choose_drawing(self) -> None:
+        """Call when anything changes that makes drawing more than overwriting cells."""
+        is_unusual = (
+            modes.INSERT in self.mode
+            or self.has_side_margins()
+            or self.translation
+            or self.single_shift is not None
+        )
+        self.quick_limit = 0 if is_unusual else self.columns
+
+    def draw(self, data: str) -> None:
+        if data:
+            self._draw_with_care(data)
+
+    def play(self, steps: Iterable[tuple[Step, str]]) -> None:
+        """Take each step, then draw the text that follows it. This is the hot loop."""
+        cursor = self.cursor
+        for step, text in steps:
+            if type(step) is int:
+                if step < self.quick_limit:
+                    cursor.x, self.wrap_pending = step, False
+                else:
+                    self.cursor_to_column(step + 1)
+            elif type(step) is str:
+                self.pen = apply_sgr(self.pen, step)
+            else:
+                step()  # type: ignore[operator]
+                cursor = self.cursor  # A reset replaces it.
+            if not text:
+                continue
+            cells = text if text.isascii() else None if self._has_joiners else simple_cells(text)
+            x = cursor.x
+            if cells is None or (end := x + len(cells)) >= self.quick_limit:
+                self._draw_with_care(text)
+                continue
+            row = self.rows[cursor.y]
+            line = row.cells
+            if not (line[x] and line[end]):
+                row.cut(x)
+                row.cut(end)
+            line[x:end] = cells
+            row.styles[x:end] = [self.pen] * (end - x)
+            cursor.x = end
+
+    def stamp(self, stroke: Stroke) -> bool:
+        """Do a carriage return and the stroke, unless the screen's state would change its sense."""
+        starts_new_line, rows_down, runs, erases_to_end, end, pen, is_ascii = stroke
+        if not self.quick_limit or self.protection_in_use or (self._has_joiners and not is_ascii):
+            return False
+        if starts_new_line:
+            self.index()
+        if rows_down:
+            self.cursor_down(rows_down)
+        row = self.rows[self.cursor.y]
+        line, line_styles = row.cells, row.styles
+        if is_ascii and all(line):  # No wide character can be halved.
+            for span, cells, styles in runs:
+                line[span] = cells
+                line_styles[span] = styles
+        else:
+            for span, cells, styles in runs:
+                row.put(span.start, cells, styles)
+        if erases_to_end:
+            row.wrapped = 0
+        self.pen, self.wrap_pending = pen, end == self.columns
+        self.cursor.x = end - self.wrap_pending
+        return True
+
+    def repeat_character(self, count: int = 1) -> None:
+        row, x = self._previous_cell()
+        if x >= 0:
+            cells = [row.cells[x], ""] if row.cells[x + 1 : x + 2] == [""] else [row.cells[x]]
+            # Past a screenful, each further row's worth changes nothing but scrollback.
+            count, screenful = count or 1, self.columns * (self.lines + 1)
+            if count > screenful:
+                count = screenful + (count - screenful) % (self.columns // len(cells))
+            self._write(cells * count)
+
+    def index(self) -> None:
+        cursor = self.cursor
+        self.wrap_pending = False
+        if cursor.y != self.bottom:
+            if cursor.y < self.lines - 1:
+                cursor.y += 1
+        elif self.left <= cursor.x <= self.right:
+            self.scroll_up()
+
+    def reverse_index(self) -> None:
+        cursor = self.cursor
+        self.wrap_pending = False
+        if cursor.y != self.top:
+            cursor.y = max(cursor.y - 1, 0)
+        elif self.left <= cursor.x <= self.right:
+            self.scroll_down()
+
+    def scroll_up(self, count: int = 1) -> None:
+        count = min(count or 1, self.bottom + 1 - self.top)
+        if self.top == 0 and not self.is_alternate and not self.has_side_margins():
+            for row in self.rows[:count]:
+                if self.placeholder_rows:
+                    self.placeholder_rows -= 1
+                else:
+                    self.history.append(row)
+        self.shift_rows(self.top, -count)
+
+    def scroll_down(self, count: int = 1) -> None:
+        self.shift_rows(self.top, count or 1)
+
+    def shift_rows(self, start: int, count: int) -> None:
+        """Move the rows from here to the bottom margin down, or up if negative."""
+        end, left, right = self.bottom + 1, self.left, self.right + 1
+        lost = min(abs(count), end - start)
+        kept = self.rows[start : end - lost] if count > 0 else self.rows[start + lost : end]
+        fresh = [Row.blank(self.columns, erased(self.pen)) for _ in range(lost)]
+        moved = fresh + kept if count > 0 else kept + fresh
+        if right - left == self.columns:
+            self.rows[start:end] = moved
+            return
+        parts = [row.part(left, right) for row in moved]
+        for row, part in zip(self.rows[start:end], parts, strict=True):
+            row.put(left, part.cells, part.styles)
+
+    def _previous_cell(self) -> tuple[Row, int]:
+        row = self.rows[self.cursor.y]
+        x = self.cursor.x if self.wrap_pending else self.cursor.x - 1
+        return row, x - 1 if x > 0 and not row.cells[x] else x
+
+    def _draw_with_care(self, text: str) -> None:
+        if self.single_shift is not None:
+            self._draw_clusters(text[0].translate(self.single_shift))
+            text, self.single_shift = text[1:], None
+            self.choose_drawing()
+        if self.translation:
+            text = text.translate(self.translation)
+        if text.isascii():
+            self._write(text)
+        else:
+            self._draw_clusters(text)
+
+    def _draw_clusters(self, text: str) -> None:
+        row, x = self._previous_cell()
+        if not row.cells[x].endswith(JOINER) and (cells := simple_cells(text)):
+            self._write(cells)
+            return
+        self._has_joiners |= JOINER in text
+        for piece in text_cells.pieces(text):
+            row, x = self._previous_cell()
+            if x >= 0 and text_cells.joins(row.cells[x], piece[0]):
+                row.cells[x] = (row.cells[x] + piece[0])[:LONGEST_CLUSTER]
+                piece = piece[1:]
+            if piece and not text_cells.is_mark(piece[0]):
+                self._write(simple_cells(piece) or [piece, ""])
+
+    def _write(self, cells: Sequence[str]) -> None:
+        cursor, wraps = self.cursor, modes.AUTOWRAP in self.mode
+        start = 0
+        while start < len(cells):
+            edge = self.right + 1 if cursor.x <= self.right else self.columns
+            width = 2 if start + 1 < len(cells) and not cells[start + 1] else 1
+            if wraps and (self.wrap_pending or cursor.x + width > edge):
+                self._wrap(edge if self.wrap_pending else cursor.x)
+                edge = self.right + 1
+            x = min(cursor.x, edge - width)
+            end = min(start + edge - x, len(cells))
+            if end < len(cells) and not cells[end]:
+                end -= 1
+            count, row = end - start, self.rows[cursor.y]
+            if modes.INSERT in self.mode:
+                row.shift(x, edge, count, PLAIN)
+            row.put(x, cells[start:end], [self.pen] * count)
+            self.wrap_pending = x + count == edge
+            cursor.x = min(x + count, edge - 1)
+            start = end
+
+    def _wrap(self, used: int) -> None:
+        if not self.has_side_margins():
+            self.rows[self.cursor.y].wrapped = used
+        self.cursor.x = self.left
+        self.index()

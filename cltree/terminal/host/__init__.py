@@ -1,0 +1,1 @@
+"""The user's terminal: reading its input, and painting on it."""

@@ -1,0 +1,181 @@
+"""Decides where input goes: to the child as raw bytes, to the viewport, or to the app."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from cltree.settings.keymap import Keymap
+from cltree.terminal.emulator import modes
+from cltree.terminal.emulator.terminal import Terminal
+from cltree.terminal.host import mouse
+from cltree.terminal.host.input import PASTE_END, PASTE_START, Focus, Paste
+from cltree.terminal.host.keys import Key, decode_key
+from cltree.terminal.host.mouse import Mouse, encode_mouse
+from cltree.terminal.pane.viewport import Viewport
+
+WHEEL_LINES = 3
+_DOUBLE_CLICK_SECONDS = 0.4
+
+
+class PaneClicked(NamedTuple):
+    """Like a key, a paste or a click, it holds up further input until ``resume``."""
+
+
+class Selected(NamedTuple):
+    text: str
+
+
+Routed = Key | Paste | Mouse | PaneClicked | Selected
+
+
+class Router:
+    def __init__(
+        self,
+        terminal: Terminal,
+        viewport: Viewport,
+        keymap: Keymap,
+        to_app: Callable[[Routed], None],
+    ) -> None:
+        self._terminal = terminal
+        self._viewport = viewport
+        self._own_keys = keymap.keys_taken_from_pane()
+        self._bound_keys = keymap.bound_keys()
+        self._to_app = to_app
+        self._queue: deque[Key | Paste | Mouse | Focus] = deque()
+        self._is_waiting = False
+        self._has_host_focus = True
+        self._drag: Callable[[Mouse], None] | None = None
+        self._last_click = (0.0, (0, 0), 0)
+        self.has_keyboard = True
+        self.is_pane_visible = True
+        self.for_child = bytearray()
+        self.has_moved_view = False
+
+    def route(self, tokens: Iterable[Key | Paste | Mouse | Focus] = ()) -> None:
+        self._queue.extend(tokens)
+        while self._queue and not self._is_waiting:
+            token = self._queue.popleft()
+            if isinstance(token, Key):
+                self._route_key(token)
+            elif isinstance(token, Mouse):
+                self._route_mouse(token)
+            elif isinstance(token, Focus):
+                self._has_host_focus = token.is_gained
+                if self.has_keyboard:
+                    self._report_focus(token.is_gained)
+            elif self.has_keyboard:
+                self.paste(token.data)
+            else:
+                self._hand_over(token)
+
+    def resume(self) -> None:
+        """The app has dealt with what it was handed, so it is known who gets the next key."""
+        self._is_waiting = False
+        self.route()
+
+    def give_keyboard(self, to_pane: bool) -> None:
+        if to_pane != self.has_keyboard and self._has_host_focus:
+            self._report_focus(to_pane)
+        self.has_keyboard = to_pane
+
+    def paste(self, data: bytes) -> None:
+        is_bracketed = modes.BRACKETED_PASTE in self._terminal.screen.mode
+        self._type(PASTE_START + data + PASTE_END if is_bracketed else data)
+
+    def _type(self, data: bytes) -> None:
+        self.for_child += data
+        self.has_moved_view |= self._viewport.follow()
+
+    def _hand_over(self, event: Key | Paste | Mouse | PaneClicked) -> None:
+        self._is_waiting = True
+        self._to_app(event)
+
+    def _report_focus(self, is_gained: bool) -> None:
+        if modes.FOCUS_EVENTS in self._terminal.screen.mode:
+            self.for_child += b"\x1b[I" if is_gained else b"\x1b[O"
+
+    def _route_key(self, key: Key) -> None:
+        self._has_host_focus = True  # Its return goes unreported while the child does not ask.
+        if self.has_keyboard and key.name not in self._own_keys:
+            if key.is_release or key.is_modifier:  # Shift, held to select, must not move the view.
+                self.for_child += key.raw
+            else:
+                self._type(key.raw)
+        elif key.name not in self._bound_keys and _is_escape_and_key(key):
+            self._queue.extendleft(map(decode_key, (key.raw[1:], key.raw[:1])))
+        elif key.name and not key.is_release:
+            self._hand_over(key)
+
+    def _route_mouse(self, event: Mouse) -> None:
+        screen = self._terminal.screen
+        is_inside = self.is_pane_visible and event.x < screen.columns and event.y < screen.lines
+        # Shift is the usual way to select in a program that has taken the mouse.
+        is_childs = not (screen.mode.isdisjoint(modes.MOUSE_TRACKING) or event.code & mouse.SHIFT)
+        if event.is_press:
+            self._drag = self._press_in_pane(is_childs) if is_inside else self._click_in_app
+        elif event.is_motion and event.button == mouse.NO_BUTTON:
+            self._drag = None
+        if event.is_wheel:
+            if event.is_release:
+                return
+            if not is_inside:
+                self._to_app(event)
+            elif is_childs:
+                self._send_mouse(event)
+            else:
+                self._scroll(event)
+        elif self._drag:
+            self._drag(event)
+            if event.is_release:
+                self._drag = None
+        elif is_inside:
+            self._send_mouse(event)
+
+    def _click_in_app(self, event: Mouse) -> None:
+        (self._to_app if event.is_motion else self._hand_over)(event)
+
+    def _press_in_pane(self, is_childs: bool) -> Callable[[Mouse], None]:
+        if not self.has_keyboard:
+            self._hand_over(PaneClicked())
+            if is_childs:  # A click that only asks for the keyboard must not answer a dialog.
+                return lambda _: None
+        return self._send_mouse if is_childs else self._select
+
+    def _send_mouse(self, event: Mouse) -> None:
+        screen = self._terminal.screen
+        event = event._replace(x=min(event.x, screen.columns - 1), y=min(event.y, screen.lines - 1))
+        self.for_child += encode_mouse(event, screen.mode, self._terminal.reports.cell_pixels)
+
+    def _scroll(self, event: Mouse) -> None:
+        screen, is_up = self._terminal.screen, event.button == mouse.WHEEL_UP
+        if event.button not in (mouse.WHEEL_UP, mouse.WHEEL_DOWN):
+            return
+        if screen.is_alternate and modes.ALTERNATE_SCROLL in screen.mode:
+            start = b"\x1bO" if modes.APPLICATION_CURSOR in screen.mode else b"\x1b["
+            self.for_child += (start + (b"A" if is_up else b"B")) * WHEEL_LINES
+        else:
+            self._viewport.scroll(-WHEEL_LINES if is_up else WHEEL_LINES)
+            self.has_moved_view = True
+
+    def _select(self, event: Mouse) -> None:
+        if event.button != mouse.LEFT:
+            return
+        self.has_moved_view = True
+        if event.is_press:
+            now, place = time.monotonic(), (event.x, event.y)
+            then, last_place, clicks = self._last_click
+            is_repeat = place == last_place and now - then < _DOUBLE_CLICK_SECONDS
+            self._last_click = (now, place, clicks % 3 + 1 if is_repeat else 1)
+            self._viewport.start_selection(*place, self._last_click[2])
+        elif event.is_motion:
+            self._viewport.extend_selection(event.x, event.y)
+        elif (text := self._viewport.finish_selection()).strip():
+            self._to_app(Selected(text))
+
+
+def _is_escape_and_key(key: Key) -> bool:
+    """Over a slow link, Esc and the next key come in one read, and look like Alt with that key."""
+    return key.name.startswith("alt+") and len(key.raw.decode("utf-8", "ignore")) == 2

@@ -1,0 +1,1 @@
+"""One child process and its screen."""

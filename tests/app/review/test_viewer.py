@@ -1,0 +1,148 @@
+import asyncio
+import functools
+import time
+
+import psutil
+import pytest
+from textual.app import App
+
+from cltree.app.desk import Desk
+from cltree.app.keyboard import Keyboard
+from cltree.app.review.baselines import Baseline
+from cltree.app.review.viewer import ViewerController
+from cltree.core.errors import CltreeError
+from cltree.settings.keymap import Keymap
+
+
+def not_saved(path):
+    raise CltreeError("it was not saved")
+
+
+class Bench(App):
+    """The viewer alone, with a record of what it asked to insert and reported as shown."""
+
+    def __init__(self, root):
+        super().__init__(ansi_color=True)
+        self.root, self.desk, self.inserted, self.shown = root, Desk(Keymap()), [], []
+        self.keyboard = Keyboard(self.desk)
+        self.baselines = [
+            Baseline("turn 3", not_saved),
+            Baseline("the run", lambda path: b"one\n2\nthree\n"),
+            Baseline("HEAD", lambda path: None),
+        ]
+        self.viewer = ViewerController(
+            self.desk,
+            root,
+            baselines=lambda: self.baselines,
+            mention_lines=lambda path, lines: self.inserted.append((path.name, lines)),
+        )
+        self.viewer.on_shown.append(self.shown.append)
+        self.viewer.widget.display = True
+
+    def compose(self):
+        yield self.viewer.widget
+
+    def type(self, *keys):
+        """Press keys with no turn of the loop between them, as type-ahead does."""
+        for key in keys:
+            self.keyboard.press(key, key if len(key) == 1 else "")
+
+    def text(self):
+        lines = (self.viewer.widget.render_line(y).text for y in range(self.size.height))
+        return "\n".join([*lines, self.desk.notice])
+
+    async def until(self, text):
+        deadline = time.monotonic() + 20
+        while text not in self.text():
+            assert time.monotonic() < deadline, self.text()
+            await asyncio.sleep(0.01)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    (tmp_path / "a.txt").write_text("one\ntwo\nthree\n")
+    return Bench(tmp_path)
+
+
+def running(test):
+    @functools.wraps(test)
+    def run(bench):
+        async def session():
+            async with bench.run_test(size=(70, 12)):
+                try:
+                    await test(bench)
+                finally:
+                    bench.viewer.stop()
+
+        asyncio.run(session())
+
+    return run
+
+
+@running
+async def test_keys_typed_before_the_file_is_read_choose_the_right_lines(bench):
+    bench.viewer.preview("a.txt")
+    bench.type("enter", "G", "v", "k", "enter", "g", "d", "enter", "p", "/", *"thr", "enter")
+    bench.type("v", "enter")
+    assert [lines for _, lines in bench.inserted] == [None, (2, 3), (2, 2), (3, 3)]
+
+
+@running
+async def test_a_baseline_that_fails_gives_its_reason(bench):
+    bench.viewer.diff("a.txt")
+    await bench.until("against the run")
+    assert bench.desk.notice == "Cannot compare with turn 3: it was not saved"
+    bench.type("b")
+    await bench.until("created · against HEAD")
+    bench.type("b")
+    await bench.until("Cannot compare with turn 3")
+    assert bench.shown == ["a.txt"] * 2
+    del bench.baselines[1:]
+    bench.type("d")
+    await bench.until("line 1 of 3")
+
+
+@running
+async def test_each_version_is_reported_once_shown(bench):
+    bench.viewer.preview("a.txt")
+    await bench.until("three")
+    bench.type("j")
+    await bench.until("line 2 of 3")
+    assert bench.shown == ["a.txt"]
+    (bench.root / "b").write_text("four\n")
+    (bench.root / "b").replace(bench.root / "a.txt")
+    await bench.until("four")
+    assert bench.shown == ["a.txt"] * 2
+
+
+@running
+async def test_n_is_the_next_match_only_during_a_search(bench):
+    steps = []
+    bench.desk.actions["next_change"] = lambda: steps.append("next")
+    bench.viewer.preview("a.txt")
+    bench.type("/", "t", "enter", "n")
+    await bench.until("line 3 of 3")
+    bench.type("escape", "n")
+    assert (steps, bench.viewer.path) == (["next"], "a.txt")
+    bench.type("escape")
+    assert (bench.desk.modes, bench.viewer.path) == ([], None)
+
+
+@running
+async def test_escapes_and_markup_stay_text(bench):
+    (bench.root / "\x1b[1m[b].txt").write_bytes("\x1b]0;x\a[red]\u202e é".encode() + b"\xff\n")
+    bench.viewer.preview("\x1b[1m[b].txt")
+    await bench.until(r"\x1b]0;x\x07[red]\u202e é\xff")
+    assert r"\x1b[1m[b].txt" in bench.text()
+
+
+@running
+async def test_the_viewer_outlives_its_process(bench):
+    bench.viewer.preview("a.txt")
+    await bench.until("three")
+    (worker,) = [p for p in psutil.Process().children() if str(bench.root) in p.cmdline()]
+    worker.kill()
+    await bench.until("has ended")
+    bench.viewer.preview("a.txt")
+    bench.type("v", "enter")
+    assert bench.inserted == [("a.txt", (1, 1))]

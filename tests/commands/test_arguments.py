@@ -1,0 +1,22 @@
+import os
+
+from cltree.commands.arguments import find_project
+from cltree.core.git import run_git
+from cltree.core.state import project_dir, state_dir
+
+
+def test_each_way_to_find_the_project_beats_the_one_before(tmp_path, monkeypatch):
+    known = tmp_path.resolve()
+    here = known / "repository/sub/deep"
+    here.mkdir(parents=True)
+    monkeypatch.chdir(here)
+    assert find_project(None) == here
+    run_git(known / "repository", "init", "-q")
+    assert find_project(None) == known / "repository"
+    assert not os.path.exists(state_dir())
+    project_dir(known)
+    assert find_project(None) == known
+    (here.parent / ".cltree").mkdir()
+    (here.parent / ".cltree/config.toml").touch()
+    assert find_project(None) == here.parent
+    assert find_project(".") == here
