@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 from benchmarks.rig import Result, alternate, milliseconds_to_run
-from cltree.claude.ledger.database import open_ledger
 from cltree.claude.ledger.reads import Reads
 from cltree.core.state import log_path
 from cltree.hooks.plugin import plugin_folder
 from cltree.settings.file import settings_path
+from cltree.workspace.checkout import Checkout
 
 ROUNDS = 41
 TEXT = "".join(f"value_{number} = compute({number})\n" for number in range(400))
@@ -49,7 +49,7 @@ def tracked_project(scratch, name, count):
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(TEXT)
-    with open_ledger(root) as ledger:
+    with Checkout(root).database(writes=True) as ledger:
         for path in paths:
             Reads(ledger, "bench").note_read(path)
     return root, str(paths[0])

@@ -63,7 +63,7 @@ def measure(root):
     def record_end():
         """Ends the turn without a snapshot, so that the prompt is the first to see any change."""
         with open_records(str(root), writes=True) as records:
-            for entry in records.entries("ended IS NULL"):
+            for entry in records.turns("ended IS NULL"):
                 records.close(entry.number, [])
 
     for name, run in (

@@ -11,8 +11,9 @@ from importlib import import_module
 import argcomplete
 from argcomplete.completers import BaseCompleter, DirectoriesCompleter, FilesCompleter
 
-from cltree.commands.arguments import Parser, find_project
+from cltree.commands.arguments import Parser
 from cltree.core.errors import CltreeError
+from cltree.workspace.locate import find_project
 
 _SET_UP = """\
 examples:

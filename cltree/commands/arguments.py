@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from cltree.core.errors import CltreeError, UsageError
-from cltree.core.state import is_known_project
 from cltree.settings.file import broken, settings_path
-from cltree.settings.project import project_settings_path
 from cltree.settings.user import parse_setting
 
 
@@ -82,22 +80,3 @@ def chosen_root(path: str, *, is_flag: bool) -> Path:
         if is_flag or path == os.curdir:
             raise
         raise broken(settings_path(), f"path: {error}") from None
-
-
-def find_project(path: str | None) -> Path:
-    """The given folder, else the nearest project that cltree knows, else git's root, else here."""
-    if path is not None:
-        return project_root(path)
-    here = project_root(os.curdir)
-    for folder in (here, *here.parents):
-        if folder != here and folder in (Path.home(), folder.parent):
-            break  # One run there must not make it the project of everything below.
-        if is_known_project(folder) or os.path.isfile(project_settings_path(folder)):
-            return folder
-    from cltree.core.git import GitError, run_git
-
-    try:
-        top = run_git(here, "rev-parse", "--show-toplevel").removesuffix(b"\n")
-    except GitError:
-        return here
-    return project_root(os.fsdecode(top)) if top else here

@@ -16,7 +16,8 @@ class RuleFileError(CltreeError):
     """Reading this file would hang, or fill the memory."""
 
     def __init__(self, path: str, problem: str) -> None:
-        from cltree.core.wording import printable  # Kept out of the hooks' usual path.
+        # Kept out of the hooks' usual path.
+        from cltree.core.wording import printable
 
         super().__init__(printable(f"{os.path.normpath(path)} {problem}"))
         self.path = path

@@ -3,8 +3,6 @@
 import os
 import time
 
-from cltree.core.errors import CltreeError
-
 LOG_LIMIT_BYTES = 1_000_000
 ENTRY_LIMIT_CHARACTERS = 20_000
 _NAME_LIMIT = 40
@@ -18,21 +16,6 @@ def state_dir() -> str:
     if not os.path.isabs(base):  # The XDG specification says to ignore a relative one.
         base = os.path.expanduser("~/.local/state")
     return os.path.join(base, "cltree")
-
-
-def project_dir(root: str | os.PathLike[str]) -> str:
-    """Create and return the private folder for one project's state."""
-    folder = _project_folder(root)
-    try:
-        make_private(folder)
-    except OSError as error:
-        raise CltreeError(f"cannot create the state folder {folder}: {error.strerror}") from error
-    return folder
-
-
-def is_known_project(root: str | os.PathLike[str]) -> bool:
-    """Whether cltree holds state for this folder. Asking creates nothing."""
-    return os.path.isdir(_project_folder(root))
 
 
 def log_path() -> str:
@@ -61,23 +44,16 @@ def log(message: str) -> None:
         pass
 
 
-def _project_folder(root: str | os.PathLike[str]) -> str:
-    return os.path.join(state_dir(), "projects", _project_key(os.path.realpath(root)))
+def folder_name(path: str, key: str) -> str:
+    """A name that a person can recognise, and a key that tells namesakes apart."""
+    name = os.path.basename(path)[:_NAME_LIMIT]
+    return f"{''.join(each if each.isascii() and each.isalnum() else '_' for each in name)}-{key}"
 
 
-def _project_key(real_path: str) -> str:
-    """A name that a person can recognise, and a hash that tells namesakes apart."""
-    name = "".join(
-        character if character.isascii() and character.isalnum() else "_"
-        for character in os.path.basename(real_path)[:_NAME_LIMIT]
-    )
-    return f"{name}-{_fnv1a(os.fsencode(real_path)):032x}"
-
-
-def _fnv1a(data: bytes) -> int:
+def stable_hash(text: str) -> int:
     """128-bit FNV-1a, because importing hashlib loads OpenSSL."""
     value = 0x6C62272E07BB014262B821756295C58D
-    for byte in data:
+    for byte in os.fsencode(text):
         value = (value ^ byte) * 0x1000000000000000000013B % (1 << 128)
     return value
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from cltree.commands.arguments import Parser, find_project
+from cltree.commands.arguments import Parser
 from cltree.commands.report import hanging, wants_colour
 from cltree.core.wording import counted, printable
 from cltree.doctor.finding import Finding
@@ -15,6 +15,7 @@ from cltree.doctor.programs import check_claude, check_git
 from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
 from cltree.doctor.terminal import check_terminal
 from cltree.settings.user import load_settings
+from cltree.workspace.locate import find_project
 
 JSON_VERSION = 1
 _COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}

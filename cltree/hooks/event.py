@@ -3,6 +3,7 @@
 import os
 
 from cltree.claude.job import current_run
+from cltree.workspace.checkout import Checkout
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
@@ -18,10 +19,10 @@ class Event:
         root = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
         if not root:
             raise ValueError("the event has no cwd, and CLAUDE_PROJECT_DIR is not set")
-        self.root = os.path.realpath(root)
-        self.run = current_run(self.root)
+        self.checkout = Checkout(root)
+        self.run = current_run(self.checkout.root)
         self.agent = self.text("agent_id")
-        self.folder = self.text("cwd") or self.root
+        self.folder = self.text("cwd") or self.checkout.root
         self.tool = self.text("tool_name")
         self.call = self.text("tool_use_id") or self.tool
         self.tool_input = _table(self._payload.get("tool_input"))

@@ -37,7 +37,9 @@ def judge(fields: dict[str, object], cause: str) -> Verdict:
 
 def _root(fields: dict[str, object]) -> str:
     try:
-        return Event({**fields, "hook_event_name": "PreToolUse", "session_id": "unknown"}).root
+        return Event(
+            {**fields, "hook_event_name": "PreToolUse", "session_id": "unknown"}
+        ).checkout.root
     except Exception:
         return os.path.realpath(_text(fields, "cwd"))
 

@@ -4,9 +4,10 @@ import os
 import time
 
 from cltree.claude.ledger import notifier
-from cltree.claude.ledger.database import Ledger, open_ledger
+from cltree.claude.ledger.activity import note_activity, prune
 from cltree.claude.ledger.reads import FRESH, Reads, ledger_key, look_for_changes
 from cltree.claude.ledger.tool_runs import SHELL_TOOLS, ToolRuns
+from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
 from cltree.hooks.answer import Answer
@@ -30,14 +31,12 @@ def handle(event: Event, answer: Answer) -> None:
 
 
 def _keep_turns(event: Event, answer: Answer) -> None:
-    from cltree.turns.scope import why_off
-
-    if why_off(event.root):
+    if event.checkout.why_turns_are_off:
         return
     from cltree.turns.events import TurnEvents
 
     try:
-        turns = TurnEvents(event.root, event.run, event.conversation)
+        turns = TurnEvents(event.checkout, event.run, event.conversation)
         turns.handle(event.name, event.text("prompt"), event.text("source"))
     except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
         log(f"turns: {error}")
@@ -48,10 +47,10 @@ def _keep_turns(event: Event, answer: Answer) -> None:
 def _keep_ledger(event: Event, answer: Answer) -> None:
     check = _tool_check(event)
     try:
-        with open_ledger(event.root) as ledger:
-            ledger.note_activity(event.conversation, run=event.run)
+        with event.checkout.database(writes=True) as ledger:
+            note_activity(ledger, event.conversation, run=event.run, checkout=event.checkout.id)
             if not event.agent:
-                ledger.note_activity(event.conversation, folder=ledger_key(event.folder))
+                note_activity(ledger, event.conversation, folder=ledger_key(event.folder))
             handler = Handler(event, ledger, check)
             context = _HANDLERS[event.name](handler)
     except CltreeError as error:
@@ -62,7 +61,7 @@ def _keep_ledger(event: Event, answer: Answer) -> None:
             answer.warnings.append(f"Claude is not told of outside changes: {error}")
         return
     answer.context, answer.verdict = context, handler.verdict
-    notifier.ring(event.root, event.run)
+    notifier.notify(event.run)
 
 
 def _tool_check(event: Event) -> "ToolCheck | None":
@@ -73,23 +72,23 @@ def _tool_check(event: Event) -> "ToolCheck | None":
     from cltree.claude.guard.checks import ToolCheck
     from cltree.claude.guard.policy import Policy
 
-    return ToolCheck(Policy(event.root), event.tool, event.tool_input, event.path)
+    return ToolCheck(Policy(event.checkout.root), event.tool, event.tool_input, event.path)
 
 
 class Handler:
     """Each method for an event gives the text that Claude is to be told, if any."""
 
-    def __init__(self, event: Event, ledger: Ledger, check: "ToolCheck | None") -> None:
+    def __init__(self, event: Event, ledger: Database, check: "ToolCheck | None") -> None:
         self._event, self._ledger, self._check = event, ledger, check
         self.verdict: Verdict | None = None
-        self._memory = Reads(ledger, event.conversation, event.agent)
+        self._reads = Reads(ledger, event.conversation, event.agent)
         self._tools = ToolRuns(ledger, event.conversation, event.agent)
         self._key = ledger_key(event.path) if event.path else None
 
     def start_session(self) -> str | None:
         if self._event.text("source") in _EMPTYING_SOURCES:
-            self._ledger.forget_files(self._event.conversation, self._event.agent)
-        self._ledger.prune()
+            self._reads.forget()
+        prune(self._ledger)
         return self.stop()
 
     def stop(self) -> str | None:
@@ -104,21 +103,21 @@ class Handler:
         self._tools.drop_unfinished(of_subagents=True)
         self._look_for_changes()
         for path in mentioned_files(event.text("prompt"), event.resolve):
-            self._memory.note_mention(path, self._tools.shell_ended_in)
-        return tell_news(self._memory, event.root, os.path.realpath(event.folder))
+            self._reads.note_mention(path, self._tools.shell_ended_in)
+        return tell_news(self._reads, event.checkout.root, os.path.realpath(event.folder))
 
     def before_tool(self) -> str | None:
         event, knowledge = self._event, None
         self._tools.drop_unfinished()
         if event.path and self._check:
-            knowledge = self._memory.knowledge(event.path)
+            knowledge = self._reads.knowledge(event.path)
             self.verdict = self._check.verdict(knowledge)
             if self.verdict.refusal:
                 name = os.path.basename(event.path).encode(errors="replace").decode()
                 news = f"{time.time_ns()} {event.tool} of {name}"
-                self._ledger.note_activity(event.conversation, refusal=news)
+                note_activity(self._ledger, event.conversation, refusal=news)
                 return None
-            self._ledger.note_activity(event.conversation, file=self._key)
+            note_activity(self._ledger, event.conversation, file=self._key)
         elif event.tool == "Read":
             return None
         if event.path or event.tool in SHELL_TOOLS:
@@ -129,7 +128,7 @@ class Handler:
     def after_tool(self) -> str | None:
         event, has_worked = self._event, self._event.name == "PostToolUse"
         if event.path and has_worked:
-            self._ledger.note_activity(event.conversation, file=self._key)
+            note_activity(self._ledger, event.conversation, file=self._key)
         if event.tool == "Read":
             return self._after_read(event.path) if event.path and has_worked else None
         self._tools.correct_start(event.call, event.tool, self._key, event.duration)
@@ -142,21 +141,21 @@ class Handler:
 
     def _after_read(self, path: str) -> str | None:
         was_skipped = self._event.tool_response.get("type") == "file_unchanged"
-        if was_skipped and self._memory.knowledge(path) != FRESH:
+        if was_skipped and self._reads.knowledge(path) != FRESH:
             return "This file may have changed. Read it again with another offset or limit."
-        self._memory.note_read(path, shown=self._event.whole_text())
+        self._reads.note_read(path, shown=self._event.whole_text())
         return None
 
     def _after_edit(self, path: str) -> None:
         event = self._event
         if event.tool == "Write":
-            self._memory.note_read(path, shown=event.whole_text())
+            self._reads.note_read(path, shown=event.whole_text())
             return
         original = event.tool_response.get("originalFile")
         if event.tool_input.get("old_string") == "" and not original:  # It made the file.
-            self._memory.note_read(path)
+            self._reads.note_read(path)
             return
-        self._memory.note_edit(
+        self._reads.note_edit(
             path,
             was_fresh=self._tools.was_fresh(event.call),
             original=original if isinstance(original, str) else None,

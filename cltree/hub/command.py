@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from cltree.commands.arguments import Parser, action_parser, find_project, project_root
+from cltree.commands.arguments import Parser, action_parser, project_root
 from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
 from cltree.core.wording import counted, printable
@@ -18,6 +18,7 @@ from cltree.hub.result import Result, load_result, now
 from cltree.hub.running import run_attended, run_in_hub
 from cltree.hub.stored import as_json, describe
 from cltree.hub.sync import Options, sync
+from cltree.workspace.locate import find_project
 
 ACTIONS = {
     "sync": "Put your commits on top of the latest remote, in the hub.",

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError, GitMissingError, run_git
-from cltree.core.state import make_private, state_dir
+from cltree.core.state import make_private
 from cltree.hub.stored import load, store
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.hubs import hub_around, hubs_folder
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,20 @@ class Place:
     top: Path  # The root of the user's working tree.
     branch: str | None  # None for a detached HEAD.
     below: Path  # The project, from that root.
+    hubs_name: (
+        str  # The folder of all its branches' hubs. It stays the same when the project moves.
+    )
 
     @property
     def folder(self) -> Path:
-        return _hubs() / _key(self.top.name, str(self.top)) / _key(self.hub_branch, self.source_ref)
+        name = re.sub("[^A-Za-z0-9]", "_", self.hub_branch[:40])
+        return Path(hubs_folder(), self.hubs_name) / f"{name}-{digest(self.source_ref)}"
 
     @property
     def clone(self) -> Path:
-        return self.folder / "clone" / (self.top.name or "root")
+        """It keeps the name that the project had when it was made."""
+        named = self.folder / "clone" / (self.top.name or "root")
+        return named if named.exists() else min(self.folder.glob("clone/*/"), default=named)
 
     @property
     def scratch(self) -> Path:
@@ -46,6 +54,9 @@ class Place:
         return f"refs/heads/{self.branch}" if self.branch else "HEAD"
 
     def prepare(self) -> None:
+        checkout = Checkout(self.top)
+        checkout.register()
+        checkout.note_first_commit()
         make_private(str(self.folder))
         if load(self.folder / "source.json") is None:
             store(self.folder / "source.json", {"top": str(self.top), "branch": self.branch})
@@ -71,18 +82,18 @@ def locate(root: Path) -> Place:
         raise CltreeError(f"the hub needs a git repository at {root}: {error}") from None
     head = _line(run_git(root, "symbolic-ref", "-q", "HEAD", accept=(0, 1)))
     below = root.resolve().relative_to(top) if root.resolve().is_relative_to(top) else Path()
-    return Place(top, head.removeprefix("refs/heads/") or None, below)
+    return Place(top, head.removeprefix("refs/heads/") or None, below, Checkout(top).hubs_name)
 
 
 def enclosing_hub(folder: Path) -> Place | None:
     """The hub that this folder is in, so that no hub is made of a hub."""
-    folder, hubs = folder.resolve(), _hubs()
-    parts = folder.relative_to(hubs).parts if folder.is_relative_to(hubs) else ()
-    if len(parts) < 4 or parts[2] != "clone":
+    if not (hub := hub_around(os.path.realpath(folder))):
         return None
-    if (source := load(hubs.joinpath(*parts[:2], "source.json"))) is None:
-        raise CltreeError(f"{folder} is in a hub whose project is unknown; sync from the project")
-    return Place(Path(source["top"]), source["branch"], Path(*parts[4:]))
+    if Checkout(hub.top).hubs_name != hub.hubs_name:
+        raise CltreeError(
+            f"the project of this hub has left {hub.top}; run cltree hub in its folder"
+        )
+    return Place(Path(hub.top), hub.branch, Path(hub.inside), hub.hubs_name)
 
 
 def commit_of(top: Path, ref: str) -> str | None:
@@ -93,14 +104,6 @@ def commit_of(top: Path, ref: str) -> str | None:
 
 def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
-
-
-def _hubs() -> Path:
-    return Path(state_dir(), "hubs").resolve()
-
-
-def _key(name: str, identity: str) -> str:
-    return f"{re.sub('[^A-Za-z0-9]', '_', name[:40])}-{digest(identity)}"
 
 
 def _line(output: bytes) -> str:

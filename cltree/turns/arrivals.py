@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from cltree.core.file_times import birth_ns
 from cltree.turns.model import Version, folders_of
-from cltree.turns.store import Store
+from cltree.workspace.object_store import GitFolder
 
 _CLOCK_TICK = 10**7
 _MOST_NAMED = 100
@@ -17,7 +17,7 @@ _INDEXED_INODE = re.compile(rb"\0  ctime: .*\n  mtime: .*\n  dev: \d+\tino: (\d+
 
 
 def arrivals(
-    store: Store,
+    index: GitFolder,
     renamed: Mapping[str, os.stat_result],
     *,
     since: int,
@@ -26,7 +26,7 @@ def arrivals(
 ) -> Iterator[str]:
     """Of files that may have a new name, those that are older than it and were not saved.
 
-    The store's index must still be that of the last snapshot, whose notes are `earlier`.
+    The index must still be that of the last snapshot, whose notes are `earlier`.
     """
     unsaved = {(note.inode, note.size) for note in earlier.values() if note.why_unsaved}
     moved_folders: dict[str, bool] = {}
@@ -35,14 +35,14 @@ def arrivals(
         if folder not in moved_folders:
             moved_folders[folder] = False
             with suppress(OSError):
-                status = os.lstat(whole := os.path.join(store.root, folder))
+                status = os.lstat(whole := os.path.join(index.work_tree, folder))
                 origin = min(birth_ns(whole, status) or since, status.st_mtime_ns)
                 moved_folders[folder] = origin < min(since, status.st_ctime_ns - _CLOCK_TICK)
         return moved_folders[folder]
 
     old = {}
     for path, status in renamed.items():
-        born = birth_ns(os.path.join(store.root, path), status)
+        born = birth_ns(os.path.join(index.work_tree, path), status)
         origin = min(born or since, status.st_mtime_ns)
         # The change time is asked too, as the disk's clock may be behind this machine's.
         is_old = origin < min(since, status.st_ctime_ns - _CLOCK_TICK) or (
@@ -50,11 +50,11 @@ def arrivals(
         )
         if is_old or (not born and (status.st_ino, status.st_size) in unsaved):
             old[path] = status.st_ino % (1 << 32) if born < since else None  # Inodes are reused.
-    saved = _indexed_inodes(store, departed) if old and departed else set()
+    saved = _indexed_inodes(index, departed) if old and departed else set()
     return (path for path, inode in old.items() if inode not in saved)
 
 
-def _indexed_inodes(store: Store, paths: Collection[str]) -> set[int]:
+def _indexed_inodes(index: GitFolder, paths: Collection[str]) -> set[int]:
     named = paths if len(paths) < _MOST_NAMED else ()
-    listing = store.git("ls-files", "-z", "--debug", "--", *named)
+    listing = index.git("ls-files", "-z", "--debug", "--", *named)
     return {int(inode) for inode in _INDEXED_INODE.findall(listing)}

@@ -13,7 +13,7 @@ from contextlib import suppress
 from cltree.core.errors import CltreeError
 from cltree.core.git import end_running_git
 from cltree.core.state import log
-from cltree.turns.store import LONGEST_JOB_SECONDS
+from cltree.workspace.object_store import LONGEST_JOB_SECONDS
 
 _SHELLS = ("sh", "dash", "bash", "zsh", "ash")
 _WATCH_SECONDS = 0.5

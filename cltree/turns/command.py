@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from cltree.commands.arguments import Parser, action_parser, find_project
+from cltree.commands.arguments import Parser, action_parser
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 from cltree.turns.copies import ONLY_COPY
@@ -19,6 +19,8 @@ from cltree.turns.patch import make_patch
 from cltree.turns.plan import CHANGED_SINCE, require_closed
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import open_records
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.locate import find_project
 
 JSON_VERSION = 1
 ACTIONS = {
@@ -52,32 +54,34 @@ def main(arguments: list[str]) -> int:
     parser, rest = build_action_parser(action), arguments[1:]
     # Intermixed parsing lets a flag stand between N and PATH, but mishandles "--".
     options = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
-    root = find_project(options.path)
-    history = History(root)
-    if history.why_off:
-        raise CltreeError(history.why_off)
+    checkout = Checkout(find_project(options.path))
+    history = History(checkout)
+    if checkout.why_turns_are_off:
+        raise CltreeError(checkout.why_turns_are_off)
     try:
-        with open_records(str(root)) as records:
+        with open_records(checkout) as records:
             closing = abandoned(records)
         if closing:
-            record(str(root), closing=closing, is_abandoned=True)
-        return {"list": _list, "diff": _diff, "restore": _restore}[action](root, history, options)
+            record(checkout, closing=closing, is_abandoned=True)
+        return {"list": _list, "diff": _diff, "restore": _restore}[action](
+            checkout, history, options
+        )
     except BrokenPipeError:
         raise
     except OSError as error:
         raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None
 
 
-def _list(root: Path, history: History, options: argparse.Namespace) -> int:
+def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
     turns = history.turns()
     if options.json:
         rows = [turn._asdict() | {"files": [f._asdict() for f in turn.files]} for turn in turns]
-        _report(root, turns=rows)
+        _report(checkout, turns=rows)
         return 0
     for turn in turns:
         print(_heading(turn), *map(_row, turn.files), sep="\n")
     if not turns:
-        _warn(f"no turns in {root}")
+        _warn(f"no turns in {checkout.root}")
     return 0
 
 
@@ -92,21 +96,21 @@ def _row(file: FileChange) -> str:
     return f"    {file.kind:9}{printable(file.path)}{labels}"
 
 
-def _diff(root: Path, history: History, options: argparse.Namespace) -> int:
+def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
     if (number := options.number) is None:
         closed = [turn for turn in history.turns() if not (turn.is_open or turn.is_restore)]
         if not closed:
-            raise CltreeError(f"no closed turn in {root}")
+            raise CltreeError(f"no closed turn in {checkout.root}")
         number = closed[-1].number
-    with open_records(str(root)) as records:
+    with open_records(checkout) as records:
         require_closed(records, number)
         changes = records.files(number)
-    patch = make_patch(str(root), changes)
+    patch = make_patch(checkout.repository.store, changes)
     unsaved = [change.path for change in changes if not change.is_saved]
     if options.json:
-        _report(root, number=number, patch=os.fsdecode(patch), not_saved=unsaved)
+        _report(checkout, number=number, patch=os.fsdecode(patch), not_saved=unsaved)
         return 0
-    _warn_if_incomplete(root, number)
+    _warn_if_incomplete(checkout, number)
     for path in unsaved:
         _warn(f"{path} was not saved, and is left out")
     if sys.stdout.isatty():  # A file's escape codes must not reach the terminal.
@@ -117,13 +121,13 @@ def _diff(root: Path, history: History, options: argparse.Namespace) -> int:
     return 0
 
 
-def _restore(root: Path, history: History, options: argparse.Namespace) -> int:
-    paths = [_from_root(root, path) for path in options.paths]
+def _restore(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
+    paths = [_from_root(checkout.path, path) for path in options.paths]
     plan = history.plan_restore(options.number, paths, force=options.force)
     undo = history.restore(plan) if plan.changes else None
     if options.json:
         _report(
-            root,
+            checkout,
             number=plan.number,
             changes=[{"path": path, "action": verb} for path, verb in plan.changes],
             refusals=[{"path": path, "reason": reason} for path, reason in plan.refusals],
@@ -131,7 +135,7 @@ def _restore(root: Path, history: History, options: argparse.Namespace) -> int:
             undo=undo,
         )
         return int(bool(plan.refusals))
-    _warn_if_incomplete(root, plan.number)
+    _warn_if_incomplete(checkout, plan.number)
     for path, verb in plan.changes:
         print(f"{verb}d {printable(path)}")
     for path in plan.left_outside:
@@ -139,7 +143,7 @@ def _restore(root: Path, history: History, options: argparse.Namespace) -> int:
     for path, reason in plan.refusals:
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
         _warn(f"refused {path}: {reason}{advice}")
-    project = f" -p {printable(shlex.quote(str(root)))}" if options.path else ""
+    project = f" -p {printable(shlex.quote(checkout.root))}" if options.path else ""
     print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
     return int(bool(plan.refusals))
 
@@ -157,14 +161,14 @@ def _from_root(root: Path, path: str) -> str:
     return str(whole.relative_to(root))
 
 
-def _warn_if_incomplete(root: Path, number: int) -> None:
-    with open_records(str(root)) as records:
-        if not records.entry(number).is_complete:
+def _warn_if_incomplete(checkout: Checkout, number: int) -> None:
+    with open_records(checkout) as records:
+        if not records.turn(number).is_complete:
             _warn(f"turn {number} is incomplete")
 
 
-def _report(root: Path, **fields: object) -> None:
-    print(json.dumps({"version": JSON_VERSION, "root": str(root), **fields}))
+def _report(checkout: Checkout, **fields: object) -> None:
+    print(json.dumps({"version": JSON_VERSION, "root": checkout.root, **fields}))
 
 
 def _warn(notice: str) -> None:

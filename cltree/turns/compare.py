@@ -5,28 +5,27 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from cltree.claude.ledger.database import open_ledger
 from cltree.claude.ledger.read_state import FOR_EVER, Spans, relative
 from cltree.core.git import split_paths
 from cltree.turns.model import ABSENT, GENERATED, STASH, STORAGE, Change, folders_of
-from cltree.turns.records import Entry
+from cltree.turns.records import TurnRecord
 from cltree.turns.snapshot import Snapshot
-from cltree.turns.store import Store
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.object_store import ObjectStore
 
 _CLOCK_TICK = 10**7
 """File times come from a coarser clock, which runs up to this much behind."""
 
 
 def changes_in(
-    store: Store, entry: Entry, before: Snapshot, after: Snapshot, *, is_abandoned: bool
+    checkout: Checkout, turn: TurnRecord, before: Snapshot, after: Snapshot, *, is_abandoned: bool
 ) -> list[Change]:
-    changes = _differences(store, before, after)
+    changes = _differences(checkout.repository.store, before, after)
     if not changes:
         return []
-    blame, found = _Blame(store.root, entry, changes, is_abandoned), []
+    blame, found = _Blame(checkout, turn, changes, is_abandoned), []
     for change in changes:
         has_flipped = change.old.is_ignored != change.new.is_ignored and change.kind == "modified"
         if has_flipped and blame.is_old(change):
@@ -34,12 +33,12 @@ def changes_in(
         moment = blame.moment(change)
         if blame.is_claudes(change, moment):
             found.append(change)
-        elif not any(start < moment < end for start, end in entry.pauses):
+        elif not any(start < moment < end for start, end in turn.pauses):
             found.append(change._replace(is_outside=True))
     return found
 
 
-def _differences(store: Store, before: Snapshot, after: Snapshot) -> list[Change]:
+def _differences(store: ObjectStore, before: Snapshot, after: Snapshot) -> list[Change]:
     changes = {}
     if before.tree != after.tree:
         fields = split_paths(store.git("diff-tree", "-r", "-z", before.tree, after.tree))
@@ -79,19 +78,21 @@ def _matters(change: Change, left: set[tuple[int, int]]) -> bool:
 
 
 class _Blame:
-    def __init__(self, root: str, entry: Entry, changes: list[Change], is_abandoned: bool) -> None:
-        self._root, self._started = root, entry.started - _CLOCK_TICK
+    def __init__(
+        self, checkout: Checkout, turn: TurnRecord, changes: list[Change], is_abandoned: bool
+    ) -> None:
+        self._root, self._started = checkout.root, turn.started - _CLOCK_TICK
         # Nobody knows when an abandoned turn's last tool ended, so nothing is put down to it.
         unfinished = 0 if is_abandoned else FOR_EVER
-        with open_ledger(root, writes=False) as ledger:
+        with checkout.database() as ledger:
             found = ledger.run(
                 "SELECT conversation = ?,"
                 " path, started, coalesce(ended, ?), file_changed FROM tools"
                 " WHERE coalesce(ended > max(started, ?), started > ?)",
-                *(entry.conversation, unfinished, entry.started, self._started),
+                *(turn.conversation, unfinished, turn.started, self._started),
             ).fetchall()
         tools: list[Any] = [
-            (own, key and relative(Path(root), key), *rest) for own, key, *rest in found
+            (own, key and relative(checkout.path, key), *rest) for own, key, *rest in found
         ]
         rows = [tool[1:4] for tool in tools if tool[0] and tool[3]]
         self._spans = Spans(rows)
@@ -99,7 +100,7 @@ class _Blame:
         self._shared = {
             path
             for own, path, _, _, changed in tools
-            if own and changed and changed > entry.started and not self._spans.cover(path, changed)
+            if own and changed and changed > turn.started and not self._spans.cover(path, changed)
         }
         """Files that someone else had changed in this turn before Claude edited them."""
         self._first_command = min((row[1] for row in rows if row[0] is None), default=FOR_EVER)

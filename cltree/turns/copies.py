@@ -12,7 +12,7 @@ from cltree.core.file_times import birth_ns
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, STASH, STORAGE, UNLISTED, Change, folders_of
 from cltree.turns.snapshot import Snapshot
-from cltree.turns.store import Store, blob_name
+from cltree.workspace.object_store import ObjectStore, blob_name
 
 ONLY_COPY = "it may be the only copy of"
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
@@ -21,8 +21,10 @@ _EMPTY = blob_name(b"")
 
 
 class Copies:
-    def __init__(self, disk: Disk, changes: list[Change], before: Snapshot, started: int) -> None:
-        self._disk, self._store = disk, Store(disk.root)
+    def __init__(
+        self, disk: Disk, store: ObjectStore, changes: list[Change], before: Snapshot, started: int
+    ) -> None:
+        self._disk, self._store = disk, store
         self._changes, self._before, self._started = changes, before, started
 
     def doubt(self, change: Change, returning: Collection[str], *, is_named: bool) -> str:

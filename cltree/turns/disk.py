@@ -12,7 +12,7 @@ from cltree.core.atomic_write import write_atomically
 from cltree.core.file_names import Spellings
 from cltree.turns.attributes import attributes_of, give_attributes, ids_of
 from cltree.turns.model import ABSENT, Version, folders_of, why_not_to_save
-from cltree.turns.store import blob_name
+from cltree.workspace.object_store import blob_name
 
 _NO_SUCH_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW

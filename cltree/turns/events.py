@@ -10,7 +10,8 @@ from cltree.claude import job
 from cltree.claude.ledger import notifier
 from cltree.turns.background import claude_process, run_detached
 from cltree.turns.recorder import abandoned, record
-from cltree.turns.records import Entry, Records, open_records
+from cltree.turns.records import Records, TurnRecord, open_records
+from cltree.workspace.checkout import Checkout
 
 TIMEOUT_SECONDS = 5.0
 START_TIMEOUT_SECONDS = 0.5
@@ -18,8 +19,8 @@ _REPLACING_SOURCES = ("clear", "resume", "fork")
 
 
 class TurnEvents:
-    def __init__(self, root: str, run: str, conversation: str) -> None:
-        self._root, self._run, self._conversation = root, run, conversation
+    def __init__(self, checkout: Checkout, run: str, conversation: str) -> None:
+        self._checkout, self._run, self._conversation = checkout, run, conversation
         self._claude = claude_process()
         self._began = time.monotonic()
 
@@ -36,81 +37,83 @@ class TurnEvents:
             self._open(prompt)
 
     def _start_session(self) -> None:
-        with open_records(self._root, writes=True) as records:
-            if records.run("SELECT 1 FROM runs WHERE run = ?", self._run).fetchone():
+        with open_records(self._checkout, writes=True) as records:
+            if records.start_of_run(self._run):
                 return  # /clear and /compact start no new run.
             closing = abandoned(records)
         self._detach(
-            lambda: record(self._root, closing=closing, starting_run=self._run, is_abandoned=True),
+            lambda: record(
+                self._checkout, closing=closing, starting_run=self._run, is_abandoned=True
+            ),
             START_TIMEOUT_SECONDS,
         )
 
     def _take_over(self, source: str) -> None:
         """The conversation has a new id, so no Stop will come for a turn under the old one."""
         moved_from = job.moved_from() if source == "fork" else ""
-        with open_records(self._root) as records:
-            moved = records.entries("ended IS NULL AND conversation = ?", moved_from)
-            left = [entry.number for entry in self._of_process(records, "ended IS NULL")]
+        with open_records(self._checkout) as records:
+            moved = records.turns("ended IS NULL AND conversation = ?", moved_from)
+            left = [turn.number for turn in self._of_process(records, "ended IS NULL")]
         if moved_from and moved:  # It went to the background while it worked.
-            self._open(moved[-1].prompt, [entry.number for entry in moved])
+            self._open(moved[-1].prompt, [turn.number for turn in moved])
         elif left:
-            self._detach(lambda: record(self._root, closing=left))
+            self._detach(lambda: record(self._checkout, closing=left))
 
     def _open(self, prompt: str, replacing: Sequence[int] = ()) -> None:
-        with open_records(self._root, writes=True) as records:
+        with open_records(self._checkout, writes=True) as records:
             closing = [*replacing, *self._still_open(records)]
             number = records.add(prompt, self._run, self._conversation, self._claude)
         deadline = self._began + TIMEOUT_SECONDS
         self._detach(
-            lambda: record(self._root, closing=closing, opening=number, in_time_until=deadline),
+            lambda: record(self._checkout, closing=closing, opening=number, in_time_until=deadline),
             prunes=False,
         )
 
     def _stop(self) -> None:
-        with open_records(self._root) as records:
+        with open_records(self._checkout) as records:
             closing = self._still_open(records)
         if closing:
-            self._detach(lambda: record(self._root, closing=closing))
+            self._detach(lambda: record(self._checkout, closing=closing))
 
     def _take_up_again(self) -> None:
         """A background task's work, and what Claude does about it, belong to the last prompt."""
-        with open_records(self._root, writes=True) as records:
+        with open_records(self._checkout, writes=True) as records:
             own = self._own(records, "1") or self._of_process(records, "1")
             if not own or (last := own[-1]).ended is None:
                 return
             is_own = last.conversation == self._conversation
-            if is_latest := is_own and not records.entries("number > ?", last.number):
+            if is_latest := is_own and not records.turns("number > ?", last.number):
                 pauses = json.dumps([*last.pauses, [last.ended, time.time_ns()]])
                 records.update(last.number, ended=None, pauses=pauses, process=self._claude)
         if is_latest:
-            notifier.ring(self._root, self._run)
+            notifier.notify(self._run)
         else:
             self._open(last.prompt)
 
-    def _own(self, records: Records, where: str) -> list[Entry]:
+    def _own(self, records: Records, where: str) -> list[TurnRecord]:
         """Never by the run, which several conversations can inherit."""
-        return records.entries(f"conversation = ? AND {where}", self._conversation)
+        return records.turns(f"conversation = ? AND {where}", self._conversation)
 
-    def _of_process(self, records: Records, where: str) -> list[Entry]:
+    def _of_process(self, records: Records, where: str) -> list[TurnRecord]:
         """One Claude holds one conversation at a time, whose id changes at ``/clear``."""
         mine = "run = ? AND run != '' AND process = ?"
-        return records.entries(f"{mine} AND {where}", self._run, self._claude)
+        return records.turns(f"{mine} AND {where}", self._run, self._claude)
 
     def _still_open(self, records: Records) -> list[int]:
-        return [entry.number for entry in self._own(records, "ended IS NULL")]
+        return [turn.number for turn in self._own(records, "ended IS NULL")]
 
     def _detach(
         self, work: Callable[[], None], timeout: float = TIMEOUT_SECONDS, *, prunes: bool = True
     ) -> None:
         def afterwards() -> None:
             if time.monotonic() > self._began + timeout:
-                notifier.ring(self._root, self._run)
+                notifier.notify(self._run)
             if prunes:
                 from cltree.turns.prune import prune
 
-                prune(self._root)
+                prune(self._checkout)
 
         try:
             run_detached(work, afterwards, claude=self._claude, wait_until=self._began + timeout)
         finally:
-            notifier.ring(self._root, self._run)
+            notifier.notify(self._run)

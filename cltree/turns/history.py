@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.turns.model import ABSENT, Version
 from cltree.turns.plan import Plan, plan_restore
-from cltree.turns.records import Entry, Records, open_records
+from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore import restore
-from cltree.turns.scope import why_off
 from cltree.turns.snapshot import load_snapshot
-from cltree.turns.store import Store
 from cltree.turns.vcs import Storage
+from cltree.workspace.checkout import Checkout
 
 __all__ = ["FileChange", "History", "Plan", "Turn"]
 _TURNS_REMEMBERED = 30
@@ -49,49 +46,56 @@ class Turn(NamedTuple):
 
 
 class History:
-    def __init__(self, root: Path) -> None:
-        self._root = os.path.realpath(root)
-        self.why_off = why_off(root)
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
         self._files: dict[tuple[int, int], tuple[FileChange, ...]] = {}
 
     def turns(self) -> list[Turn]:
         """All of them, oldest first. The app, which runs for days, asks for one at a time."""
-        with open_records(self._root) as records:
-            return [self._turn(records, entry) for entry in records.entries()]
+        with open_records(self._checkout) as records:
+            return [self._turn(records, record) for record in records.turns()]
 
     def numbers(self) -> list[int]:
         """Newest first."""
-        with open_records(self._root) as records:
-            return _numbers(records)
+        with open_records(self._checkout) as records:
+            return records.numbers()
 
     def turn(self, number: int) -> Turn:
-        with open_records(self._root) as records:
-            return self._turn(records, records.entry(number))
+        with open_records(self._checkout) as records:
+            return self._turn(records, records.turn(number))
 
     def latest(self, is_wanted: Callable[[Turn], bool]) -> Turn | None:
-        with open_records(self._root) as records:
-            turns = (self._turn(records, records.entry(number)) for number in _numbers(records))
+        with open_records(self._checkout) as records:
+            turns = (self._turn(records, records.turn(number)) for number in records.numbers())
             return next(filter(is_wanted, turns), None)
 
-    def _turn(self, records: Records, entry: Entry) -> Turn:
+    def _turn(self, records: Records, record: TurnRecord) -> Turn:
         files: tuple[FileChange, ...] = ()
-        if entry.ended is not None:
-            key = entry.number, entry.ended
+        if record.ended is not None:
+            key = record.number, record.ended
             files = self._files[key] = self._files.pop(key, ()) or tuple(
                 FileChange(change.path, change.kind, change.is_outside, change.is_saved)
-                for change in records.files(entry.number)
+                for change in records.files(record.number)
             )
             if len(self._files) > _TURNS_REMEMBERED:
                 del self._files[next(iter(self._files))]
-        state = entry.ended is None, entry.is_complete, entry.is_restore
-        return Turn(entry.number, entry.prompt, entry.run, entry.started, *state, files)
+        state = record.ended is None, record.is_complete, record.is_restore
+        return Turn(record.number, record.prompt, record.run, record.started, *state, files)
 
     def close_open_turn(self, run: str) -> None:
-        with open_records(self._root) as records:
-            numbers = [str(e.number) for e in records.entries("ended IS NULL AND run = ?", run)]
+        with open_records(self._checkout) as records:
+            numbers = [str(e.number) for e in records.turns("ended IS NULL AND run = ?", run)]
         if not numbers:
             return
-        command = [sys.executable, "-E", "-P", "-m", "cltree.turns.recorder", self._root, *numbers]
+        command = [
+            sys.executable,
+            "-E",
+            "-P",
+            "-m",
+            "cltree.turns.recorder",
+            self._checkout.root,
+            *numbers,
+        ]
         with (
             _expected_failures(),
             subprocess.Popen(
@@ -113,44 +117,50 @@ class History:
 
     def before_turn(self, number: int, path: str) -> bytes | None:
         """None if the file did not exist. A restore knows only the files that it changed."""
-        with open_records(self._root) as records:
-            entry = records.entry(number)
-            changes = records.files(number) if entry.is_restore else []
+        with open_records(self._checkout) as records:
+            record = records.turn(number)
+            changes = records.files(number) if record.is_restore else []
         for change in changes:
             if change.path == path:
                 return self._content(path, change.old)
-        if entry.is_restore:
+        if record.is_restore:
             raise CltreeError(f"turn {number} is a restore, which did not change {path}")
-        return self._in_snapshot(entry.snapshot, path, f"the start of turn {number}")
+        return self._in_snapshot(record.snapshot, path, f"the start of turn {number}")
 
     def at_start_of_run(self, run: str, path: str) -> bytes | None:
-        with open_records(self._root) as records:
-            row = records.run("SELECT snapshot FROM runs WHERE run = ?", run).fetchone()
-        return self._in_snapshot(row[0] if row else None, path, "the start of this run")
+        with open_records(self._checkout) as records:
+            key = records.start_of_run(run)
+        return self._in_snapshot(key, path, "the start of this run")
 
     def plan_restore(self, number: int, paths: Sequence[str] = (), *, force: bool = False) -> Plan:
         with _expected_failures():
-            return plan_restore(self._root, number, paths, force=force)
+            return plan_restore(self._checkout, number, paths, force=force)
 
     def restore(self, plan: Plan) -> int:
         """Checks the plan against the disk again. Returns the number that undoes it."""
         with _expected_failures():
-            return restore(self._root, plan)
+            return restore(self._checkout, plan)
 
     def _in_snapshot(self, key: int | None, path: str, moment: str) -> bytes | None:
         if key is None:
-            raise CltreeError(self.why_off or f"there is no snapshot of {moment}")
+            raise CltreeError(
+                self._checkout.why_turns_are_off or f"there is no snapshot of {moment}"
+            )
         is_plain = "\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/"))
-        if not is_plain or Storage(self._root).holds(path):
+        if not is_plain or Storage(self._checkout.root).holds(path):
             raise CltreeError(f"{path} is not a file in the project")
-        with open_records(self._root) as records:
+        with open_records(self._checkout) as records:
             snapshot = load_snapshot(records, key)
-        return self._content(path, snapshot.look_up(Store(self._root), path))
+        return self._content(path, snapshot.look_up(self._checkout.repository.store, path))
 
     def _content(self, path: str, version: Version) -> bytes | None:
         if version.why_unsaved:
             raise CltreeError(f"{path} was not saved: {version.why_unsaved}")
-        return None if version == ABSENT else next(Store(self._root).read([version.blob]))
+        return (
+            None
+            if version == ABSENT
+            else next(self._checkout.repository.store.read([version.blob]))
+        )
 
 
 @contextmanager
@@ -159,7 +169,3 @@ def _expected_failures() -> Iterator[None]:
         yield
     except OSError as error:
         raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None
-
-
-def _numbers(records: Records) -> list[int]:
-    return [number for (number,) in records.run("SELECT number FROM entries ORDER BY number DESC")]

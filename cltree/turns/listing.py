@@ -10,7 +10,7 @@ from typing import Any
 
 from cltree.core.git import GitError, run_git
 from cltree.core.rule_files import IGNORE_FILE, SlowPatternError
-from cltree.turns.store import LONGEST_JOB_SECONDS, Store
+from cltree.workspace.object_store import LONGEST_JOB_SECONDS, GitFolder
 
 _UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
@@ -60,15 +60,15 @@ def without_shared_stretches(first: bytes, second: bytes) -> tuple[set[bytes], s
     return names(first[1:]), names(second[1:])
 
 
-def list_folder(store: Store, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
+def list_folder(index: GitFolder, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
     """A listing of the unignored paths, and the ignored ones, in the root or a repository in it.
 
     An inner repository is one path. An ignored folder is one path, which ends in a slash.
     """
-    where = os.path.join(store.root, os.fsdecode(folder))
+    where = os.path.join(index.work_tree, os.fsdecode(folder))
     ask: Callable[..., bytes] = partial(run_git, where, timeout=LONGEST_JOB_SECONDS)
     if not _has_repository(where, is_root=not folder):
-        ask = partial(store.git, index="no-index", work_tree=where)
+        ask = partial(index.git, index="no-index", work_tree=where)
     try:
         listed, ignored = together(lambda: ask(*_UNIGNORED), lambda: names(ask(*_IGNORED)))
     except SlowPatternError:

@@ -9,20 +9,19 @@ from collections.abc import Iterable
 from cltree.core.git import join_paths
 from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, Change, Version
-from cltree.turns.store import Store
+from cltree.workspace.object_store import ObjectStore
 
 
-def make_patch(root: str, changes: list[Change]) -> bytes:
+def make_patch(store: ObjectStore, changes: list[Change]) -> bytes:
     """Of the changes that were saved."""
     if not (saved := [change for change in changes if change.is_saved]):
         return b""
-    store = Store(root)
     old = _tree(store, ((change.path, change.old) for change in saved))
     new = _tree(store, ((change.path, change.new) for change in saved))
     return store.git("diff-tree", "-p", "--binary", old, new, index="no-index")
 
 
-def _tree(store: Store, files: Iterable[tuple[str, Version]]) -> str:
+def _tree(store: ObjectStore, files: Iterable[tuple[str, Version]]) -> str:
     index = f"patch-{os.urandom(6).hex()}.index"
     entries = join_paths(
         f"{usual_mode(version.mode, stat.S_IWGRP | stat.S_IWOTH):o} {version.blob}\t{path}"

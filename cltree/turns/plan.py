@@ -16,6 +16,7 @@ from cltree.turns.model import ABSENT, Change, Version, folders_of
 from cltree.turns.records import Records, open_records
 from cltree.turns.snapshot import Snapshot, load_snapshot
 from cltree.turns.vcs import without_storage
+from cltree.workspace.checkout import Checkout
 
 CHANGED_SINCE = "it has changed since"
 
@@ -35,17 +36,17 @@ class Plan(NamedTuple):
 
 
 def require_closed(records: Records, number: int) -> None:
-    if records.entry(number).ended is None:
+    if records.turn(number).ended is None:
         raise CltreeError(f"turn {number} is still open")
 
 
-def plan_restore(root: str, number: int, paths: Sequence[str], *, force: bool) -> Plan:
-    with open_records(root) as records:
+def plan_restore(checkout: Checkout, number: int, paths: Sequence[str], *, force: bool) -> Plan:
+    with open_records(checkout) as records:
         require_closed(records, number)
-        entry, recorded = records.entry(number), records.changes(number)
-        before = load_snapshot(records, entry.snapshot) if entry.snapshot else None
-    disk, named = Disk(root), set(paths)
-    chosen = _choose(disk, without_storage(root, recorded), paths, number)
+        turn, recorded = records.turn(number), records.changes(number)
+        before = load_snapshot(records, turn.snapshot) if turn.snapshot else None
+    disk, named = Disk(checkout.root), set(paths)
+    chosen = _choose(disk, without_storage(checkout.root, recorded), paths, number)
     steps, refusals, left_outside = {}, {}, []
     files = {change.path: change for change in chosen if not change.is_plain_folder}
     for path, old, new, is_outside in files.values():
@@ -62,7 +63,7 @@ def plan_restore(root: str, number: int, paths: Sequence[str], *, force: bool) -
                 steps[path] = Change(path, now, _completed(disk, path, old, now))
             else:
                 refusals[path] = f"{CHANGED_SINCE} turn {number}"
-    copies = before and Copies(disk, recorded, before, entry.started)
+    copies = before and Copies(disk, checkout.repository.store, recorded, before, turn.started)
     while True:  # One refusal can leave a file in another's way, or make it the only copy.
         leaving = {path for path, step in steps.items() if step.new == ABSENT}
         returning = {step.new.blob for step in steps.values()}

@@ -6,8 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cltree.turns.records import Entry, Records, open_records, unpack
-from cltree.turns.store import LONGEST_JOB_SECONDS, Store, lines
+from cltree.turns.records import unpack
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.object_store import LONGEST_JOB_SECONDS, ObjectStore, lines
+from cltree.workspace.repository import Repository
 
 KEPT_DAYS = 30
 LARGEST_STORE = 1_000_000_000
@@ -17,69 +19,76 @@ _DAY = 86_400 * 10**9
 _MOST_LOOSE_BYTES, _MOST_PACKS = 10_000_000, 30
 
 
-def prune(root: str, *, largest: int = LARGEST_STORE) -> None:
-    store, oldest = Store(root), time.time_ns() - KEPT_DAYS * _DAY
-    with open_records(root) as records:
-        # A day's slack, or every turn would be followed by a repack.
-        has_old = any(entry.started < oldest - _DAY for entry in _droppable(records))
-    _drop_old_indexes(store)
+def prune(checkout: Checkout, *, largest: int = LARGEST_STORE) -> None:
+    """For all the checkouts of its repository, which share the store."""
+    repository, oldest = checkout.repository, time.time_ns() - KEPT_DAYS * _DAY
+    store = repository.store
+    _drop_old_indexes(checkout.state_folder)
+    # A day's slack, or every turn would be followed by a repack.
+    has_old = any(started < oldest - _DAY for started, _, _ in _droppable(repository))
     loose, packed, packs = _usage(store)
-    is_untidy = loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS
-    if has_old or is_untidy:
+    if has_old or loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS:
         with store.locked():
-            with open_records(root) as records:
-                old = [entry for entry in _droppable(records) if entry.started < oldest]
-            _drop(store, old, oldest)
+            _drop(repository, [turn for turn in _droppable(repository) if turn[0] < oldest], oldest)
     while sum(_usage(store)[:2]) > largest:
         with store.locked():
-            with open_records(root) as records:
-                entries = _droppable(records)
-            if not entries:
+            if not (turns := _droppable(repository)):
                 return
-            older_half = entries[: (len(entries) + ALWAYS_KEPT + 1) // 2]
-            _drop(store, older_half, older_half[-1].started)
+            older_half = turns[: (len(turns) + ALWAYS_KEPT + 1) // 2]
+            _drop(repository, older_half, older_half[-1][0])
 
 
-def _droppable(records: Records) -> list[Entry]:
-    """Restores do not count among the latest turns, or a few would push every turn out."""
-    latest = "SELECT number FROM entries WHERE conversation != '' ORDER BY number DESC LIMIT ?"
-    where = f"ended IS NOT NULL AND number < (SELECT min(number) FROM ({latest}))"
-    return records.entries(where, ALWAYS_KEPT)
+def _droppable(repository: Repository) -> list[tuple[int, int, int]]:
+    """Each one's start, checkout and number, oldest first. Restores push no turn out."""
+    with repository.database() as database:
+        return database.run(
+            "SELECT started, checkout, number FROM turns t WHERE ended IS NOT NULL AND number <"
+            " (SELECT min(number) FROM (SELECT number FROM turns WHERE checkout = t.checkout"
+            " AND conversation != '' ORDER BY number DESC LIMIT ?)) ORDER BY 1",
+            ALWAYS_KEPT,
+        ).fetchall()
 
 
-def _drop_old_indexes(store: Store) -> None:
+def _drop_old_indexes(folder: str) -> None:
     """Git drops them only as it writes a new one. It touches the one in use at every read."""
     with suppress(FileNotFoundError):
-        used = {path: path.stat().st_mtime for path in Path(store.folder).glob("sharedindex.*")}
+        used = {path: path.stat().st_mtime for path in Path(folder).glob("sharedindex.*")}
         for path, moment in used.items():
             if moment < max(used.values()) - LONGEST_JOB_SECONDS:
                 path.unlink()
 
 
-def _usage(store: Store) -> tuple[int, int, int]:
+def _usage(store: ObjectStore) -> tuple[int, int, int]:
     """Loose bytes, packed bytes and the number of packs."""
     rows = store.git("count-objects", "-v").decode().splitlines()
     counts = dict(row.split(": ", 1) for row in rows)
     return int(counts["size"]) * 1024, int(counts["size-pack"]) * 1024, int(counts["packs"])
 
 
-def _drop(store: Store, entries: list[Entry], moment: int) -> None:
-    with open_records(store.root, writes=True) as records:
-        records.run_each("DELETE FROM entries WHERE number = ?", [[e.number] for e in entries])
-        records.run(
-            "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM entries)", moment
+def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int) -> None:
+    store = repository.store
+    with repository.database(writes=True) as database:
+        for table, column in (("turns", "number"), ("steps", "turn"), ("changes", "turn")):
+            statement = f"DELETE FROM {table} WHERE checkout = ? AND {column} = ?"
+            database.run_each(statement, [turn[1:] for turn in turns])
+        database.run(
+            "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM turns)", moment
         )
-        records.run("DELETE FROM changes WHERE entry NOT IN (SELECT number FROM entries)")
-        records.run(
-            "DELETE FROM snapshots WHERE id NOT IN"
-            " (SELECT snapshot FROM entries WHERE snapshot UNION SELECT snapshot FROM runs)"
+        # The last one is what a checkout's index holds.
+        database.run(
+            "DELETE FROM snapshots WHERE id NOT IN (SELECT snapshot FROM turns WHERE snapshot"
+            " UNION SELECT snapshot FROM runs"
+            " UNION SELECT max(id) FROM snapshots GROUP BY checkout)"
         )
-        records.run(
-            "DELETE FROM notes WHERE until AND NOT EXISTS"
-            " (SELECT 1 FROM snapshots WHERE id >= since AND id < until)"
+        database.run(
+            "DELETE FROM notes WHERE until AND NOT EXISTS (SELECT 1 FROM snapshots"
+            " WHERE checkout = notes.checkout AND id >= since AND id < until)"
         )
-        trees = records.run("SELECT DISTINCT tree FROM snapshots").fetchall()
-        versions = records.run("SELECT old FROM changes UNION SELECT new FROM changes")
+        trees = database.run("SELECT DISTINCT tree FROM snapshots").fetchall()
+        versions = database.run(
+            "SELECT old FROM changes UNION SELECT new FROM changes"
+            " UNION SELECT version FROM baselines UNION SELECT version FROM remarks"
+        )
         blobs = {unpack(text).blob for (text,) in versions} - {""}
         kept = [f"040000 tree {name}\t{name}" for (name,) in trees]
         kept += [f"100644 blob {name}\t{name}" for name in blobs]

@@ -1,66 +1,26 @@
-"""The numbered turns, their files and their snapshots, in SQLite. Times are in nanoseconds."""
+"""One checkout's numbered turns and their files, in its repository's database."""
 
 from __future__ import annotations
 
 import json
 import os
-import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
+from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import mask_tokens
-from cltree.core.state import is_known_project, project_dir
 from cltree.turns.model import Change, Version
 from cltree.turns.vcs import without_storage
+from cltree.workspace.checkout import Checkout
 
-FORMAT_VERSION = 2
-"""Of the records and the object store together."""
-_FILE = "turns.sqlite"
 _TITLE_CHARACTERS = 200
-_SCHEMA = """
-CREATE TABLE entries (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    prompt BLOB NOT NULL,
-    run TEXT NOT NULL,
-    conversation TEXT NOT NULL,      -- empty for a restore
-    process INTEGER NOT NULL,        -- Claude's
-    started INTEGER NOT NULL,
-    ended INTEGER,
-    is_complete INTEGER NOT NULL DEFAULT 0,
-    snapshot INTEGER,                -- of its start
-    pauses TEXT NOT NULL DEFAULT '[]'
-);
-CREATE TABLE changes (
-    entry INTEGER NOT NULL,
-    path BLOB NOT NULL,
-    old TEXT NOT NULL,
-    new TEXT NOT NULL,
-    is_outside INTEGER NOT NULL,
-    PRIMARY KEY (entry, path)
-) WITHOUT ROWID;
-CREATE TABLE runs (run TEXT PRIMARY KEY, started INTEGER NOT NULL, snapshot INTEGER NOT NULL);
-CREATE TABLE snapshots (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    tree TEXT NOT NULL,
-    taken INTEGER NOT NULL,
-    umask INTEGER NOT NULL,          -- with the owner, what a file with no note has
-    owner TEXT NOT NULL
-);
-CREATE TABLE notes (
-    path BLOB NOT NULL,
-    since INTEGER NOT NULL,          -- the first snapshot that it holds for
-    until INTEGER,                   -- the first that it does not
-    version TEXT NOT NULL,
-    PRIMARY KEY (path, since)
-) WITHOUT ROWID
-"""
 
 
-class Entry(NamedTuple):
+class TurnRecord(NamedTuple):
     """A turn or a restore."""
 
     number: int
@@ -81,66 +41,88 @@ class Entry(NamedTuple):
 
 
 class Records:
-    def __init__(self, root: str, database: sqlite3.Connection) -> None:
-        self.root, self._database = root, database
+    def __init__(self, checkout: Checkout, database: Database) -> None:
+        self.checkout, self.database = checkout, database
+        self.own = f"checkout = {checkout.id}"
+        """The condition that picks this checkout's rows."""
 
-    def run(self, statement: str, *values: object) -> sqlite3.Cursor:
-        return self._database.execute(statement, values)
-
-    def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        self._database.executemany(statement, rows)
-
-    def entries(self, where: str = "1", *values: object) -> list[Entry]:
-        rows = self.run(f"SELECT * FROM entries WHERE {where} ORDER BY number", *values)
+    def turns(self, where: str = "1", *values: object) -> list[TurnRecord]:
+        columns = ", ".join(TurnRecord._fields)
+        statement = f"SELECT {columns} FROM turns WHERE {self.own} AND ({where}) ORDER BY number"
         return [
-            Entry._make((number, prompt.decode(), *middle, bool(complete), key, json.loads(pauses)))
-            for number, prompt, *middle, complete, key, pauses in rows
+            TurnRecord._make((number, text.decode(), *middle, bool(whole), key, json.loads(pauses)))
+            for number, text, *middle, whole, key, pauses in self.database.run(statement, *values)
         ]
 
-    def entry(self, number: int) -> Entry:
-        if 0 < number < 1 << 63 and (found := self.entries("number = ?", number)):
+    def numbers(self) -> list[int]:
+        """Newest first."""
+        rows = self.database.run(f"SELECT number FROM turns WHERE {self.own} ORDER BY 1 DESC")
+        return [number for (number,) in rows]
+
+    def turn(self, number: int) -> TurnRecord:
+        if 0 < number < 1 << 63 and (found := self.turns("number = ?", number)):
             return found[0]
-        (last,) = self.run("SELECT max(seq) FROM sqlite_sequence WHERE name = 'entries'").fetchone()
-        was_pruned = 0 < number <= (last or 0)
+        was_pruned = 0 < number <= self._last_number()
         raise CltreeError(f"turn {number} was pruned" if was_pruned else f"no turn {number}")
 
     def add(self, prompt: str, run: str, conversation: str = "", process: int = 0) -> int:
-        title = title_of(prompt).encode(errors="replace")
-        cursor = self.run(
-            "INSERT INTO entries (prompt, run, conversation, process, started)"
-            " VALUES (?, ?, ?, ?, ?)",
-            *(title, run, conversation, process, time.time_ns()),
+        number, checkout = self._last_number() + 1, self.checkout.id
+        self.database.run("INSERT OR IGNORE INTO checkouts (id) VALUES (?)", checkout)
+        self.database.run("UPDATE checkouts SET last_turn = ? WHERE id = ?", number, checkout)
+        self.database.run(
+            "INSERT INTO turns (checkout, number, prompt, run, conversation, process, started)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(checkout, number, _title_of(prompt), run, conversation, process, time.time_ns()),
         )
-        return cursor.lastrowid or 0
+        return number
 
     def update(self, number: int, **columns: object) -> None:
         assignments = ", ".join(f"{name} = ?" for name in columns)
-        self.run(f"UPDATE entries SET {assignments} WHERE number = ?", *columns.values(), number)
+        statement = f"UPDATE turns SET {assignments} WHERE {self.own} AND number = ?"
+        self.database.run(statement, *columns.values(), number)
+
+    def start_of_run(self, run: str) -> int | None:
+        """The key of its snapshot."""
+        statement = f"SELECT snapshot FROM runs WHERE {self.own} AND run = ?"
+        return next((key for (key,) in self.database.run(statement, run)), None)
+
+    def start_run(self, run: str, snapshot: int) -> None:
+        statement = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)"
+        self.database.run(statement, self.checkout.id, run, time.time_ns(), snapshot)
 
     def changes(self, number: int) -> list[Change]:
         """With plain folders, and with storage that was lost."""
-        rows = self.run("SELECT * FROM changes WHERE entry = ? ORDER BY path", number)
+        statement = f"SELECT path, old, new, author FROM changes WHERE {self.own} AND turn = ?"
         return [
-            Change(os.fsdecode(path), unpack(old), unpack(new), bool(is_outside))
-            for _, path, old, new, is_outside in rows
+            Change(os.fsdecode(path), unpack(old), unpack(new), author == "outside")
+            for path, old, new, author in self.database.run(f"{statement} ORDER BY path", number)
         ]
 
     def files(self, number: int) -> list[Change]:
         """The changes that are shown."""
-        changes = self.changes(number)
-        return [each for each in without_storage(self.root, changes) if not each.is_plain_folder]
+        changes = without_storage(self.checkout.root, self.changes(number))
+        return [change for change in changes if not change.is_plain_folder]
 
     def close(self, number: int, changes: Iterable[Change]) -> None:
-        self.run("DELETE FROM changes WHERE entry = ?", number)
-        rows = ((number, os.fsencode(path), pack(a), pack(b), flag) for path, a, b, flag in changes)
-        self.run_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
+        self.database.run(f"DELETE FROM changes WHERE {self.own} AND turn = ?", number)
+        self.database.run_each(
+            f"INSERT INTO changes VALUES ({self.checkout.id}, {number}, ?, ?, ?, ?, NULL)",
+            (
+                (os.fsencode(path), pack(old), pack(new), "outside" if is_outside else "claude")
+                for path, old, new, is_outside in changes
+            ),
+        )
         self.update(number, ended=time.time_ns())
 
+    def _last_number(self) -> int:
+        rows = self.database.run("SELECT last_turn FROM checkouts WHERE id = ?", self.checkout.id)
+        return next((number for (number,) in rows), 0)
 
-def title_of(prompt: str) -> str:
-    """What is stored of a prompt. It is masked before it is cut, as half a token would pass."""
-    line = prompt.strip().partition("\n")[0].rstrip()
-    return mask_tokens(line[: 50 * _TITLE_CHARACTERS])[:_TITLE_CHARACTERS]
+
+@contextmanager
+def open_records(checkout: Checkout, *, writes: bool = False) -> Iterator[Records]:
+    with checkout.database(writes=writes) as database:
+        yield Records(checkout, database)
 
 
 def pack(version: Version) -> str:
@@ -153,30 +135,7 @@ def unpack(text: str) -> Version:
     return Version(**json.loads(text))
 
 
-@contextmanager
-def open_records(root: str, *, writes: bool = False) -> Iterator[Records]:
-    """One transaction. Reading a project that has no records creates nothing."""
-    is_stored = writes or is_known_project(root)
-    path = os.path.join(project_dir(root), _FILE) if is_stored else ""
-    if not (writes or os.path.exists(path)):
-        path = ":memory:"
-    try:
-        with closing(sqlite3.connect(path, timeout=3, isolation_level=None)) as database:
-            records = Records(root, database)
-            is_current = _version(records) >= FORMAT_VERSION
-            records.run("BEGIN IMMEDIATE" if writes or not is_current else "BEGIN")
-            if (version := _version(records)) > FORMAT_VERSION:
-                raise CltreeError(f"{path} has format {version}, and needs a newer cltree")
-            if version < FORMAT_VERSION:
-                from cltree.turns.migration import upgrade
-
-                upgrade(records, version, _SCHEMA.split(";"))
-                records.run(f"PRAGMA user_version = {FORMAT_VERSION}")
-            yield records
-            database.commit()
-    except sqlite3.Error as error:
-        raise CltreeError(f"cannot use the list of turns {path}: {error}") from None
-
-
-def _version(records: Records) -> int:
-    return int(records.run("PRAGMA user_version").fetchone()[0])
+def _title_of(prompt: str) -> bytes:
+    """What is stored of a prompt. It is masked before it is cut, as half a token would pass."""
+    line = prompt.strip().partition("\n")[0].rstrip()[: 50 * _TITLE_CHARACTERS]
+    return mask_tokens(line)[:_TITLE_CHARACTERS].encode(errors="replace")

@@ -9,21 +9,23 @@ from contextlib import suppress
 
 from cltree.core.errors import CltreeError
 from cltree.turns.disk import Disk
+from cltree.turns.index import locked
 from cltree.turns.model import ABSENT, Change
 from cltree.turns.plan import Plan
 from cltree.turns.records import open_records
-from cltree.turns.store import Store
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.object_store import ObjectStore
 
 _LOCK_TIMEOUT_SECONDS = 30
 
 
-def restore(root: str, plan: Plan) -> int:
+def restore(checkout: Checkout, plan: Plan) -> int:
     if not plan.steps:
         raise CltreeError(f"nothing to restore from turn {plan.number}")
-    store, work = Store(root), _Work(root, plan)
-    with store.locked(_LOCK_TIMEOUT_SECONDS):
+    store, work = checkout.repository.store, _Work(checkout.root, plan)
+    with locked(checkout, _LOCK_TIMEOUT_SECONDS):
         work.prepare(store)
-        with open_records(root, writes=True) as records:
+        with open_records(checkout, writes=True) as records:
             undo = records.add(f"restore of turn {plan.number}", os.environ.get("CLTREE_RUN", ""))
             records.close(undo, plan.steps)
         try:
@@ -32,7 +34,7 @@ def restore(root: str, plan: Plan) -> int:
             cause = f"{work.path}: {error.strerror}" if isinstance(error, OSError) else error
             advice = f"to undo what was done: cltree turns restore {undo}"
             raise CltreeError(f"the restore stopped ({cause}); {advice}") from None
-        with open_records(root, writes=True) as records:
+        with open_records(checkout, writes=True) as records:
             records.update(undo, is_complete=True)
     return undo
 
@@ -52,7 +54,7 @@ class _Work:
             self._links[inode].append(path)
         self._written: dict[tuple[int, str], str] = {}
 
-    def prepare(self, store: Store) -> None:
+    def prepare(self, store: ObjectStore) -> None:
         for _ in store.read(self._blobs):  # A damaged store must show before anything is changed.
             pass
         leaving = {step.path for step in self._removals}
@@ -64,7 +66,7 @@ class _Work:
             if step.old != ABSENT:
                 store.save_durably(data)
 
-    def carry_out(self, store: Store) -> None:
+    def carry_out(self, store: ObjectStore) -> None:
         for step in self._removals:
             self._read_unchanged(step)
             self._disk.remove(step.path)

@@ -1,4 +1,4 @@
-"""Taking a snapshot. The store's index remembers the last one, so only changes are read."""
+"""Taking a snapshot. The checkout's index remembers the last one, so only changes are read."""
 
 from __future__ import annotations
 
@@ -21,8 +21,9 @@ from cltree.turns.listing import list_folder, names, together, without_shared_st
 from cltree.turns.model import ABSENT, GENERATED, SECRET, STORAGE, Version, why_not_to_save
 from cltree.turns.records import open_records
 from cltree.turns.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
-from cltree.turns.store import Store
 from cltree.turns.vcs import Storage
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.object_store import GitFolder
 
 _MEMORY, _LAST_TREE = "scan.json", "last-tree"
 _GIT_CLOCK_TICK = 2 * 10**9
@@ -50,23 +51,26 @@ class _Memory(NamedTuple):
     ignored_folders: list[str]
 
 
-def take_snapshot(store: Store) -> Snapshot:
-    """The caller holds the store's lock."""
+def take_snapshot(checkout: Checkout, index: GitFolder) -> Snapshot:
+    """The caller holds the checkout's lock."""
     try:
-        return _Scan(store).run()
+        return _Scan(checkout, index).run()
     except GitError as error:  # A file changed while git read it, or a power cut left damage.
         if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
-            store.discard("index")
-        return _Scan(store).run()
+            index.discard("index")
+        return _Scan(checkout, index).run()
 
 
 class _Scan:
-    def __init__(self, store: Store) -> None:
-        self._store, self._started = store, time.time_ns()
-        self._prefix = os.path.join(store.root, "")
+    def __init__(self, checkout: Checkout, index: GitFolder) -> None:
+        self._checkout, self._index, self._started = checkout, index, time.time_ns()
+        self._prefix = os.path.join(self._checkout.root, "")
         self._real_folders = {"": True}
-        self._storage, self._spellings = Storage(store.root), Spellings(store.root)
-        with open_records(store.root) as records:
+        self._storage, self._spellings = (
+            Storage(self._checkout.root),
+            Spellings(self._checkout.root),
+        )
+        with open_records(self._checkout) as records:
             self._earlier = current_notes(records)
         self._last, self._notes = self._recall()
         self._secrets = {
@@ -78,27 +82,27 @@ class _Scan:
         self._renamed: dict[str, os.stat_result] = {}
         """Saved files in folders that have changed, so that their names may be new."""
         settled = self._started - _GIT_CLOCK_TICK
-        self._folders = Folders(store.root, self._notes, self._last.folders, settled)
+        self._folders = Folders(self._checkout.root, self._notes, self._last.folders, settled)
 
     def run(self) -> Snapshot:
-        store, last = self._store, self._last
-        (listing, ignored), touched, index, _ = together(
-            lambda: list_folder(store),
-            lambda: _decoded(names(store.git("diff-files", "-z", "--name-only"))),
-            lambda: store.git("ls-files", "-z"),
+        index, last = self._index, self._last
+        (listing, ignored), touched, indexed, _ = together(
+            lambda: list_folder(index),
+            lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))),
+            lambda: index.git("ls-files", "-z"),
             self._folders.find_changes,
         )
-        listed, held = map(_decoded, without_shared_stretches(listing, index))
+        listed, held = map(_decoded, without_shared_stretches(listing, indexed))
         ignored = _decoded(ignored)
         new = self._with_inner_repositories(listed, ignored, held)
         ignored = set(map(self._spellings.of, ignored))
         self._folders.update(ignored, set(last.ignored_folders), self._storage)
         gone = held - listed
         if missed := self._missed_by_git() - touched:
-            missed &= _decoded(names(index))
+            missed &= _decoded(names(indexed))
         doubtful = new | (touched | missed) - gone
         if self._spellings.is_case_blind:
-            doubtful, gone = self._respell(doubtful, gone, index)
+            doubtful, gone = self._respell(doubtful, gone, indexed)
         wanted = {path for path in doubtful if self._examine(path)}
         for path in gone:
             self._notes.pop(path, None)
@@ -106,20 +110,20 @@ class _Scan:
                 ignored.add(path)
         self._note_arrivals(gone | missed | touched)
         self._notes |= take_inventory(
-            store.root, ignored - self._notes.keys(), self._earlier, self._storage
+            self._checkout.root, ignored - self._notes.keys(), self._earlier, self._storage
         )
         # In this order, a kill at any point leaves the rest for the next scan to find.
         self._update_index("--force-remove", sorted(gone | missed | touched - wanted))
         self._remember(sorted(path for path in ignored if path.endswith("/")))
         self._add(sorted(wanted))
-        tree = self._tree(is_known=bool(index))
-        with open_records(store.root, writes=True) as records:
+        tree = self._tree(is_known=bool(indexed))
+        with open_records(self._checkout, writes=True) as records:
             key = add_snapshot(records, tree, last.umask, last.owner)
         return Snapshot(key, tree, last.umask, last.owner, self._notes)
 
     def _recall(self) -> tuple[_Memory, dict[str, Version]]:
         """With the notes that hold until a path is seen to change."""
-        with suppress(OSError, ValueError, TypeError), open(self._store.path(_MEMORY)) as file:
+        with suppress(OSError, ValueError, TypeError), open(self._index.path(_MEMORY)) as file:
             memory = _Memory(**json.load(file))
             if self._earlier:
                 return memory, {
@@ -127,28 +131,28 @@ class _Scan:
                     for path, note in self._earlier.items()
                     if path in memory.folders or not (note.why_unsaved or path.endswith("/"))
                 }
-        self._store.discard("index")
+        self._index.discard("index")
         os.umask(umask := os.umask(0o077))
         return _Memory(umask, owner_of(os.stat(self._prefix)), 0, {}, {}, []), {}
 
     def _remember(self, ignored_folders: list[str]) -> None:
         if self._notes != self._earlier:
-            with open_records(self._store.root, writes=True) as records:
+            with open_records(self._checkout, writes=True) as records:
                 replace_notes(records, self._earlier, self._notes)
         memory = self._last._replace(
             started=self._started, recent=self._recent, ignored_folders=ignored_folders
         )
-        with open(self._store.path(f"{_MEMORY}.new"), "w") as file:
+        with open(self._index.path(f"{_MEMORY}.new"), "w") as file:
             file.write(json.dumps(memory._asdict()))
-        os.replace(file.name, self._store.path(_MEMORY))
+        os.replace(file.name, self._index.path(_MEMORY))
 
     def _tree(self, *, is_known: bool) -> str:
         """Git would read the whole index only to find that it is as it was."""
-        with suppress(FileNotFoundError), open(self._store.path(_LAST_TREE)) as file:
+        with suppress(FileNotFoundError), open(self._index.path(_LAST_TREE)) as file:
             if is_known and (tree := file.read()).endswith("\n"):
                 return tree.strip()
-        tree = self._store.git("write-tree", settings=_SMALL_WRITES).decode()
-        with open(self._store.path(_LAST_TREE), "w") as file:
+        tree = self._index.git("write-tree", settings=_SMALL_WRITES).decode()
+        with open(self._index.path(_LAST_TREE), "w") as file:
             file.write(tree)
         return tree.strip()
 
@@ -167,7 +171,7 @@ class _Scan:
             if path.startswith(own):
                 listed.discard(path)
             elif os.access(f"{self._prefix}{folder}/.git", os.F_OK) and self._is_real(folder):
-                listing, inner_ignored = list_folder(self._store, os.fsencode(folder))
+                listing, inner_ignored = list_folder(self._index, os.fsencode(folder))
                 inner = {f"{folder}/{name}" for name in _decoded(names(listing))}
                 listed |= inner
                 ignored |= {f"{folder}/{name}" for name in _decoded(inner_ignored)}
@@ -187,11 +191,13 @@ class _Scan:
         return missed
 
     def _respell(
-        self, doubtful: set[str], gone: set[str], index: bytes
+        self, doubtful: set[str], gone: set[str], indexed: bytes
     ) -> tuple[set[str], set[str]]:
         """Git goes on listing a file under the name that it had before its case was changed."""
         if renamed := tuple(map(os.fsencode, self._folders.gone)):
-            doubtful |= _decoded({path for path in names(index) if path.startswith(renamed)}) - gone
+            doubtful |= (
+                _decoded({path for path in names(indexed) if path.startswith(renamed)}) - gone
+            )
         spelled = {self._spellings.of(path) for path in doubtful}
         return spelled, (gone | doubtful) - spelled
 
@@ -210,7 +216,7 @@ class _Scan:
             return False
         if stat.S_ISDIR(status.st_mode):
             return False
-        reason = why_not_to_save(self._store.root, path, status.st_size)
+        reason = why_not_to_save(self._checkout.root, path, status.st_size)
         if (status.st_ino, status.st_mtime_ns) in self._secrets:  # Under a new name.
             reason = SECRET
         if reason := STORAGE if self._storage.holds(path) else reason or _obstacle(whole, status):
@@ -226,8 +232,8 @@ class _Scan:
         return True
 
     def _note_arrivals(self, departed: set[str]) -> None:
-        store, since, earlier = self._store, self._last.started, self._earlier
-        for path in arrivals(store, self._renamed, since=since, earlier=earlier, departed=departed):
+        index, since, earlier = self._index, self._last.started, self._earlier
+        for path in arrivals(index, self._renamed, since=since, earlier=earlier, departed=departed):
             status = self._renamed[path]
             note = attributes_of(self._prefix + path, status)
             self._notes[path] = note._replace(
@@ -258,9 +264,9 @@ class _Scan:
         self, action: str, paths: list[str], settings: dict[str, str] | None = None
     ) -> None:
         if paths:
-            self._store.discard(_LAST_TREE)
+            self._index.discard(_LAST_TREE)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
-            self._store.git(*arguments, stdin=join_paths(paths), settings=settings or _SMALL_WRITES)
+            self._index.git(*arguments, stdin=join_paths(paths), settings=settings or _SMALL_WRITES)
 
 
 def _decoded(paths: set[bytes]) -> set[str]:

@@ -7,7 +7,6 @@ each saved file that is unusual. A note is stored once, with the snapshots that 
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from cltree.core.git import split_paths
 from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, GENERATED, UNLISTED, Version, folders_of
 from cltree.turns.records import Records, pack, unpack
-from cltree.turns.store import Store
+from cltree.workspace.object_store import ObjectStore
 
 _NEXT = "(SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'snapshots')"
 
@@ -40,13 +39,13 @@ class Snapshot(NamedTuple):
                 return Version(why_unsaved=reason)
         return ABSENT
 
-    def look_up(self, store: Store, path: str) -> Version:
+    def look_up(self, store: ObjectStore, path: str) -> Version:
         fields = store.git("ls-tree", "-z", self.tree, "--", path).split(None, 3)
         if fields and fields[1] == b"blob":
             return self.version(path, int(fields[0], 8), fields[2].decode())
         return self.version(path)
 
-    def files(self, store: Store) -> Iterator[tuple[str, int, str]]:
+    def files(self, store: ObjectStore) -> Iterator[tuple[str, int, str]]:
         """Each saved file, with git's mode and its blob."""
         for line in split_paths(store.git("ls-tree", "-r", "-z", self.tree)):
             details, _, path = line.partition("\t")
@@ -54,14 +53,15 @@ class Snapshot(NamedTuple):
 
 
 def load_snapshot(records: Records, key: int) -> Snapshot:
-    row = records.run("SELECT tree, umask, owner FROM snapshots WHERE id = ?", key).fetchone()
+    statement = "SELECT tree, umask, owner FROM snapshots WHERE id = ?"
+    row = records.database.run(statement, key).fetchone()
     notes = _notes(records, "since <= ?1 AND coalesce(until > ?1, 1)", key)
     return Snapshot(key, row[0], row[1], row[2], notes)
 
 
 def add_snapshot(records: Records, tree: str, umask: int, owner: str) -> int:
     statement = "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)"
-    return records.run(statement, tree, time.time_ns(), umask, owner).lastrowid or 0
+    return records.database.run(statement, records.checkout.id, tree, umask, owner).lastrowid or 0
 
 
 def current_notes(records: Records) -> dict[str, Version]:
@@ -72,10 +72,13 @@ def replace_notes(records: Records, old: Mapping[str, Version], new: Mapping[str
     """They hold from the next snapshot on."""
     ended = [(os.fsencode(path),) for path, note in old.items() if new.get(path) != note]
     begun = [(os.fsencode(path), pack(note)) for path, note in new.items() if old.get(path) != note]
-    records.run_each(f"UPDATE notes SET until = {_NEXT} WHERE path = ? AND until IS NULL", ended)
-    records.run_each(f"INSERT OR REPLACE INTO notes VALUES (?, {_NEXT}, NULL, ?)", begun)
+    ending = f"UPDATE notes SET until = {_NEXT} WHERE {records.own} AND path = ? AND until IS NULL"
+    records.database.run_each(ending, ended)
+    beginning = f"REPLACE INTO notes VALUES ({records.checkout.id}, ?, {_NEXT}, NULL, ?)"
+    records.database.run_each(beginning, begun)
 
 
 def _notes(records: Records, where: str, *values: object) -> dict[str, Version]:
-    rows = records.run(f"SELECT path, version FROM notes WHERE {where}", *values)
+    statement = f"SELECT path, version FROM notes WHERE {records.own} AND {where}"
+    rows = records.database.run(statement, *values)
     return {os.fsdecode(path): unpack(text) for path, text in rows}

@@ -1,8 +1,8 @@
 import os
 
-from cltree.commands.arguments import find_project
 from cltree.core.git import run_git
 from cltree.core.state import project_dir, state_dir
+from cltree.workspace.locate import find_project
 
 
 def test_each_way_to_find_the_project_beats_the_one_before(tmp_path, monkeypatch):

@@ -68,7 +68,8 @@ def test_log_is_bounded_and_keeps_the_newest_entries():
 
 def test_modules_for_hooks_import_only_what_python_has_loaded():
     code = (
-        "import os, sys, time; before = set(sys.modules); import cltree.core.state, cltree.core.wording;"
+        "import os, sys, time; before = set(sys.modules);"
+        "import cltree.core.state, cltree.core.wording;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
     output = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=CHECKOUT, text=True)

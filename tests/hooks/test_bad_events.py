@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from cltree.claude.ledger.database import open_ledger
+from cltree.workspace.checkout import Checkout
 from tests.hooks.events import logged
 
 
 @pytest.fixture
 def ledger_path(agent, root):
     agent.read("a.txt")
-    return Path(open_ledger(root).path)
+    return Path(Checkout(root).database(writes=True).path)
 
 
 @pytest.mark.parametrize(

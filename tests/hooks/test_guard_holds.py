@@ -11,10 +11,10 @@ import sys
 import pytest
 
 from cltree.claude.guard.policy import Policy
-from cltree.claude.ledger.database import open_ledger
 from cltree.core.git import run_git
 from cltree.hooks.plugin import plugin_folder
 from cltree.hub.place import locate
+from cltree.workspace.checkout import Checkout
 from tests.e2e.app import CLTREE
 from tests.hooks.events import Agent
 
@@ -149,7 +149,7 @@ def test_a_full_disk_asks_only_where_reads_matter(agent):
 def test_a_locked_ledger_asks(agent, root):
     agent.read("b.txt")
     brief = "from cltree.claude import ledger; ledger.LOCK_TIMEOUT_SECONDS = 0"
-    with contextlib.closing(sqlite3.connect(open_ledger(root).path)) as holder:
+    with contextlib.closing(sqlite3.connect(Checkout(root).database(writes=True).path)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         answer = patched_hook(agent, brief, call(agent, "a.txt", "Write"))
     assert decision(answer) == "ask" and "locked" in answer["permissionDecisionReason"]

@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from cltree.claude.ledger.database import KEPT_DAYS, open_ledger
+from cltree.claude.ledger.activity import KEPT_DAYS
+from cltree.workspace.checkout import Checkout
 from tests.e2e.app import CLTREE
 from tests.hooks.events import Agent, change_under_the_old_mtime, logged
 
@@ -109,7 +110,7 @@ def test_only_a_resume_keeps_what_was_read(agent, source):
 def test_a_conversation_is_pruned_after_the_stated_time(agent, root):
     for name, days in (("old", KEPT_DAYS + 1), ("recent", KEPT_DAYS - 1)):
         Agent(root, name).read("a.txt")
-        with open_ledger(root) as ledger:
+        with Checkout(root).database(writes=True) as ledger:
             seen = time.time_ns() - days * 86_400 * 10**9
             ledger.run("UPDATE conversations SET seen = ? WHERE id = ?", seen, name)
     agent.send("SessionStart", source="startup")

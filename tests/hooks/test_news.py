@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from cltree.claude.ledger.database import open_ledger
 from cltree.claude.ledger.reads import Reads
+from cltree.workspace.checkout import Checkout
 from tests.hooks.events import Agent, change_under_the_old_mtime
 
 
@@ -44,7 +44,7 @@ def test_a_name_cannot_add_lines_to_the_notice(agent, root):
 
 def test_what_does_not_fit_the_cap_is_told_at_the_next_prompt(agent, root):
     names = [f"{number:03}{'😀' * 40}" for number in range(150)]
-    with open_ledger(root) as ledger:
+    with Checkout(root).database(writes=True) as ledger:
         for name in names:
             (root / name).write_text("old")
             Reads(ledger, "first").note_read(root / name)

@@ -5,11 +5,11 @@ import os
 import stat
 import subprocess
 
-from cltree.claude.ledger.database import open_ledger
 from cltree.claude.ledger.tool_runs import ToolRuns
 from cltree.turns.history import History
 from cltree.turns.recorder import record
 from cltree.turns.records import open_records
+from cltree.workspace.checkout import Checkout
 from tests.e2e.app import CLTREE
 
 
@@ -30,7 +30,8 @@ def contents(root):
 
 class Project:
     def __init__(self, root):
-        self.root, self.history = root, History(root)
+        self.root, self.checkout = root, Checkout(root)
+        self.history = History(self.checkout)
 
     def write(self, files):
         for name, text in files.items():
@@ -46,15 +47,15 @@ class Project:
     @contextlib.contextmanager
     def turn(self):
         """All that happens in it happens during one Bash call."""
-        with open_records(str(self.root), writes=True) as records:
+        with open_records(self.checkout, writes=True) as records:
             number = records.add("a prompt", "run", "talk", os.getpid())
-        record(str(self.root), opening=number)
-        with open_ledger(self.root) as ledger:
+        record(self.checkout, opening=number)
+        with self.checkout.database(writes=True) as ledger:
             ToolRuns(ledger, "talk", "").start(str(number), "Bash", None, None)
         yield number
-        with open_ledger(self.root) as ledger:
+        with self.checkout.database(writes=True) as ledger:
             ToolRuns(ledger, "talk", "").end(str(number))
-        record(str(self.root), closing=[number])
+        record(self.checkout, closing=[number])
 
     def run_turn(self, script):
         with self.turn() as number:

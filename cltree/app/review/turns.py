@@ -16,6 +16,7 @@ from cltree.claude.launch import Launch
 from cltree.core import state
 from cltree.core.errors import CltreeError
 from cltree.core.wording import counted
+from cltree.workspace.checkout import Checkout
 from cltree_widgets.list_sheet import Entry, Line, ListSheet
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class TurnsController:
         # Not needed for the first paint.
         from cltree.turns.history import History
 
-        return History(self._root)
+        return History(Checkout(self._root))
 
     @property
     def chosen(self) -> Turn | None:
@@ -122,8 +123,8 @@ class TurnsController:
             self._desk.notify("No finished turn changed that")
 
     def _say_if_off(self) -> None:
-        if self._history.why_off:
-            self._desk.notify(self._history.why_off, warning=True)
+        if Checkout(self._root).why_turns_are_off:
+            self._desk.notify(Checkout(self._root).why_turns_are_off, warning=True)
 
     def _read(self, read: Callable[[], Found]) -> Found | None:
         try:
@@ -148,7 +149,7 @@ class TurnsController:
             return [[(str(error), "red")], []]
 
     def _open(self) -> None:
-        self._desk.notify(self._history.why_off)
+        self._desk.notify(Checkout(self._root).why_turns_are_off)
         if self._list(self.chosen.number if self.chosen else None):
             self._desk.enter(self._mode)
         elif not self._desk.notice:

@@ -17,6 +17,7 @@ from cltree.claude.launch import Launch
 from cltree.claude.ledger.notifier import notifier_path
 from cltree.core import state
 from cltree.core.errors import CltreeError
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.model import ancestors
 
 if TYPE_CHECKING:
@@ -60,7 +61,8 @@ class AttentionController:
         if self._launch.has_hooks:
             loop.call_later(HOOK_TIMEOUT_SECONDS, self._check_for_hooks)
         try:
-            path = notifier_path(self._root, self._launch.run_id)
+            path = notifier_path(self._launch.run_id)
+            state.make_private(os.path.dirname(path))
             os.mkfifo(path, 0o600)
             self._notifier = path, os.open(path, os.O_RDWR | os.O_NONBLOCK)
         except (CltreeError, OSError) as error:
@@ -104,7 +106,7 @@ class AttentionController:
         # Not needed for the first paint.
         from cltree.claude.ledger.read_state import ReadStateReader
 
-        self._reader = self._reader or ReadStateReader(self._root, self._launch.run_id)
+        self._reader = self._reader or ReadStateReader(Checkout(self._root), self._launch.run_id)
         self._is_due.set()
 
     async def _follow(self) -> None:

@@ -10,13 +10,15 @@ from collections.abc import Callable
 from cltree.claude.guard.checks import Refusal, Target, inspect
 from cltree.claude.guard.editing import Document, read_file
 from cltree.claude.guard.policy import Policy
-from cltree.claude.ledger.database import Ledger, open_ledger
 from cltree.claude.ledger.fingerprints import LARGEST_HASHED
 from cltree.claude.ledger.reads import Reads
-from cltree.commands.arguments import Parser, find_project
+from cltree.commands.arguments import Parser
 from cltree.core.atomic_write import write_atomically
+from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.locate import find_project
 
 JSON_VERSION = 1
 SIZE_LIMIT_BYTES = 100_000_000
@@ -38,14 +40,14 @@ def file_parser(command: str, description: str) -> Parser:
 
 class GuardedFile:
     def __init__(self, flags: argparse.Namespace) -> None:
-        self.root = str(find_project(flags.path))
+        self.checkout = Checkout(find_project(flags.path))
         self.path = os.path.join(os.getcwd(), flags.file)  # abspath would misread "link/..".
         self._agent = printable(flags.agent)
         if os.path.basename(self.path) in ("", os.curdir, os.pardir):
             raise CltreeError(f"{self.path} names a folder, not a file")
 
     def note_read(self, data: bytes) -> None:
-        with open_ledger(self.root) as ledger:
+        with self.checkout.database(writes=True) as ledger:
             # The ledger knows a large file by its stat, so would miss a change during the read.
             if len(data) > LARGEST_HASHED and read_file(self.path, SIZE_LIMIT_BYTES) != data:
                 raise CltreeError(f"{self.path} changed while it was read; read it again")
@@ -56,9 +58,9 @@ class GuardedFile:
         is_written = False
         try:
             # One transaction, so that of two agents with the same read only the first writes.
-            with open_ledger(self.root) as ledger:
+            with self.checkout.database(writes=True) as ledger:
                 memory = self._memory(ledger)
-                target, old = inspect(self.root, self.path, protected_by), None
+                target, old = inspect(self.checkout.root, self.path, protected_by), None
                 if target.kind == "file" and protected_by is None:
                     old = Document(read_file(self.path, SIZE_LIMIT_BYTES))
                     target.text, target.knowledge = old.text, memory.knowledge(self.path)
@@ -76,14 +78,14 @@ class GuardedFile:
 
     def _protecting_pattern(self) -> str | None:
         """A command has nobody to ask, so it stops where the hook would ask."""
-        protection = Policy(self.root).protection(self.path)
+        protection = Policy(self.checkout.root).protection(self.path)
         if protection.doubts and not protection.pattern:
             raise CltreeError(f"{protection.doubts[0]}; leave this change to the user")
         for warning in protection.warnings[:1]:
             _complain(warning)
         return protection.pattern
 
-    def _memory(self, ledger: Ledger) -> Reads:
+    def _memory(self, ledger: Database) -> Reads:
         return Reads(ledger, _CONVERSATION, self._agent)
 
 

@@ -7,8 +7,7 @@ import time
 
 from cltree.claude.guard.links import LinkSearch, SearchTimeoutError, shared_inode, spellings
 from cltree.core.errors import CltreeError
-from cltree.core.state import state_dir
-from cltree.settings.file import broken, read_table, read_text, settings_path
+from cltree.settings.file import broken, read_table, settings_path
 from cltree.settings.guard import (
     DEFAULT_MODE,
     check_guard_table,
@@ -17,6 +16,7 @@ from cltree.settings.guard import (
     sort_patterns,
 )
 from cltree.settings.project import check_project_table, project_settings_path
+from cltree.workspace.hubs import hub_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -209,18 +209,10 @@ def _is_settings_file(names: list[str], settings_files: list[str]) -> bool:
 
 
 def _outside_hub(path: str, found: Protection) -> str | None:
-    """For a path in a hub, the same path in the user's own checkout. See `hub.place`."""
-    if "/clone/" not in path:
-        return None
-    hubs = os.path.realpath(os.path.join(state_dir(), "hubs"))
-    parts = path.removeprefix(f"{hubs}/").split("/")
-    if not path.startswith(f"{hubs}/") or len(parts) < 4 or parts[2] != "clone":
-        return None
-    import json
-
-    source = os.path.join(hubs, *parts[:2], "source.json")
+    """For a path in a hub, the same path in the user's own checkout."""
     try:
-        return os.path.join(json.loads(read_text(source))["top"], *parts[4:])
-    except (OSError, ValueError, LookupError, TypeError):
-        found.doubts.append(f"the project of this hub is unknown, as {source} cannot be read")
+        hub = hub_around(path)
+    except CltreeError as error:
+        found.doubts.append(str(error))
         return None
+    return os.path.normpath(os.path.join(hub.top, hub.inside)) if hub else None

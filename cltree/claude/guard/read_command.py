@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> int:
     flags = build_parser().parse_args(arguments)
 
     def read(file: GuardedFile) -> Refusal | None:
-        if refusal := check_exists(inspect(file.root, file.path, None)):
+        if refusal := check_exists(inspect(file.checkout.root, file.path, None)):
             return refusal
         data = read_file(file.path, SIZE_LIMIT_BYTES)
         document = Document(data)

@@ -1,24 +1,23 @@
-"""A FIFO by which a hook tells the app that the ledger has changed, so the app need not poll."""
+"""A FIFO by which a hook tells the app that the state has changed, so the app need not poll."""
 
 import os
 
 from cltree.claude import job
-from cltree.core.state import project_dir
+from cltree.core.state import state_dir
 
 
-def notifier_path(root: str | os.PathLike[str], run: str) -> str:
-    return os.path.join(project_dir(root), f"run-{run}.fifo")
+def notifier_path(run: str) -> str:
+    return os.path.join(state_dir(), "runs", f"{run}.fifo")
 
 
-def ring(root: str, run: str) -> None:
-    """Any of the project's apps may be showing a background conversation, so it tells them all."""
+def notify(run: str) -> None:
+    """Any app may be showing a background conversation, so that one tells them all."""
     try:
         if run.isalnum():
-            _write(notifier_path(root, run))
+            _write(notifier_path(run))
         elif job.is_job(run):
-            for entry in os.scandir(project_dir(root)):
-                if entry.name.endswith(".fifo"):
-                    _write(entry.path)
+            for entry in os.scandir(os.path.dirname(notifier_path(run))):
+                _write(entry.path)
     except OSError:  # The hook must still give its answer.
         pass
 
@@ -30,5 +29,5 @@ def _write(path: str) -> None:
             os.write(descriptor, b".")
         finally:
             os.close(descriptor)
-    except OSError:  # The app has gone, or has yet to hear the last ring.
+    except OSError:  # The app has gone, or has yet to read the last byte.
         pass

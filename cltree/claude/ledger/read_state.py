@@ -8,8 +8,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.claude.ledger.database import Ledger, open_ledger
 from cltree.claude.ledger.fingerprints import GONE, fingerprint, stamp_of
+from cltree.core.database import Database
+from cltree.workspace.checkout import Checkout
 
 FOR_EVER = 1 << 62
 
@@ -53,7 +54,7 @@ def relative(root: Path, key: bytes) -> str:
     return os.fsdecode(key).removeprefix(os.path.join(root, ""))
 
 
-def tool_spans(ledger: Ledger, root: Path, where: str, *values: str, open_until: int) -> Spans:
+def tool_spans(ledger: Database, root: Path, where: str, *values: str, open_until: int) -> Spans:
     rows = ledger.run(f"SELECT path, started, ended FROM tools WHERE {where}", *values)
     return Spans(
         (path and relative(root, path), started, ended or open_until)
@@ -62,26 +63,26 @@ def tool_spans(ledger: Ledger, root: Path, where: str, *values: str, open_until:
 
 
 class ReadStateReader:
-    def __init__(self, root: Path, run: str) -> None:
-        self._root, self._run = root, run
+    def __init__(self, checkout: Checkout, run: str) -> None:
+        self._checkout, self._run = checkout, run
         self.attached_run = run
         """That of the background conversation in the pane, if there is one."""
         self._digests: dict[bytes, tuple[int, str]] = {}
 
     def folder(self) -> Path | None:
         """Where Claude's Bash tool is, if a hook has said."""
-        with open_ledger(self._root, writes=False) as ledger:
+        with self._checkout.database() as ledger:
             folder = self._conversation(ledger)[1]
         return Path(os.fsdecode(folder)) if folder else None
 
     def read(self, *, is_working: bool) -> ReadState:
-        root = self._root
-        with open_ledger(root, writes=False) as ledger:
+        root = self._checkout.path
+        with self._checkout.database() as ledger:
             conversation, folder, file, refusal = self._conversation(ledger)
             if conversation is None:
                 return ReadState()
             rows = ledger.run(
-                "SELECT agent, path, stamp, digest, aware_digest, read_digest, read_at FROM files"
+                "SELECT agent, path, stamp, digest, aware_digest, read_digest, read_at FROM reads"
                 " WHERE conversation = ? AND read_digest IS NOT NULL ORDER BY read_at",
                 conversation,
             ).fetchall()
@@ -105,7 +106,7 @@ class ReadStateReader:
             True, read, stale, spans, place, relative(root, file) if file else None, refusal or ""
         )
 
-    def _conversation(self, ledger: Ledger) -> tuple[str | None, bytes, bytes | None, str | None]:
+    def _conversation(self, ledger: Database) -> tuple[str | None, bytes, bytes | None, str | None]:
         row = ledger.run(
             "SELECT id, folder, file, refusal FROM conversations"
             " WHERE run IN (?, ?) ORDER BY seen DESC",

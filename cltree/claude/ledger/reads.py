@@ -3,7 +3,7 @@
 import os
 import time
 
-from cltree.claude.ledger.database import Ledger
+from cltree.claude.ledger.activity import note_activity
 from cltree.claude.ledger.fingerprints import (
     GONE,
     LARGE,
@@ -15,6 +15,7 @@ from cltree.claude.ledger.fingerprints import (
     stamp_of,
     text_digest_of,
 )
+from cltree.core.database import Database
 from cltree.core.state import log
 from cltree.core.wording import printable
 
@@ -33,7 +34,7 @@ def ledger_key(path: str | os.PathLike[str]) -> bytes:
 
 
 class Reads:
-    def __init__(self, ledger: Ledger, conversation: str, agent: str = "") -> None:
+    def __init__(self, ledger: Database, conversation: str, agent: str = "") -> None:
         self._ledger = ledger
         self._owner = (conversation, agent)
 
@@ -60,9 +61,9 @@ class Reads:
         if data is not None and seen.data is not None and data != seen.data:
             seen.digest, seen.data, seen.stamp = digest_of(data), data, NO_STAMP
         values = (seen.stamp, *[seen.digest] * 3, text_digest_of(seen.data), seen.modified_at)
-        self._ledger.note_activity(self._owner[0])
+        note_activity(self._ledger, self._owner[0])
         self._ledger.run(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO reads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             *(*self._owner, key, *values, time.time_ns()),
         )
 
@@ -97,28 +98,34 @@ class Reads:
         else:
             self.note_read(path)
 
+    def forget(self) -> None:
+        """A subagent forgets its own, and the main agent those of the whole conversation."""
+        self._ledger.run(
+            "DELETE FROM reads WHERE conversation = ? AND ? IN ('', agent)", *self._owner
+        )
+
     def news(self) -> list[tuple[str, bool]]:
         """The files with changes that the agent is unaware of, each with whether it is gone."""
         rows = self._ledger.run(
-            "SELECT path, digest FROM files"
+            "SELECT path, digest FROM reads"
             " WHERE conversation = ? AND agent = ? AND digest != aware_digest",
             *self._owner,
         )
         return [(os.fsdecode(path), digest == GONE) for path, digest in rows]
 
     def note_told(self, path: str) -> None:
-        statement = f"UPDATE files SET aware_digest = digest WHERE {_ROW}"
+        statement = f"UPDATE reads SET aware_digest = digest WHERE {_ROW}"
         self._ledger.run(statement, *self._owner, os.fsencode(path))
 
     def _follow_unread(self, key: bytes, now: Fingerprint) -> None:
         self._ledger.run(
-            "INSERT OR IGNORE INTO files (conversation, agent, path, stamp, digest, aware_digest)"
+            "INSERT OR IGNORE INTO reads (conversation, agent, path, stamp, digest, aware_digest)"
             " VALUES (?, ?, ?, ?, ?, ?)",
             *(*self._owner, key, now.stamp, now.digest, now.digest),
         )
 
     def _columns(self, names: str, key: bytes) -> "tuple[Any, ...] | None":
-        cursor = self._ledger.run(f"SELECT {names} FROM files WHERE {_ROW}", *self._owner, key)
+        cursor = self._ledger.run(f"SELECT {names} FROM reads WHERE {_ROW}", *self._owner, key)
         row: tuple[Any, ...] | None = cursor.fetchone()
         return row
 
@@ -134,10 +141,10 @@ def _has_just_left(seen: Fingerprint, shown: str) -> bool:
 
 
 def look_for_changes(
-    ledger: Ledger, conversation: str, *, own_since: int | None, path: str | None = None
+    ledger: Database, conversation: str, *, own_since: int | None, path: str | None = None
 ) -> None:
     """Compare the disk with the ledger. What changed since ``own_since`` is Claude's own doing."""
-    query = "SELECT agent, path, stamp FROM files WHERE conversation = ?"
+    query = "SELECT agent, path, stamp FROM reads WHERE conversation = ?"
     if path is None:
         rows = ledger.run(query, conversation).fetchall()
     else:
@@ -146,15 +153,15 @@ def look_for_changes(
         if stamp_of(key) != stamp:
             now, row = fingerprint(key), (conversation, agent, key)
             is_own = own_since is not None and (now.digest == GONE or now.changed_at >= own_since)
-            had_none = f"SELECT digest = aware_digest FROM files WHERE {_ROW}"
+            had_none = f"SELECT digest = aware_digest FROM reads WHERE {_ROW}"
             _update(ledger, row, now, is_aware=is_own and ledger.run(had_none, *row).fetchone()[0])
 
 
 def _update(
-    ledger: Ledger, row: tuple[str, str, bytes], now: Fingerprint, *, is_aware: bool
+    ledger: Database, row: tuple[str, str, bytes], now: Fingerprint, *, is_aware: bool
 ) -> None:
     ledger.run(
-        "UPDATE files SET stamp = ?, digest = ?, aware_digest = coalesce(?, aware_digest)"
+        "UPDATE reads SET stamp = ?, digest = ?, aware_digest = coalesce(?, aware_digest)"
         f" WHERE {_ROW}",
         *(now.stamp, now.digest, now.digest if is_aware else None, *row),
     )

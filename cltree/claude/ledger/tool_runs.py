@@ -3,7 +3,7 @@
 import os
 import time
 
-from cltree.claude.ledger.database import Ledger
+from cltree.core.database import Database
 
 SHELL_TOOLS = ("Bash", "PowerShell")
 _HOOK_DELAY = 2 * 10**9
@@ -13,7 +13,7 @@ _CLOCK_TICK = 10**7
 
 
 class ToolRuns:
-    def __init__(self, ledger: Ledger, conversation: str, agent: str) -> None:
+    def __init__(self, ledger: Database, conversation: str, agent: str) -> None:
         self._ledger, self._conversation, self._agent = ledger, conversation, agent
 
     def start(self, call: str, name: str, path: bytes | None, was_fresh: bool | None) -> None:

@@ -6,8 +6,9 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from cltree.commands.arguments import Parser, action_parser, find_project, project_root
+from cltree.commands.arguments import Parser, action_parser, project_root
 from cltree.core.errors import CltreeError
+from cltree.workspace.locate import find_project
 
 ACTIONS = {
     "init": "Choose fragments for this folder and write each agent's files.",

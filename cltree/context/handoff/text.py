@@ -15,6 +15,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
 from cltree.core.wording import printable
 from cltree.turns.history import History
+from cltree.workspace.checkout import Checkout
 
 RECENT_COMMITS = 5
 RECENT_TURNS = 5
@@ -53,7 +54,7 @@ def _recent_commits(root: Path) -> list[str]:
 
 def _recent_turn_files(root: Path) -> list[str]:
     """Newest first. Prompts and ignored files stay out, since a handoff may be committed."""
-    turns = [turn for turn in History(root).turns() if turn.files]
+    turns = [turn for turn in History(Checkout(root)).turns() if turn.files]
     latest: dict[str, str] = {}
     for turn in reversed(turns[-RECENT_TURNS:]):
         for file in turn.files:

@@ -1,20 +1,20 @@
-"""cltree's own git object store for one project. No setting of the user's reaches it."""
+"""cltree's own git object store for one repository. No setting of the user's reaches it."""
 
 from __future__ import annotations
 
-import fcntl
 import os
-import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
-from cltree.core.git import run_git
-from cltree.core.state import make_private, project_dir
+from cltree.core.git import config_variables, run_git
+from cltree.core.lock import Lock
+from cltree.core.state import make_private
 
 LONGEST_JOB_SECONDS = 600
+BUSY = "a snapshot is being taken; try again in a moment"
 _BLOBS_AT_ONCE = 32
 _FILES = {
     # This outranks the project's .gitattributes.
@@ -38,10 +38,11 @@ threads = 1
 }
 
 
-class Store:
-    def __init__(self, root: str) -> None:
-        self.root = root
-        self.folder = os.path.join(project_dir(root), "turns.git")
+class GitFolder:
+    """A git folder of cltree's. Each has its own index, and all of a repository's share objects."""
+
+    def __init__(self, folder: str, objects: str, work_tree: str) -> None:
+        self.folder, self.work_tree, self._objects = folder, work_tree, objects
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
@@ -54,9 +55,10 @@ class Store:
         work_tree: str = "",
         settings: Mapping[str, str] | None = None,
     ) -> bytes:
-        folder = work_tree or self.root
+        folder = work_tree or self.work_tree
         environment = {
             "GIT_DIR": self.folder,
+            "GIT_OBJECT_DIRECTORY": self._objects,
             "GIT_WORK_TREE": folder,
             "GIT_INDEX_FILE": self.path(index),
             "GIT_CONFIG_GLOBAL": os.devnull,
@@ -64,38 +66,34 @@ class Store:
             "GIT_LITERAL_PATHSPECS": "1",
             # Or glibc asks the kernel anew for zlib's buffers at every object.
             "MALLOC_TOP_PAD_": str(16 << 20),
-            "GIT_CONFIG_COUNT": str(len(settings or {})),
+            **config_variables((settings or {}).items(), {}),
         }
-        for place, (name, value) in enumerate((settings or {}).items()):
-            environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
         return run_git(
             folder, *arguments, stdin=stdin, timeout=LONGEST_JOB_SECONDS, environment=environment
         )
 
-    @contextmanager
-    def locked(self, timeout: float = LONGEST_JOB_SECONDS) -> Iterator[None]:
-        """Held to snapshot, restore or prune. The first holder creates the store."""
-        make_private(self.folder)
-        with open(self.path("cltree.lock"), "wb") as lock:
-            deadline = time.monotonic() + timeout
-            while True:
-                with suppress(BlockingIOError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                if time.monotonic() > deadline:
-                    raise CltreeError("a snapshot is being taken; try again in a moment")
-                time.sleep(0.01)
-            if not os.path.exists(self.path("HEAD")):
-                for name in ("objects", "refs"):
-                    make_private(self.path(name))
-                for name, text in _FILES.items():
-                    write_atomically(self.path(name), text.encode())
-            self.discard("index.lock")  # Left by a holder that was killed.
-            yield
+    def locked(self, timeout: float = LONGEST_JOB_SECONDS, *, is_shared: bool = False) -> Lock:
+        """The first to ask creates the folder."""
+        if not os.path.exists(self.path("HEAD")):
+            for folder in (self._objects, self.path("refs")):
+                make_private(folder)
+            for name, text in _FILES.items():
+                write_atomically(self.path(name), text.encode())
+        return Lock(self.path("cltree.lock"), timeout=timeout, busy=BUSY, is_shared=is_shared)
 
     def discard(self, name: str) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self.path(name))
+
+
+class ObjectStore(GitFolder):
+    """Those who add objects share its lock, and pruning holds it alone."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder, os.path.join(folder, "objects"), folder)
+
+    def index_for(self, folder: str, work_tree: str) -> GitFolder:
+        return GitFolder(folder, self._objects, work_tree)
 
     def read(self, blobs: Sequence[str]) -> Iterator[bytes]:
         for start in range(0, len(blobs), _BLOBS_AT_ONCE):

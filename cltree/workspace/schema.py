@@ -1,0 +1,133 @@
+"""A repository's database. Paths are bytes, and times are in nanoseconds.
+
+Version 1 was two files for each folder, which `migration` reads.
+"""
+
+_LEDGER = """
+CREATE TABLE checkouts (
+    id INTEGER PRIMARY KEY,          -- as in the registry
+    last_turn INTEGER NOT NULL DEFAULT 0,
+    view TEXT NOT NULL DEFAULT '{}'  -- open folders, cursor, filters and width
+);
+CREATE TABLE conversations (
+    id TEXT PRIMARY KEY,
+    run TEXT NOT NULL DEFAULT '',    -- of the app that it last ran in
+    seen INTEGER NOT NULL,
+    folder BLOB,                     -- where its Bash tool is
+    file BLOB,                       -- the last that a tool worked on
+    refusal TEXT,                    -- the guard's last, after its time
+    checkout INTEGER,                -- the one that it works in now
+    origin TEXT                      -- the id that it had before a fork
+);
+CREATE TABLE reads (
+    conversation TEXT NOT NULL,
+    agent TEXT NOT NULL,             -- empty for the main one
+    path BLOB NOT NULL,              -- real and absolute, as are the others in the ledger
+    stamp INTEGER NOT NULL,          -- of the disk, when last looked at
+    digest TEXT NOT NULL,            -- likewise
+    aware_digest TEXT NOT NULL,      -- what the agent read, caused or was told of
+    read_digest TEXT,                -- what it holds a copy of
+    read_text_digest TEXT,
+    read_mtime INTEGER,
+    read_at INTEGER,
+    lines TEXT,                      -- those that it was shown, or null for all
+    PRIMARY KEY (conversation, agent, path)
+) WITHOUT ROWID;
+CREATE TABLE tools (
+    conversation TEXT NOT NULL,
+    id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    path BLOB,                       -- null for a tool that may change any file
+    started INTEGER NOT NULL,
+    ended INTEGER,
+    was_fresh INTEGER,
+    file_changed INTEGER,            -- the ctime of the path as the tool began
+    PRIMARY KEY (conversation, id)
+) WITHOUT ROWID;
+CREATE TABLE notices (               -- for the next prompt: an undo, a rejection, a collision
+    conversation TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+"""
+_TURNS = """
+CREATE TABLE turns (
+    checkout INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    prompt BLOB NOT NULL,
+    run TEXT NOT NULL,
+    conversation TEXT NOT NULL,      -- empty for a restore
+    process INTEGER NOT NULL,        -- Claude's
+    started INTEGER NOT NULL,
+    ended INTEGER,
+    is_complete INTEGER NOT NULL DEFAULT 0,
+    snapshot INTEGER,                -- of its start
+    pauses TEXT NOT NULL DEFAULT '[]',
+    details TEXT NOT NULL DEFAULT '{}',  -- later prompts, commits and closing words
+    PRIMARY KEY (checkout, number)
+) WITHOUT ROWID;
+CREATE TABLE steps (
+    checkout INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    call TEXT NOT NULL,              -- the tool_use_id
+    tool TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    status INTEGER,
+    output BLOB,                     -- the end of a check's
+    PRIMARY KEY (checkout, turn, number)
+) WITHOUT ROWID;
+CREATE TABLE changes (
+    checkout INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    path BLOB NOT NULL,              -- from the checkout's root, as are the others below
+    old TEXT NOT NULL,
+    new TEXT NOT NULL,
+    author TEXT NOT NULL,
+    step INTEGER                     -- null between steps
+);
+CREATE INDEX changes_by_turn ON changes (checkout, turn);
+CREATE TABLE runs (
+    checkout INTEGER NOT NULL,
+    run TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    snapshot INTEGER NOT NULL,
+    PRIMARY KEY (checkout, run)
+) WITHOUT ROWID;
+CREATE TABLE snapshots (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    checkout INTEGER NOT NULL,
+    tree TEXT NOT NULL,
+    umask INTEGER NOT NULL,          -- with the owner, what a file with no note has
+    owner TEXT NOT NULL
+);
+CREATE TABLE notes (
+    checkout INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    since INTEGER NOT NULL,          -- the first snapshot that it holds for
+    until INTEGER,                   -- the first that it does not
+    version TEXT NOT NULL,
+    PRIMARY KEY (checkout, path, since)
+) WITHOUT ROWID;
+"""
+_REVIEW = """
+CREATE TABLE baselines (
+    checkout INTEGER NOT NULL,
+    branch BLOB NOT NULL,
+    path BLOB NOT NULL,
+    version TEXT NOT NULL,
+    PRIMARY KEY (checkout, branch, path)
+) WITHOUT ROWID;
+CREATE TABLE remarks (
+    id INTEGER PRIMARY KEY,
+    checkout INTEGER NOT NULL,
+    kind TEXT NOT NULL,              -- a comment, a rejection or an alarm
+    path BLOB NOT NULL,
+    version TEXT NOT NULL,           -- the one that its lines are counted in
+    lines TEXT NOT NULL,
+    text TEXT NOT NULL,
+    closed INTEGER
+);
+CREATE TABLE landings (checkout INTEGER PRIMARY KEY, journal TEXT NOT NULL);
+"""
+MIGRATIONS = {2: _LEDGER + _TURNS + _REVIEW}
