@@ -3,39 +3,17 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from cltree.core.git import GitError, run_git
 from cltree.core.rule_files import IGNORE_FILE, SlowPatternError
+from cltree.core.task import together
 from cltree.workspace.object_store import LONGEST_JOB_SECONDS, GitFolder
 
 _UNIGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard")
 _STRETCH_BYTES, _FURTHEST_BYTES = 1 << 14, 1 << 19
-
-
-def together(*jobs: Callable[[], Any]) -> list[Any]:
-    """The results of jobs that mostly wait for git."""
-    results: list[Any] = [None] * len(jobs)
-
-    def run(place: int) -> None:
-        try:
-            results[place] = jobs[place]()
-        except Exception as error:
-            results[place] = error
-
-    threads = [threading.Thread(target=run, args=(n,), daemon=True) for n in range(len(jobs))]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    for result in results:
-        if isinstance(result, Exception):
-            raise result
-    return results
 
 
 def names(output: bytes) -> set[bytes]:

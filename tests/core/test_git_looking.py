@@ -5,12 +5,12 @@ import shutil
 import subprocess
 
 import pytest
+from cltree.turns.store import Store
 
 from cltree.context.commands.commit import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
 from cltree.turns.listing import list_folder
-from cltree.turns.store import Store
 from cltree.workspace.committed import committed_content
 from cltree.workspace.file_list import list_files
 from cltree.workspace.git_status import examine
