@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.rule_files import ATTRIBUTES_FILE, IGNORE_FILE, RuleFileError, has_rules
+from cltree.core.task import Task
 
 # Hooks inherit these, and they would aim a command at the hook's repository or change its reading.
 _INHERITED = frozenset(
@@ -211,26 +212,24 @@ def _run(
         raise GitError(f"cannot run git: {error.strerror}") from None
     _running.add(process)
     obstacles: list[RuleFileError] = []
+    ended = threading.Event()
 
     def end_if_held_up() -> None:
-        obstacles.extend(
-            _obstacle(folder, rule_files, variables, lambda: process.returncode is None)
-        )
-        if obstacles and process.returncode is None:
-            _end(process)
+        # Looking through every folder first would cost as much as git's own work.
+        if not ended.wait(_STALL_SECONDS):
+            obstacles.extend(_obstacle(folder, rule_files, variables, lambda: not ended.is_set()))
+            if obstacles and process.returncode is None:
+                _end(process)
 
-    # Looking through every folder first would cost as much as git's own work.
-    watchdog = threading.Timer(_STALL_SECONDS, end_if_held_up)
-    watchdog.daemon = True
     with process:
         try:
             if rule_files:
-                watchdog.start()
+                Task(end_if_held_up)
             output, complaint = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise GitError(f"git {command} took more than {timeout:g} s") from None
         finally:
-            watchdog.cancel()
+            ended.set()
             _running.discard(process)
             if process.returncode is None:
                 _end(process)

@@ -29,11 +29,12 @@ class Lock:
         *,
         timeout: float = float("inf"),
         busy: str = "",
+        error: type[LockBusyError] = LockBusyError,
         is_shared: bool = False,
         on_wait: Callable[[], object] | None = None,
     ) -> None:
         self._path, self._timeout, self._on_wait = path, timeout, on_wait
-        self._busy = busy or f"{path} is locked"
+        self._busy = error(busy or f"{path} is locked")
         self._kind = (fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB
 
     def __enter__(self) -> int:
@@ -46,7 +47,7 @@ class Lock:
         try:
             while not self._take():
                 if time.monotonic() >= deadline:
-                    raise LockBusyError(self._busy)
+                    raise self._busy
                 if self._on_wait:
                     self._on_wait()
                     self._on_wait = None

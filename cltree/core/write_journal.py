@@ -5,6 +5,8 @@ Every command imports this, so it stays light.
 
 import os
 
+from cltree.core.errors import CltreeError
+from cltree.core.lock import Lock
 from cltree.core.state import log, make_private, state_dir
 
 FORMAT_VERSION = 1
@@ -12,8 +14,8 @@ _PAGE = 4096  # A kill does not divide a write of one page.
 
 
 def overwrite(path: str, data: bytes) -> None:
-    """Keep the inode, and write all of the data or none. Raises OSError."""
-    with open(_lock(), "rb"), open(path, "r+b", buffering=0) as file:
+    """Keep the inode, and write all of the data or none. Raises OSError or CltreeError."""
+    with _lock(), open(path, "r+b", buffering=0) as file:
         _mend()
         before = file.readall()
         inode = os.fstat(file.fileno()).st_ino
@@ -42,11 +44,11 @@ def mend() -> str | None:
     if not os.path.exists(_journal("old")):
         return None
     try:
-        with open(_lock(), "rb"):
+        with _lock():
             return _mend()
-    except OSError as error:
-        cause = f"{error.strerror}; the old content is in {_journal('old')}"
-        return f"cannot undo an interrupted write: {cause}"
+    except (CltreeError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        return f"cannot undo an interrupted write: {cause}; the old content is in {_journal('old')}"
 
 
 def fill(descriptor: int, data: bytes) -> None:
@@ -119,14 +121,10 @@ def _journal(part: str) -> str:
     return os.path.join(state_dir(), f"write.{part}")
 
 
-def _lock() -> int:
+def _lock() -> Lock:
     """Held for the whole of a write, so whoever gets it knows that a journal's writer is dead."""
-    import fcntl
-
     make_private(state_dir())
-    descriptor = os.open(_journal("lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-    return descriptor
+    return Lock(_journal("lock"))
 
 
 def _save(part: str, data: bytes) -> None:

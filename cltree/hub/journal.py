@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cltree.core.git import hide_credentials
+from cltree.core.task import Task
 from cltree.core.wording import printable
 from cltree.hub.result import now
 from cltree.hub.stored import as_json
@@ -80,13 +81,12 @@ class Journal:
                     shown = self._step
                     tell(f"{shown} ({seconds} s)")
 
-        thread = threading.Thread(target=show, daemon=True)
-        thread.start()
+        task = Task(show)
         try:
             yield
         finally:
             ended.set()
-            thread.join()
+            task.join()
 
     def _append(self, name: str, line: str) -> None:
         if self.folder:

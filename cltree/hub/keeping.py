@@ -9,7 +9,7 @@ from itertools import count
 from cltree.core.errors import CltreeError
 from cltree.hub import clone, files, locks, work
 from cltree.hub.git import Git
-from cltree.hub.journal import Journal, tell
+from cltree.hub.journal import Journal
 from cltree.hub.place import Place
 from cltree.hub.remote import FETCH, LOCAL_TRANSPORT, lend_settings
 from cltree.hub.result import load_result
@@ -21,7 +21,7 @@ _NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f/~^:?*\[\\]|\.\.+|@\{")
 def pull(place: Place) -> dict[str, str]:
     """Make a branch for each line of work that the user lacks. Returns their commits, by name."""
     place.require_hub()
-    with locks.turn(place, tell):
+    with locks.syncing(place):
         if not (marker := clone.read_marker(place.clone)):
             raise CltreeError(f"{place.clone} has lost its repository; run cltree hub sync")
         source, hub = _repositories(place)
@@ -43,7 +43,7 @@ def pull(place: Place) -> dict[str, str]:
 
 def remove(place: Place, *, force: bool) -> None:
     place.require_hub()
-    with locks.turn(place, tell), locks.alone(place):
+    with locks.syncing(place), locks.alone(place):
         load_result(place.result_path)  # A newer format is refused before anything changes.
         marker = clone.read_marker(place.clone)
         if not force:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError, end_running_git, hide_credentials, split_paths
+from cltree.core.task import Task
 from cltree.hub import clone, commits, files, locks, work
 from cltree.hub.clone import Marker
 from cltree.hub.git import Git
-from cltree.hub.journal import Journal, tell
+from cltree.hub.journal import Journal
 from cltree.hub.place import Place, commit_of, locate
 from cltree.hub.policy import SETTINGS_FILE, read_policies
 from cltree.hub.remote import Fetcher, absolute_url, choose_remote, lend_settings
@@ -45,7 +45,7 @@ def sync(root: Path, options: Options) -> tuple[Result, Failure | None]:
         if not commit_of(place.top, place.source_ref):
             raise CltreeError(f"{place.hub_branch} has no commit yet in {place.top}")
         place.prepare()
-        with locks.turn(place, tell) as lock:
+        with locks.syncing(place) as lock:
             load_result(place.result_path)  # A newer format is refused before anything changes.
             clone.read_marker(place.clone)
             if options.snapshot:
@@ -109,19 +109,19 @@ class _Sync:
 
     def _run(self) -> None:
         self.journal.step("reading the project")
-        with ThreadPoolExecutor(1) as pool:
-            left_out = pool.submit(self._uncommitted_in_source)
-            try:
-                self._update()
-            except KeyboardInterrupt:
-                end_running_git()
-                raise
-            finally:
-                with suppress(OSError):
-                    clone.delete(self.place.scratch)
-            with suppress(CltreeError):  # It is only a warning, and the audit log has the cause.
-                if paths := left_out.result():
-                    self.journal.warn(f"uncommitted work stays out of the hub: {some_of(paths)}")
+        left_out = Task(self._uncommitted_in_source)
+        try:
+            self._update()
+        except KeyboardInterrupt:
+            end_running_git()
+            raise
+        finally:
+            with suppress(OSError):
+                clone.delete(self.place.scratch)
+            left_out.join()
+        with suppress(CltreeError):  # It is only a warning, and the audit log has the cause.
+            if paths := left_out.result():
+                self.journal.warn(f"uncommitted work stays out of the hub: {some_of(paths)}")
 
     def _uncommitted_in_source(self) -> list[str]:
         output = self.source.run("status", "--porcelain", "-z", "--no-renames", "-unormal")

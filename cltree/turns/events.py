@@ -3,26 +3,41 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from cltree.claude import job
 from cltree.claude.ledger import notifier
-from cltree.turns.background import claude_process, run_detached
+from cltree.core.worker import run_detached
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.workspace.checkout import Checkout
+from cltree.workspace.object_store import LONGEST_JOB_SECONDS
 
 TIMEOUT_SECONDS = 5.0
 START_TIMEOUT_SECONDS = 0.5
 _REPLACING_SOURCES = ("clear", "resume", "fork")
+_SHELLS = ("sh", "dash", "bash", "zsh", "ash")
 
 
 class TurnEvents:
     def __init__(self, checkout: Checkout, run: str, conversation: str) -> None:
         self._checkout, self._run, self._conversation = checkout, run, conversation
-        self._claude = claude_process()
         self._began = time.monotonic()
+
+    @cached_property
+    def _claude(self) -> int:
+        """The hook's parent, past the shell that runs the plugin's command."""
+        import psutil  # Slow, so a prompt's hook asks only once its snapshot is under way.
+
+        with suppress(psutil.Error):
+            parent = psutil.Process(os.getppid())
+            if parent.name() in _SHELLS:
+                return parent.ppid()
+        return os.getppid()
 
     def handle(self, event: str, prompt: str, source: str) -> None:
         if event == "SessionStart":
@@ -62,11 +77,11 @@ class TurnEvents:
     def _open(self, prompt: str, replacing: Sequence[int] = ()) -> None:
         with open_records(self._checkout, writes=True) as records:
             closing = [*replacing, *self._still_open(records)]
-            number = records.add(prompt, self._run, self._conversation, self._claude)
+            number = records.add(prompt, self._run, self._conversation, os.getppid())
         deadline = self._began + TIMEOUT_SECONDS
         self._detach(
             lambda: record(self._checkout, closing=closing, opening=number, in_time_until=deadline),
-            prunes=False,
+            opening=number,
         )
 
     def _stop(self) -> None:
@@ -103,17 +118,29 @@ class TurnEvents:
         return [turn.number for turn in self._own(records, "ended IS NULL")]
 
     def _detach(
-        self, work: Callable[[], None], timeout: float = TIMEOUT_SECONDS, *, prunes: bool = True
+        self, work: Callable[[], None], timeout: float = TIMEOUT_SECONDS, *, opening: int = 0
     ) -> None:
         def afterwards() -> None:
             if time.monotonic() > self._began + timeout:
                 notifier.notify(self._run)
-            if prunes:
+            if not opening:
                 from cltree.turns.prune import prune
 
                 prune(self._checkout)
 
+        def find_claude() -> int:
+            if opening and self._claude != os.getppid():
+                with open_records(self._checkout, writes=True) as records:
+                    records.update(opening, process=self._claude)
+            return self._claude
+
         try:
-            run_detached(work, afterwards, claude=self._claude, wait_until=self._began + timeout)
+            run_detached(
+                work,
+                afterwards,
+                find_owner=find_claude,
+                wait_until=self._began + timeout,
+                timeout=LONGEST_JOB_SECONDS,
+            )
         finally:
             notifier.notify(self._run)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
+from cltree.core.worker import Worker
 from cltree.turns.model import ABSENT, Version
 from cltree.turns.plan import Plan, plan_restore
 from cltree.turns.records import Records, TurnRecord, open_records
@@ -84,36 +83,18 @@ class History:
 
     def close_open_turn(self, run: str) -> None:
         with open_records(self._checkout) as records:
-            numbers = [str(e.number) for e in records.turns("ended IS NULL AND run = ?", run)]
+            numbers = [e.number for e in records.turns("ended IS NULL AND run = ?", run)]
         if not numbers:
             return
-        command = [
-            sys.executable,
-            "-E",
-            "-P",
-            "-m",
-            "cltree.turns.recorder",
-            self._checkout.root,
-            *numbers,
-        ]
-        with (
-            _expected_failures(),
-            subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            ) as process,
-        ):
-            try:
-                complaint = process.communicate(timeout=CLOSING_TIMEOUT_SECONDS)[1]
-            except subprocess.TimeoutExpired:
-                process.terminate()
-                complaint = f"it took more than {CLOSING_TIMEOUT_SECONDS} s".encode()
-        if process.returncode:
-            cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
-            raise CltreeError(f"cannot close turn {numbers[-1]}: {cause}")
+        worker, close = Worker("recorder"), "cltree.turns.recorder:close_turns"
+        closing = worker.submit(worker.call, close, self._checkout.root, numbers)
+        try:
+            closing.result(CLOSING_TIMEOUT_SECONDS)
+        except (CltreeError, TimeoutError) as error:
+            cause = str(error) or f"it took more than {CLOSING_TIMEOUT_SECONDS} s"
+            raise CltreeError(f"cannot close turn {numbers[-1]}: {cause}") from None
+        finally:
+            worker.stop()
 
     def before_turn(self, number: int, path: str) -> bytes | None:
         """None if the file did not exist. A restore knows only the files that it changed."""

@@ -1,15 +1,13 @@
-"""Opening and closing turns. This scans the project, so the app runs it as a program."""
+"""Opening and closing turns. This scans the project, so the app runs it in a worker."""
 
 from __future__ import annotations
 
-import os
-import sys
 import time
 from collections.abc import Sequence
 
 from cltree.claude.ledger import notifier
 from cltree.core.errors import CltreeError
-from cltree.turns.background import end_with, is_alive
+from cltree.core.worker import is_alive
 from cltree.turns.index import locked
 from cltree.turns.records import Records, open_records
 from cltree.turns.scan import take_snapshot
@@ -48,6 +46,10 @@ def record(
         checkout.note_first_commit()
 
 
+def close_turns(root: str, numbers: list[int]) -> None:
+    record(Checkout(root), closing=numbers)
+
+
 def abandoned(records: Records) -> list[int]:
     """Open turns whose Claude has gone without a Stop."""
     turns = records.turns("ended IS NULL")
@@ -69,11 +71,3 @@ def _close(checkout: Checkout, number: int, after: Snapshot, is_abandoned: bool)
             if is_abandoned:
                 records.update(number, is_complete=False)
         notifier.notify(turn.run)
-
-
-if __name__ == "__main__":
-    end_with(os.getppid())
-    try:
-        record(Checkout(sys.argv[1]), closing=[int(number) for number in sys.argv[2:]])
-    except (CltreeError, OSError) as failure:
-        sys.exit(str(failure))

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Collection, Sequence
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from cltree.core.state import log
-from cltree.workspace.channel import Channel
+from cltree.core.worker import Worker
 from cltree.workspace.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
 from cltree.workspace.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.model import ROOT, Hit, Listing, Update, View, make_listing
 
 MOST_RESTARTS = 3
+_SERVE = "cltree.workspace.worker:serve"
 _HEALTHY_SECONDS = 60
 _RECENT_MOMENTS = 16
 
@@ -45,8 +44,8 @@ class Workspace:
         self._since_ns = time.time_ns()
         self.listings = {ROOT: _glance(self._root, view.show_hidden)}
         self._on_connect, self._on_disconnect = on_connect, on_disconnect
-        self._process: subprocess.Popen[bytes] | None = None
-        self._channel: Channel | None = None
+        self._worker: Worker | None = None
+        self._connection: Connection | None = None
         self._serial, self._sent, self._answered = 1, 0, 0
         self._restarts = 0
         self._started_at = 0.0
@@ -63,47 +62,29 @@ class Workspace:
 
     @property
     def pid(self) -> int | None:
-        return self._process.pid if self._process else None
+        return self._worker.pid if self._worker else None
 
     def start(self) -> None:
-        if self._process:
+        if self._worker:
             return
-        ours, theirs = socket.socketpair()
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
-        ours.settimeout(2)
-        # -P and the neutral folder keep the project's own modules from being imported.
-        command = [sys.executable, "-P", "-m", "cltree.workspace.worker"]
-        with theirs:
-            try:
-                self._process = subprocess.Popen(
-                    [*command, self._root, str(self._since_ns)],
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    cwd="/",
-                    start_new_session=True,
-                )
-            except OSError as error:
-                ours.close()
-                self._give_up(str(error))
-                return
-        self._channel = Channel(ours)
+        self._worker = Worker("index", niceness=10)
+        try:
+            self._connection = self._worker.connect(_SERVE, self._root, self._since_ns)
+        except OSError as error:
+            self.stop()
+            self._give_up(str(error))
+            return
         self._started_at = time.monotonic()
         self._sent, self._answered, self.is_indexed, self._failure = 0, 0, False, ""
-        self._on_connect(self._channel.fileno())
+        self._on_connect(self._connection.fileno())
         self._send()
 
     def stop(self) -> None:
-        channel, process, self._channel, self._process = self._channel, self._process, None, None
-        if channel and process:
-            self._on_disconnect(channel.fileno())
-            channel.close()
-            process.terminate()
-            try:
-                process.wait(0.5)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+        if self._connection:
+            self._on_disconnect(self._connection.fileno())
+        if self._worker:
+            self._worker.stop()
+        self._worker = self._connection = None
 
     def show(self, view: View) -> None:
         if view != self.view:
@@ -115,19 +96,18 @@ class Workspace:
             self._send()
 
     def receive(self, timeout: float = 0) -> None:
-        if self._channel is None:
-            return
         try:
-            messages = self._channel.receive(timeout)
+            if not self._connection or not self._connection.poll(timeout):
+                return
+            message = self._connection.recv()
         except (EOFError, OSError):
             self._restart()
             return
-        for message in messages:
-            if isinstance(message, Update):
-                self._apply(message)
-            else:
-                self._failure = message
-                log(f"the tree's worker: {message}")
+        if isinstance(message, Update):
+            self._apply(message)
+        else:
+            self._failure = str(message)
+            log(f"the tree's worker: {message}")
         self._send()
 
     def wait(self, timeout: float, *, indexed: bool = False) -> bool:
@@ -135,17 +115,17 @@ class Workspace:
         deadline = time.monotonic() + timeout
         while not self.is_current or (indexed and not self.is_indexed):
             remaining = deadline - time.monotonic()
-            if self._channel is None or remaining <= 0:
+            if self._connection is None or remaining <= 0:
                 return False
             self.receive(remaining)
         return True
 
     def _send(self) -> None:
         # One view in flight at a time: a busy worker then skips to the latest.
-        if self._channel and self._sent == self._answered != self._serial:
+        if self._connection and self._sent == self._answered != self._serial:
             self._sent = self._serial
             try:
-                self._channel.send((self._serial, self.view))
+                self._connection.send((self._serial, self.view))
             except OSError:
                 self._restart()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from cltree.core.git import GitError, run_git, split_paths
 from cltree.core.rule_files import IGNORE_FILE, SlowPatternError, has_rules
+from cltree.core.task import Task
 from cltree.workspace.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.model import ROOT, join
 
@@ -87,16 +87,13 @@ class _Walk:
 
     def start(self) -> _Tracked:
         """What the root's repository tracks. Folders are read ahead while git answers."""
-        answers: list[_Tracked] = []
-        asking = threading.Thread(target=lambda: answers.append(self._tracked_in(ROOT, _NOTHING)))
-        asking.start()
+        asking = Task(self._tracked_in, ROOT, _NOTHING)
         ahead = deque([ROOT])
         while ahead and asking.is_alive():
             folder = ahead.popleft()
             self._scanned_ahead[folder] = scan = self._scan(folder)
             ahead += scan.folders
-        asking.join()
-        return answers[0]
+        return asking.result()
 
     def _tracked_in(self, folder: str, otherwise: _Tracked) -> _Tracked:
         if self._ignores.repository_of(folder) != folder:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 from collections import defaultdict
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from cltree.core.git import GitError
 from cltree.core.rule_files import RuleFileError
+from cltree.core.task import Task
 from cltree.workspace.git_status import Report, checked_by_git, examine, is_current
 from cltree.workspace.index import Index
 from cltree.workspace.model import ROOT, Kind, Mark, Status, ancestors, join, split
@@ -23,7 +23,7 @@ _CLOCK_SLACK_NS = 10_000_000
 
 class _Job(NamedTuple):
     repository: str
-    answer: Future[tuple[Report, set[str]]]
+    answer: Task[tuple[Report, set[str]]]
     started: float
     rewritten: dict[str, int]
 
@@ -38,7 +38,6 @@ class Statuses:
         self._untracked_folders: set[tuple[str, str]] = set()
         self._due: dict[str, None] = {}
         self._failed: set[str] = set()
-        self._thread = ThreadPoolExecutor(1)
         self._job: _Job | None = None
         self._next_start = self._next_check = 0.0
 
@@ -78,7 +77,7 @@ class Statuses:
             self._check_git_files()
             pause = _CHECK_PAUSE_FACTOR * (time.thread_time() - used)
             self._next_check = now + min(max(_CHECK_SECONDS, pause), 2)
-        if self._job and self._job.answer.done():
+        if self._job and not self._job.answer.is_alive():
             job, self._job = self._job, None
             self._take(job)
             if job.repository in self._due:  # Under churn, git gets half of the time at most.
@@ -87,7 +86,8 @@ class Statuses:
             self._start(next(iter(self._due)), now)
 
     def close(self) -> None:
-        self._thread.shutdown()
+        if self._job:
+            self._job.answer.join()
 
     def _note_changes(self, now: float) -> None:
         index = self._index
@@ -130,7 +130,7 @@ class Statuses:
         where = os.path.join(index.root, repository)
         start = len(join(repository, ""))
         suspects = [path[start:] for path in rewritten if not self.of(path)]
-        answer = self._thread.submit(_examine, where, self._reports.get(repository), suspects)
+        answer = Task(_examine, where, self._reports.get(repository), suspects)
         self._job = _Job(repository, answer, now, rewritten)
 
     def _take(self, job: _Job) -> None:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import fcntl
 import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -19,6 +16,7 @@ from cltree.context.handoff.text import handoff_text
 from cltree.context.paths import real_name, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError, UsageError
+from cltree.core.lock import Lock
 from cltree.core.wording import printable
 
 LARGEST_NOTE = 100_000
@@ -51,7 +49,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
     if options.apply and not options.prune_harnesses:
         raise UsageError("--apply goes with --prune-harnesses")
     note = _read_note(options.note or "")
-    with _one_at_a_time(root):
+    with Lock(root):  # Two agents may hand off at once, and neither's note may be lost.
         if options.prune_harnesses:
             outcome = _prune(root, options.apply)
         else:
@@ -146,18 +144,6 @@ def _read_note(note: str) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise CltreeError("the note is not UTF-8 text") from None
-
-
-@contextmanager
-def _one_at_a_time(root: Path) -> Iterator[None]:
-    """Two agents may hand off at once, and neither's note may be lost."""
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # Some network file systems cannot lock a folder.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _show(outcome: Outcome, options: argparse.Namespace) -> None:

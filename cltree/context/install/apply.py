@@ -6,10 +6,9 @@ the next plan knows the files already written for cltree's own, and finishes the
 
 from __future__ import annotations
 
-import fcntl
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from cltree.context.install.plan import Plan
 from cltree.context.paths import MANIFEST, OVERRIDES, PENDING, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
+from cltree.core.lock import Lock
 from cltree.core.wording import printable
 
 
@@ -28,7 +28,7 @@ def apply_plan(root: Path, plan: Plan, *, retention: int) -> Path | None:
     if plan.is_empty:
         return None
     try:
-        with _locked(root):
+        with Lock(root, timeout=0, busy="another cltree is updating this project; try again"):
             _check_unchanged(root, plan)
             backup = back_up(root, plan)
             _carry_out(root, plan, backup)
@@ -36,21 +36,6 @@ def apply_plan(root: Path, plan: Plan, *, retention: int) -> Path | None:
     except OSError as error:
         raise CltreeError(printable(f"cannot apply the changes: {error}")) from None
     return backup
-
-
-@contextmanager
-def _locked(root: Path) -> Iterator[None]:
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CltreeError("another cltree is updating this project; try again") from None
-        except OSError:
-            pass  # Some network file systems cannot lock a folder.
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _check_unchanged(root: Path, plan: Plan) -> None:

@@ -140,7 +140,7 @@ async def test_escapes_and_markup_stay_text(bench):
 async def test_the_viewer_outlives_its_process(bench):
     bench.viewer.preview("a.txt")
     await bench.until("three")
-    (worker,) = [p for p in psutil.Process().children() if str(bench.root) in p.cmdline()]
+    (worker,) = [p for p in psutil.Process().children() if "viewer" in p.cmdline()]
     worker.kill()
     await bench.until("has ended")
     bench.viewer.preview("a.txt")
