@@ -15,8 +15,8 @@ from benchmarks import repositories
 from benchmarks.pane import echo_times, in_cltree, milliseconds_to_first_paint, small_project
 from benchmarks.repositories import MAIN_BRANCH, OTHER_BRANCH, ROOT_FILE, git, monorepo
 from benchmarks.rig import CLTREE, Result, alternate, milliseconds_to_run, percentile
-from cltree.workspace.client import Workspace
-from cltree.workspace.model import View
+from cltree.workspace.tree.client import IndexClient
+from cltree.workspace.tree.model import View
 
 FRAME_MILLISECONDS = 1000 / 60
 FOCUS_TREE, ERASE_ALL = b"\x1bOQ", b"\x15"
@@ -231,7 +231,7 @@ def memory(scratch):
 
 
 def seconds_to_index(root):
-    workspace, started = Workspace(root, View()), time.perf_counter()
+    workspace, started = IndexClient(root, View()), time.perf_counter()
     workspace.start()
     try:
         if not workspace.wait(600, indexed=True) or workspace.limitation:

@@ -10,7 +10,7 @@ COMMANDS = {
     "completion": "cltree.completion",
     "hook": "cltree.hooks.command",
     "plugin": "cltree.hooks.plugin",
-    "ls": "cltree.workspace.ls",
+    "ls": "cltree.workspace.tree.ls",
     "turns": "cltree.turns.command",
     "hub": "cltree.hub.command",
     "context": "cltree.context.commands.main",

@@ -8,7 +8,7 @@ import os
 from cltree.commands.arguments import Parser
 from cltree.commands.report import hanging, wants_colour
 from cltree.core.wording import counted, printable
-from cltree.doctor.finding import Finding
+from cltree.doctor.check import Check
 from cltree.doctor.hooks import check_hooks
 from cltree.doctor.keys import show_keys
 from cltree.doctor.programs import check_claude, check_git
@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> int:
     return int(any(finding.status == "fault" for finding in findings))
 
 
-def _print_report(findings: list[Finding]) -> None:
+def _print_report(findings: list[Check]) -> None:
     has_colour = wants_colour()
     for check, status, detail, fix in findings:
         label = f"\x1b[{_COLOURS[status]}m{status:<8}\x1b[m" if has_colour else f"{status:<8}"

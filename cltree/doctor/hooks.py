@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cltree.claude.launch import plan_launch
 from cltree.core.errors import CltreeError
-from cltree.doctor.finding import Finding
+from cltree.doctor.check import Check
 from cltree.doctor.programs import TIMEOUT_SECONDS, last_line, run
 from cltree.hooks.plugin import hook_command, plugin_folder
 from cltree.settings.file import read_text
@@ -19,33 +19,31 @@ from cltree.settings.user import Settings
 SILENCING_FLAGS = ("--bare", "--safe-mode")
 
 
-def check_hooks(root: Path, settings: Settings) -> Finding:
+def check_hooks(root: Path, settings: Settings) -> Check:
     if settings.hooks is False:
-        return Finding("hooks", "skipped", "your settings turn them off")
+        return Check("hooks", "skipped", "your settings turn them off")
     try:
         launch = plan_launch(root, settings.command, settings.args)
     except CltreeError:
-        return Finding("hooks", "skipped", "the command cannot start")
+        return Check("hooks", "skipped", "the command cannot start")
     if settings.command and not (settings.hooks or launch.is_claude):
-        return Finding("hooks", "skipped", f"{launch.name} gets none, unless you set hooks = true")
+        return Check("hooks", "skipped", f"{launch.name} gets none, unless you set hooks = true")
     for flag in SILENCING_FLAGS:
         if flag in (*launch.argv, *settings.args):
-            return Finding(
-                "hooks", "fault", f"{flag} silences them", "remove it from your settings"
-            )
+            return Check("hooks", "fault", f"{flag} silences them", "remove it from your settings")
     if path := _file_that_disables_hooks(root):
-        return Finding("hooks", "fault", f"{path} sets disableAllHooks", "remove that key")
+        return Check("hooks", "fault", f"{path} sets disableAllHooks", "remove that key")
     try:
         plugin_folder()
     except CltreeError as error:
-        return Finding("hooks", "fault", str(error), "make the state folder writable")
+        return Check("hooks", "fault", str(error), "make the state folder writable")
     try:
         _try_hook()
     except OSError as error:
-        return Finding("hooks", "skipped", f"cannot try the hook: {error.strerror}")
+        return Check("hooks", "skipped", f"cannot try the hook: {error.strerror}")
     except CltreeError as error:
-        return Finding("hooks", "fault", f"the hook failed: {error}", "install cltree again")
-    return Finding("hooks", "ok", "the hook handled a trial event")
+        return Check("hooks", "fault", f"the hook failed: {error}", "install cltree again")
+    return Check("hooks", "ok", "the hook handled a trial event")
 
 
 def _file_that_disables_hooks(root: Path) -> Path | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from cltree.claude.launch import plan_launch
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError, run_git
-from cltree.doctor.finding import Finding
+from cltree.doctor.check import Check
 
 TESTED_CLAUDE = "2.1.358"
 OLDEST_GIT = "2.38"
@@ -50,46 +50,46 @@ def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2][:300]
 
 
-def check_claude(root: Path, command: str | None) -> Finding:
+def check_claude(root: Path, command: str | None) -> Check:
     try:
         launch = plan_launch(root, command, ())
     except CltreeError as error:
         fix = _INSTALL_CLAUDE if command is None else "correct `command` in your settings"
-        return Finding("claude", "fault", str(error), fix)
+        return Check("claude", "fault", str(error), fix)
     if launch.banner:
-        return Finding("claude", "fault", "Claude Code is not on PATH", _INSTALL_CLAUDE)
+        return Check("claude", "fault", "Claude Code is not on PATH", _INSTALL_CLAUDE)
     program = launch.argv[0]
     if not launch.is_claude:  # To another program, --version could mean anything.
-        return Finding("claude", "skipped", f"your settings run {program} instead")
+        return Check("claude", "skipped", f"your settings run {program} instead")
     try:
         version = _version_in(run([*launch.argv, "--version"]).stdout)
     except CltreeError as error:
-        return Finding("claude", "fault", f"{program} --version failed: {error}", _INSTALL_CLAUDE)
+        return Check("claude", "fault", f"{program} --version failed: {error}", _INSTALL_CLAUDE)
     if not version:
-        return Finding("claude", "warning", f"{program} gave no version", _INSTALL_CLAUDE)
+        return Check("claude", "warning", f"{program} gave no version", _INSTALL_CLAUDE)
     if _is_older(version, TESTED_CLAUDE):
         detail = f"{version} is older than {TESTED_CLAUDE}, which cltree is tested with"
-        return Finding("claude", "warning", detail, "claude update")
-    return Finding("claude", "ok", f"{version} at {program}")
+        return Check("claude", "warning", detail, "claude update")
+    return Check("claude", "ok", f"{version} at {program}")
 
 
-def check_git(root: Path) -> Finding:
+def check_git(root: Path) -> Check:
     fix = f"install git {OLDEST_GIT} or later"
     try:
         version = _version_in(run_git(root, "version").decode(errors="replace"))
     except GitError as error:
-        return Finding("git", "fault", str(error), fix)
+        return Check("git", "fault", str(error), fix)
     if not version:
-        return Finding("git", "fault", "git gave no version", fix)
+        return Check("git", "fault", "git gave no version", fix)
     if _is_older(version, OLDEST_GIT):
-        return Finding("git", "fault", f"{version} is too old for turns and the hub", fix)
+        return Check("git", "fault", f"{version} is too old for turns and the hub", fix)
     try:
         run_git(root, "rev-parse", "--git-dir")
     except GitError as error:
         if "not a git repository (or any" not in str(error):
-            return Finding("git", "fault", str(error), "run git status there, and do as it says")
-        return Finding("git", "ok", f"{version}; the project is not a repository")
-    return Finding("git", "ok", version)
+            return Check("git", "fault", str(error), "run git status there, and do as it says")
+        return Check("git", "ok", f"{version}; the project is not a repository")
+    return Check("git", "ok", version)
 
 
 def _version_in(text: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cltree.core.errors import CltreeError
-from cltree.doctor.finding import Finding
+from cltree.doctor.check import Check
 from cltree.doctor.programs import run
 
 # The check, its option, the values that work, and the feature that the outer terminal needs.
@@ -16,25 +16,25 @@ _NEEDS: tuple[tuple[str, str | None, tuple[str, ...], str], ...] = (
 )
 
 
-def check_tmux() -> Iterator[Finding]:
+def check_tmux() -> Iterator[Check]:
     try:
         lines = run(["tmux", "show-options", "-s"]).stdout.splitlines()
         features = run(["tmux", "display-message", "-p", "#{client_termfeatures}"]).stdout.strip()
     except CltreeError as error:
         for check, *_ in _NEEDS:
-            yield Finding(check, "skipped", f"cannot ask tmux: {error}")
+            yield Check(check, "skipped", f"cannot ask tmux: {error}")
         return
     options = dict(line.partition(" ")[::2] for line in lines)
     for check, option, working, feature in _NEEDS:
         if option and option not in options:
-            yield Finding(check, "warning", f"this tmux has no {option}", "install a newer tmux")
+            yield Check(check, "warning", f"this tmux has no {option}", "install a newer tmux")
         elif option and options[option] not in working:
             fix = f"add to tmux.conf: set -s {option} {working[0]}"
-            yield Finding(check, "warning", f"tmux has {option} {options[option]}", fix)
+            yield Check(check, "warning", f"tmux has {option} {options[option]}", fix)
         elif not features:
-            yield Finding(check, "skipped", "no terminal is attached to tmux")
+            yield Check(check, "skipped", "no terminal is attached to tmux")
         elif feature not in features.split(","):
             fix = f"if it has that, add to tmux.conf: set -as terminal-features ',*:{feature}'"
-            yield Finding(check, "warning", f"tmux sees no {feature} in your terminal", fix)
+            yield Check(check, "warning", f"tmux sees no {feature} in your terminal", fix)
         else:
-            yield Finding(check, "ok", f"through tmux, with {feature}")
+            yield Check(check, "ok", f"through tmux, with {feature}")

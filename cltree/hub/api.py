@@ -14,7 +14,7 @@ from cltree.hub.journal import tell
 from cltree.hub.place import Place, commit_of, locate
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
-from cltree.hub.sync import Options, sync
+from cltree.hub.sync import SyncOptions, sync
 from cltree.hub.work import HubHoldsWorkError
 
 _OPENED_AS_IT_IS = (locks.HubInUseError, HubHoldsWorkError)
@@ -22,7 +22,7 @@ _OPENED_AS_IT_IS = (locks.HubInUseError, HubHoldsWorkError)
 
 def sync_for_use(root: Path) -> Path:
     """Sync, and return the folder in the hub that corresponds to the root."""
-    result, failure = sync(root, Options(passing=_OPENED_AS_IT_IS))
+    result, failure = sync(root, SyncOptions(passing=_OPENED_AS_IT_IS))
     if isinstance(failure, _OPENED_AS_IT_IS):
         tell(f"warning: opening the hub without a sync: {failure}")
     elif failure:

@@ -17,7 +17,7 @@ from cltree.hub.place import enclosing_hub, locate
 from cltree.hub.result import Result, load_result, now
 from cltree.hub.running import run_attended, run_in_hub
 from cltree.hub.stored import as_json, describe
-from cltree.hub.sync import Options, sync
+from cltree.hub.sync import SyncOptions, sync
 from cltree.workspace.locate import find_project
 
 ACTIONS = {
@@ -98,7 +98,7 @@ def _root(options: argparse.Namespace) -> Path:
 
 def _sync(options: argparse.Namespace) -> int:
     try:
-        wanted = Options(options.remote, options.offline, options.force, options.snapshot)
+        wanted = SyncOptions(options.remote, options.offline, options.force, options.snapshot)
         result, _ = sync(_root(options), wanted)
     except CltreeError as error:
         result = Result(error=str(error), ended_at=now())

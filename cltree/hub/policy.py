@@ -17,7 +17,7 @@ _KEYS = ("allowed_extensions", "excluded_folders", "largest_change")
 
 
 @dataclass(frozen=True)
-class Policy:
+class CommitPolicy:
     prefix: str  # The project's folder in the repository, with its slash.
     allowed_extensions: tuple[str, ...]
     excluded_folders: tuple[str, ...]
@@ -64,7 +64,7 @@ class Policy:
                 raise _refusal(max(files)[1], f"brings it to {total:,} bytes, {limit}")
 
 
-def read_policies(top: Path, below: Path) -> list[Policy]:
+def read_policies(top: Path, below: Path) -> list[CommitPolicy]:
     """The project's, and those of the folders above it in the repository."""
     policies = []
     for folder in (below, *below.parents):
@@ -79,7 +79,7 @@ def read_policies(top: Path, below: Path) -> list[Policy]:
     return policies
 
 
-def _parse(table: object, prefix: str) -> Policy:
+def _parse(table: object, prefix: str) -> CommitPolicy:
     if not isinstance(table, dict):
         raise ValueError(f"hub must be a table, written [hub], not {show(table)}")
     for name in table:
@@ -92,7 +92,7 @@ def _parse(table: object, prefix: str) -> Policy:
     for folder in folders:
         if {"", ".", ".."} & set(folder.strip("/").split("/")):
             raise ValueError(f"hub.excluded_folders: {show(folder)} would match nothing")
-    return Policy(prefix, _strings(table, "allowed_extensions"), folders, largest)
+    return CommitPolicy(prefix, _strings(table, "allowed_extensions"), folders, largest)
 
 
 def _strings(table: dict[str, object], name: str) -> tuple[str, ...]:

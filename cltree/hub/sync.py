@@ -26,7 +26,7 @@ Failure = CltreeError | OSError
 
 
 @dataclass(frozen=True)
-class Options:
+class SyncOptions:
     remote: str | None = None
     offline: bool = False
     force: bool = False
@@ -35,7 +35,7 @@ class Options:
     passing: tuple[type[CltreeError], ...] = (locks.HubInUseError,)
 
 
-def sync(root: Path, options: Options) -> tuple[Result, Failure | None]:
+def sync(root: Path, options: SyncOptions) -> tuple[Result, Failure | None]:
     """An expected failure is returned with the result, not raised."""
     journal = Journal()
     result = Result(warnings=journal.warnings)
@@ -68,7 +68,7 @@ def _conclude(result: Result, failure: Failure | None) -> None:
 
 class _Sync:
     def __init__(
-        self, place: Place, options: Options, journal: Journal, result: Result, lock: int
+        self, place: Place, options: SyncOptions, journal: Journal, result: Result, lock: int
     ) -> None:
         self.place, self.options, self.journal, self.result = place, options, journal, result
         self.source = Git(place.top, journal, lock=(lock,))

@@ -9,7 +9,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker, WorkerEndedError
 
 
-class Client:
+class ViewerClient:
     def __init__(self, root: Path) -> None:
         self._root = str(root.absolute())
         self._worker = Worker("viewer", niceness=5)  # The pane comes first.

@@ -12,9 +12,9 @@ from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
 from cltree.turns.listing import list_folder
 from cltree.workspace.committed import committed_content
-from cltree.workspace.file_list import list_files
-from cltree.workspace.git_status import examine
-from tests.workspace.projects import commit, git, write
+from cltree.workspace.tree.file_list import list_files
+from cltree.workspace.tree.git_status import examine
+from tests.workspace.tree.projects import commit, git, write
 
 
 @pytest.fixture

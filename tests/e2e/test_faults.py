@@ -17,7 +17,7 @@ FAULTS = {
     "tree key": ("cltree.app.tree.controller.TreeController.move", "j"),
     "tree drawing": ("cltree_widgets.file_tree.FileTree.render_lines", ""),
     "tree focus": ("cltree.app.tree.controller.TreeController._follow_focus", ""),
-    "watcher": ("cltree.workspace.client.Workspace._apply", ""),
+    "watcher": ("cltree.workspace.tree.client.IndexClient._apply", ""),
     "viewer": ("cltree.app.review.viewer.ViewerController.preview", "Gp"),
     "ledger": ("cltree.claude.ledger.read_state.ReadStateReader.read", ""),
     "hub": ("cltree.hub.api.standing", ""),

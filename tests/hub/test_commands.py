@@ -9,13 +9,13 @@ from cltree.core.errors import CltreeError
 from cltree.hub import api
 from cltree.hub.journal import RUNS_KEPT, Journal
 from cltree.hub.policy import read_policies
-from cltree.hub.sync import Options, sync
+from cltree.hub.sync import SyncOptions, sync
 from tests.hub.team import Clone, contents, git, untouched
 
 
 def synced(user, **options):
     """In this process, which is quicker than the command."""
-    result, failure = sync(user.root, Options(**options))
+    result, failure = sync(user.root, SyncOptions(**options))
     assert failure is None
     return Clone(result.hub_path)
 
@@ -89,7 +89,7 @@ def test_pull_from_inside_the_hub_adds_a_branch_and_frees_the_sync(user):
     assert before.items() <= after.items()
     assert all(name.startswith(".git/") for name in after.keys() - before.keys())
     assert "no commit that you lack" in user.hub("pull").stdout
-    assert sync(hub.root, Options())[0].hub_path == str(hub.root)
+    assert sync(hub.root, SyncOptions())[0].hub_path == str(hub.root)
     assert hub.head() == user.head()
 
 
@@ -115,7 +115,7 @@ def test_an_ignored_file_is_not_overwritten(user):
     hub = synced(user)
     hub.write({"local.cfg": "made in the hub\n"})
     user.commit({".gitignore": "", "local.cfg": "committed\n"})
-    assert "local.cfg" in sync(user.root, Options())[0].error
+    assert "local.cfg" in sync(user.root, SyncOptions())[0].error
     assert hub.read("local.cfg") == "made in the hub\n"
     assert synced(user, force=True).read("local.cfg") == "committed\n"
 
@@ -149,7 +149,7 @@ def test_the_policy_names_the_commit_the_file_and_the_rule(user, teammate, rule,
     before, guilty = hub.head(), user.commit(refused)
     user.git("rm", "-q", *refused)
     user.commit({})
-    result, _ = sync(user.root, Options())
+    result, _ = sync(user.root, SyncOptions())
     assert (result.status, hub.head()) == ("failed", before)
     assert f"{guilty[:7]} is refused: {next(iter(refused))} " in result.error
     assert f"hub.{rule.split()[0]}" in result.error

@@ -22,7 +22,7 @@ from cltree.viewer.frame import Frame
 from cltree_widgets.file_view import FileView
 
 if TYPE_CHECKING:
-    from cltree.viewer.client import Client
+    from cltree.viewer.client import ViewerClient
 
 FOLLOW_SECONDS = 0.25
 CHOICE_SECONDS = 10
@@ -94,10 +94,10 @@ class ViewerController:
             self._client.stop()
 
     @cached_property
-    def _client(self) -> Client:
-        from cltree.viewer.client import Client
+    def _client(self) -> ViewerClient:
+        from cltree.viewer.client import ViewerClient
 
-        return Client(self._root)
+        return ViewerClient(self._root)
 
     def _diff(self, path: str, *, is_next: bool) -> None:
         compare = self._comparison.show_next if is_next else self._comparison.show

@@ -11,9 +11,9 @@ from cltree.app.desk import Desk, Handler
 from cltree.app.tree.rows import Attention, HitRows, Looks, OutlineRows
 from cltree.app.tree.search import TIMEOUT_SECONDS, TreeSearch
 from cltree.app.tree.selection import Selection
-from cltree.workspace.client import Workspace
-from cltree.workspace.model import MOST_HITS, ROOT, Hit, View, ancestors
-from cltree.workspace.outline import Outline, Row
+from cltree.workspace.tree.client import IndexClient
+from cltree.workspace.tree.model import MOST_HITS, ROOT, Hit, View, ancestors
+from cltree.workspace.tree.outline import Outline, OutlineRow
 from cltree_widgets.file_tree import FileTree, Frame
 
 
@@ -23,7 +23,7 @@ class TreeController:
     ) -> None:
         self._root, self._desk = root, desk
         self._loop: asyncio.AbstractEventLoop | None = None
-        self.workspace = Workspace(
+        self.workspace = IndexClient(
             root,
             View(show_hidden=show_hidden, depth=depth),
             on_connect=self._listen,
@@ -46,7 +46,7 @@ class TreeController:
         self.draw()
 
     @property
-    def row(self) -> Row | None:
+    def row(self) -> OutlineRow | None:
         """The row under the cursor."""
         return self._outline[self._cursor] if len(self._outline) else None
 
@@ -196,7 +196,7 @@ class TreeController:
             self.draw(follow=follow)
         return found is not None
 
-    def on_row(self, action: Callable[[Row], object]) -> Callable[[], None]:
+    def on_row(self, action: Callable[[OutlineRow], object]) -> Callable[[], None]:
         def handle() -> None:
             if self.catch_up() and (row := self.row):
                 action(row)

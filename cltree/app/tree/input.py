@@ -9,8 +9,8 @@ from textual.widget import Widget
 
 from cltree.app.desk import ALL_THE_WAY, Desk, Mode
 from cltree.app.tree.controller import TreeController
-from cltree.workspace.model import ROOT, Hit, Kind, Mark, depth_of, split
-from cltree.workspace.outline import Row
+from cltree.workspace.tree.model import ROOT, Hit, Kind, Mark, depth_of, split
+from cltree.workspace.tree.outline import OutlineRow
 from cltree_widgets.file_tree import FileTree
 
 
@@ -93,13 +93,13 @@ class TreeInput:
             else:
                 self._choose(row)
 
-    def _choose(self, row: Row) -> None:
+    def _choose(self, row: OutlineRow) -> None:
         if row.kind == Kind.FOLDER:
             self._toggle(row)
         else:
             self._insert(row)
 
-    def _insert(self, row: Row) -> None:
+    def _insert(self, row: OutlineRow) -> None:
         if row.mark == Mark.DELETED:
             self._desk.notify("That has been deleted", warning=True)
         else:
@@ -112,7 +112,7 @@ class TreeInput:
         else:
             self._files.on_row(self._insert)()
 
-    def _toggle_or_select(self, row: Row) -> None:
+    def _toggle_or_select(self, row: OutlineRow) -> None:
         if row.kind == Kind.FOLDER:
             self._toggle(row)
         else:
@@ -131,7 +131,7 @@ class TreeInput:
         else:
             self._desk.notify("That folder has been deleted", warning=True)
 
-    def _toggle(self, row: Row) -> None:
+    def _toggle(self, row: OutlineRow) -> None:
         view = self._files.view
         if row.kind != Kind.FOLDER:
             return
@@ -147,13 +147,13 @@ class TreeInput:
             if listing and listing.problem:
                 self._desk.notify(f"Cannot read that folder: {listing.problem}", warning=True)
 
-    def _open_or_enter(self, row: Row) -> None:
+    def _open_or_enter(self, row: OutlineRow) -> None:
         if not row.is_open:
             self._toggle(row)
         elif self._files.workspace.listings[row.path].names:
             self._files.move(1)
 
-    def _close_or_leave(self, row: Row) -> None:
+    def _close_or_leave(self, row: OutlineRow) -> None:
         if row.is_open:
             self._toggle(row)
         else:

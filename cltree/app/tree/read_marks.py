@@ -18,7 +18,7 @@ from cltree.claude.ledger.notifier import notifier_path
 from cltree.core import state
 from cltree.core.errors import CltreeError
 from cltree.workspace.checkout import Checkout
-from cltree.workspace.model import ancestors
+from cltree.workspace.tree.model import ancestors
 
 if TYPE_CHECKING:
     from cltree.claude.ledger.read_state import ReadState, ReadStateReader

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from cltree.workspace.model import Hit, Kind, Mark, Status, moment_key, split
-from cltree.workspace.outline import Outline, Row
+from cltree.workspace.tree.model import Hit, Kind, Mark, Status, moment_key, split
+from cltree.workspace.tree.outline import Outline, OutlineRow
 from cltree_widgets import file_icons
 
 MARKS = {
@@ -68,7 +68,7 @@ class Looks:
         self.managed: Container[str] = ()
         self._has_icons, self._selection, self._moments = has_icons, selection, moments
 
-    def dress(self, entry: Row | Hit, is_open: bool = False) -> DrawnRow:
+    def dress(self, entry: OutlineRow | Hit, is_open: bool = False) -> DrawnRow:
         path, kind, mark, status = entry.path, entry.kind, entry.mark, entry.status
         name = split(path)[1]
         style = f"{_NAMES[kind]} {_MARKED_NAMES.get(mark, '')}"

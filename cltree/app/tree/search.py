@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from cltree.app.desk import Desk
 from cltree.app.fields import field_mode
-from cltree.workspace.client import Workspace
-from cltree.workspace.model import Hit
+from cltree.workspace.tree.client import IndexClient
+from cltree.workspace.tree.model import Hit
 
 TIMEOUT_SECONDS = 3.0
 
@@ -17,7 +17,7 @@ class TreeSearch:
 
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: IndexClient,
         desk: Desk,
         *,
         on_change: Callable[[], object],

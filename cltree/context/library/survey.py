@@ -15,7 +15,7 @@ from pathlib import Path
 
 from cltree.core.secrets import looks_secret
 from cltree.settings.file import parse_toml
-from cltree.workspace.file_list import list_files
+from cltree.workspace.tree.file_list import list_files
 
 MAX_DEPTH = 8
 MAX_FILES_READ = 500

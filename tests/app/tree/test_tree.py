@@ -11,7 +11,7 @@ from cltree.app.keyboard import Keyboard
 from cltree.app.tree.controller import TreeController
 from cltree.app.tree.input import TreeInput
 from cltree.settings.keymap import Keymap
-from tests.workspace.projects import write
+from tests.workspace.tree.projects import write
 
 
 class Bench(App):

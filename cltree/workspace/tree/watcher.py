@@ -1,0 +1,154 @@
+"""Tells which paths to look at again, through watchfiles.
+
+An event is only a hint: the index looks at the disk to learn what happened.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Generator, Iterable
+from typing import NamedTuple
+
+from watchfiles import Change, watch
+
+from cltree.workspace.tree.model import ROOT
+
+Events = set[tuple[Change, str]]
+
+SMALL_GROUP = 256
+MOST_GROUPS = 8  # Each takes one of the user's inotify instances, of which 128 is usual.
+
+
+class WatchLostError(Exception):
+    """Events were lost: everything must be watched and read again."""
+
+
+class _Group(NamedTuple):
+    folders: set[str]
+    events: Generator[Events, None, None]
+
+
+class Watcher:
+    """Watches folders one by one, so that ignored ones cost nothing.
+
+    watchfiles cannot add a folder to a running watch. New folders therefore get a group of their
+    own, and groups are merged by starting the new one before the old ones are drained and closed.
+    On macOS one recursive watch is cheaper than all that.
+    """
+
+    def __init__(self, root: str, *, recursive: bool = sys.platform == "darwin") -> None:
+        self.unwatched: set[str] = set()
+        """Folders that the caller has to poll."""
+        self.was_refused = False
+        self._prefix = os.path.join(root, "")
+        self._recursive = recursive
+        self._groups: list[_Group] = []
+        self._events: Events = set()
+
+    def add(self, folders: Iterable[str], *, polled: Collection[str] = ()) -> None:
+        """Watch these folders from now on, even if one has replaced another of its name."""
+        new = set(folders).difference(polled)
+        self.unwatched = self.unwatched.difference(new).union(polled)
+        if self._recursive:
+            if ROOT in new:
+                self._replace(0, {ROOT})
+            if not self._groups:
+                self.unwatched |= new
+            return
+        keep = len(self._groups) if len(self._groups) < MOST_GROUPS else 0
+        while keep and len(self._groups[keep - 1].folders) < SMALL_GROUP:
+            keep -= 1
+        if not self._replace(keep, new.union(*(group.folders for group in self._groups[keep:]))):
+            self.unwatched |= new
+
+    def tidy(self, folders: Collection[str]) -> None:
+        """Keep only these folders, in one group, if the groups have become many or stale."""
+        self.unwatched -= {path for path in self.unwatched if path not in folders}
+        watches = sum(len(group.folders) for group in self._groups)
+        if not self.was_refused and (len(self._groups) > 2 or watches > len(folders) + SMALL_GROUP):
+            self._replace(0, set(folders) - self.unwatched)
+
+    def has_events(self) -> bool:
+        for group in self._groups:
+            self._drain(group)
+        return bool(self._events)
+
+    def take(self) -> dict[str, bool]:
+        """The paths with events since the last call, each with whether it came or went."""
+        self.has_events()
+        events, self._events = self._events, set()
+        paths: dict[str, bool] = {}
+        for change, absolute in events:
+            if (absolute + "/").startswith(self._prefix):
+                path = absolute[len(self._prefix) :]
+                paths[path] = paths.get(path, False) or change != Change.modified
+        return paths
+
+    def close(self) -> None:
+        while self._groups:
+            self._groups.pop().events.close()
+        self.was_refused = False
+
+    def _replace(self, keep: int, folders: set[str]) -> bool:
+        started = self._start(folders)
+        if started is None:
+            self.was_refused = True
+            return False
+        old, self._groups[keep:] = self._groups[keep:], started
+        for group in old:
+            self._drain(group)
+            group.events.close()
+        return True
+
+    def _start(self, folders: set[str]) -> list[_Group] | None:
+        usable = self._usable(folders)
+        while usable:
+            events = watch(
+                *(self._prefix + folder for folder in usable),
+                watch_filter=None,
+                recursive=self._recursive,
+                ignore_permission_denied=False,
+                # Return at once: the worker does the waiting, so that it can answer requests.
+                debounce=1,
+                step=1,
+                rust_timeout=1,
+                yield_on_timeout=True,
+            )
+            try:
+                self._events |= next(events)
+            except OSError:
+                # A folder vanished just now, or else the system's limit is reached.
+                before, usable = usable, self._usable(usable)
+                if usable == before:
+                    return None
+            except RuntimeError as error:
+                if str(error).startswith("Error creating"):  # No inotify instance is left.
+                    return None
+                raise WatchLostError from error
+            else:
+                return [_Group(usable, events)]
+        return []
+
+    def _usable(self, folders: set[str]) -> set[str]:
+        usable = {
+            folder
+            for folder in folders
+            if is_text(self._prefix + folder) and os.access(self._prefix + folder, os.R_OK)
+        }
+        self.unwatched |= folders - usable
+        return usable
+
+    def _drain(self, group: _Group) -> None:
+        try:
+            self._events |= next(group.events)
+        except (OSError, RuntimeError) as error:  # A name that is not UTF-8 does this.
+            raise WatchLostError from error
+
+
+def is_text(path: str) -> bool:
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
