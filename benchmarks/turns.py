@@ -8,19 +8,18 @@ from pathlib import Path
 from benchmarks.hooks import hook
 from benchmarks.repositories import git, monorepo
 from benchmarks.rig import Result, alternate, milliseconds_to_run
-from cltree.core.state import project_dir
 from cltree.turns.history import History
 from cltree.turns.prune import prune
 from cltree.turns.recorder import record
 from cltree.turns.records import open_records
+from cltree.workspace.checkout import Checkout
 
 ROUNDS = 9
 CHANGED_FILES = 10
 
 
 def megabytes_stored(root):
-    files = Path(project_dir(root)).glob("turns.*/**/*")
-    paths = [*files, Path(project_dir(root), "turns.sqlite")]
+    paths = Path(Checkout(root).repository.state_folder).rglob("*")
     return sum(path.stat().st_blocks for path in paths) * 512 / 1e6
 
 
@@ -39,9 +38,9 @@ def snapshots(scratch):
 
 def measure(root):
     started = time.perf_counter()
-    record(str(root), starting_run="bench")
+    record(Checkout(root), starting_run="bench")
     yield Result("First snapshot", "s", time.perf_counter() - started)
-    prune(str(root))
+    prune(Checkout(root))
     yield Result("The store after it", "MB", megabytes_stored(root))
 
     prompt = hook(root, "UserPromptSubmit", takes_snapshots=True, prompt="go on")
@@ -62,7 +61,7 @@ def measure(root):
 
     def record_end():
         """Ends the turn without a snapshot, so that the prompt is the first to see any change."""
-        with open_records(str(root), writes=True) as records:
+        with open_records(Checkout(root), writes=True) as records:
             for entry in records.turns("ended IS NULL"):
                 records.close(entry.number, [])
 
@@ -73,7 +72,7 @@ def measure(root):
         size = megabytes_stored(root)
         yield Result(f"A prompt, {name}", "ms", *alternate(ROUNDS, run, status), at_most=2)
         yield Result(f"Growth a turn, {name}", "KB", (megabytes_stored(root) - size) * 1e3 / ROUNDS)
-    if not all(turn.is_complete for turn in History(root).turns()):
+    if not all(turn.is_complete for turn in History(Checkout(root)).turns()):
         raise SystemExit("a prompt went ahead without its snapshot")
 
 

@@ -27,10 +27,12 @@ class Database:
         path: str,
         migrations: Mapping[int, str],
         *,
+        name: str = "the ledger",
         writes: bool = False,
         timeout: float = TIMEOUT_SECONDS,
     ) -> None:
         self.path, self._migrations, self._writes, self._timeout = path, migrations, writes, timeout
+        self._name = name
 
     def __enter__(self) -> Database:
         try:
@@ -102,4 +104,5 @@ class Database:
         return True
 
     def _failure(self, error: sqlite3.Error | OSError) -> CltreeError:
-        return CltreeError(f"cannot use {self.path}: {getattr(error, 'strerror', None) or error}")
+        cause = getattr(error, "strerror", None) or error
+        return CltreeError(f"cannot use {self._name} {self.path}: {cause}")

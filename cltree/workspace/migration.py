@@ -61,10 +61,10 @@ def migrate(entry: Registration) -> None:
                 _copy_ledger(ledger, new, entry.id)
             with _old(folder, "turns") as turns:
                 _copy_turns(turns, new, entry)
-    with suppress(FileNotFoundError):  # Another process was first.
-        done = folder.rename(folder.with_name(f"{folder.name}.{os.getpid()}.migrated"))
-        if not any(done.glob("turns.sqlite.damaged")):
-            shutil.rmtree(done)
+    for name in ("turns.sqlite", "ledger.sqlite"):
+        (folder / name).unlink(missing_ok=True)
+    if not (folder / "turns.sqlite.damaged").exists():
+        shutil.rmtree(folder / "turns.git", ignore_errors=True)
 
 
 def _old(folder: Path, name: str) -> Database:
@@ -112,7 +112,7 @@ def _copy_turns(old: Database, new: Database, entry: Registration) -> None:
 
 
 def _copy_snapshots(old: Database, new: Database, checkout: int) -> dict[int, int]:
-    """Returns their new ids. All notes end with the last, so the next scan goes by today's rules."""
+    """Returns their new ids. All notes end with the last, so the next scan starts afresh."""
     texts, keys, earlier = dict(_rows(old, "notes")), {}, dict[str, str]()
     ending = "UPDATE notes SET until = ? WHERE checkout = ? AND path = ? AND until IS NULL"
     for old_key, tree, notes_key in _rows(old, "snapshots"):

@@ -7,6 +7,7 @@ alone is reused at once. At a known path, the same first commit will do, as afte
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
@@ -69,6 +70,8 @@ def add(root: str) -> Registration:
     row = entry.id, os.fsencode(root), entry.identity, _first_commit(root)
     with _open(writes=True) as registry:
         registry.run(statement, *row, entry.repository, entry.hubs)
+    with suppress(OSError):  # Last, as it says that there is something to take over.
+        os.rmdir(old_state_of(root)[0])
     for worktree in worktrees[1:] if worktrees[:1] == [root] else ():
         if os.path.isdir(old_state_of(worktree)[0]):
             find(worktree)  # Now, while it is still at the path that its old state goes by.
@@ -166,4 +169,5 @@ def _select(where: str, *values: object) -> list[Registration]:
 
 
 def _open(*, writes: bool = False) -> Database:
-    return Database(os.path.join(state_dir(), "registry.sqlite"), _MIGRATIONS, writes=writes)
+    path = os.path.join(state_dir(), "registry.sqlite")
+    return Database(path, _MIGRATIONS, name="the registry of ledgers", writes=writes)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cltree.core.state import project_dir
 from cltree.hub.place import locate
+from cltree.workspace.registry import old_state_of
 from tests.compatibility.surface import cltree, report
 from tests.hub.team import untouched
 
@@ -23,6 +23,7 @@ def sample(name, root):
 
 
 def run_sql(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.closing(sqlite3.connect(path)) as database:
         database.executescript(script)
 
@@ -42,7 +43,7 @@ def raise_version(path, old, new):
 @pytest.fixture
 def ledger(user):
     """Holds a read of a.txt. The conversation is made recent, or it would be pruned."""
-    path = Path(project_dir(user.root), "ledger.sqlite")
+    path = Path(old_state_of(str(user.root))[0], "ledger.sqlite")
     run_sql(path, sample("ledger-1.sql", user.root))
     run_sql(path, f"UPDATE conversations SET seen = {time.time_ns()}")
     return path
@@ -51,7 +52,7 @@ def ledger(user):
 @pytest.fixture
 def turns(user):
     """Holds a turn that changed a.txt, deleted b.txt and created c.txt."""
-    path = Path(project_dir(user.root), "turns.sqlite")
+    path = Path(old_state_of(str(user.root))[0], "turns.sqlite")
     run_sql(path, sample("turns-1.sql", user.root))
     run_sql(path, f"UPDATE entries SET started = {time.time_ns()}, ended = {time.time_ns()}")
     store = path.with_name("turns.git")

@@ -5,12 +5,13 @@ import shutil
 import subprocess
 
 import pytest
-from cltree.turns.store import Store
 
 from cltree.context.commands.commit import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
+from cltree.turns.index import index_of
 from cltree.turns.listing import list_folder
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content
 from cltree.workspace.tree.file_list import list_files
 from cltree.workspace.tree.git_status import examine
@@ -41,7 +42,7 @@ def make(root, driver="x"):
 
 def look(root):
     list_files(root, show_hidden=True, depth=None)
-    list_folder(Store(str(root)))
+    list_folder(index_of(Checkout(root)))
     committed_content(root, "a.txt")
     run_git(root, "diff", "HEAD")
     run_git(root, "log", "-p")
@@ -139,7 +140,8 @@ def test_listing_costs_no_look_at_the_config(tmp_path, monkeypatch):
         started.append(arguments)
         start(self, arguments, **options)
 
+    Checkout(tmp_path).register()
     monkeypatch.setattr(subprocess.Popen, "__init__", record)
     list_files(tmp_path, show_hidden=True, depth=None)
-    list_folder(Store(str(tmp_path)))
+    list_folder(index_of(Checkout(tmp_path)))
     assert started and not any("config" in arguments for arguments in started)

@@ -8,6 +8,7 @@ import pytest
 
 from cltree.core import state
 from cltree.core.errors import CltreeError
+from cltree.workspace.checkout import Checkout
 from tests.needs import CHECKOUT
 
 
@@ -22,31 +23,17 @@ def test_state_folder_follows_the_environment_and_is_not_created(monkeypatch, tm
     assert not os.listdir(tmp_path)
 
 
-def test_project_folder_is_private_all_the_way_down(tmp_path):
-    folder = Path(state.project_dir(tmp_path))
-    assert folder.parent.parent == Path(state.state_dir())
-    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.parents[:2])] == [0o700] * 3
-
-
-def test_project_is_known_by_its_real_path(tmp_path):
-    for name in ("a/app", "b/app"):
-        (tmp_path / name).mkdir(parents=True)
-    (tmp_path / "link").symlink_to("a/app")
-    assert state.project_dir(tmp_path / "link") == state.project_dir(f"{tmp_path}/a/app/")
-    assert state.project_dir(tmp_path / "a/app") != state.project_dir(tmp_path / "b/app")
-
-
 @pytest.mark.parametrize("root", ["/", "/" + "한" * 85, os.fsdecode(b"/caf\xe9\n")])
 def test_any_project_name_gives_a_plain_folder_name(root):
-    assert re.fullmatch(r"\w{0,40}-[0-9a-f]{32}", Path(state.project_dir(root)).name, re.ASCII)
+    assert re.fullmatch(r"\w{0,40}-key", state.folder_name(root, "key"), re.ASCII)
 
 
 def test_unusable_state_folder_is_an_error_except_for_the_log(monkeypatch, tmp_path):
     (tmp_path / "file").write_text("mine")
     monkeypatch.setenv("CLTREE_STATE_DIR", str(tmp_path / "file"))
     state.log("lost")
-    with pytest.raises(CltreeError, match="cannot create the state folder"):
-        state.project_dir(tmp_path)
+    with pytest.raises(CltreeError, match=f"cannot use .*{tmp_path}/file"):
+        Checkout(tmp_path).register()
     assert (tmp_path / "file").read_text() == "mine"
 
 

@@ -132,7 +132,7 @@ def test_a_protected_link_is_found_past_many_folders(agent, root):
     (root / "apps/web").mkdir(parents=True)
     (root / "apps/web/.env").symlink_to("../../a.txt")
     assert (edit(agent, "a.txt"), edit(agent, "b.txt")) == ("deny", None)
-    no_time = "from cltree.claude import policy; policy.SEARCH_LIMIT_SECONDS = 0"
+    no_time = "from cltree.claude.guard import policy; policy.SEARCH_LIMIT_SECONDS = 0"
     answer = patched_hook(agent, no_time, call(agent, "a.txt"))
     assert decision(answer) == "ask" and "ran out of time" in answer["permissionDecisionReason"]
 
@@ -148,7 +148,7 @@ def test_a_full_disk_asks_only_where_reads_matter(agent):
 
 def test_a_locked_ledger_asks(agent, root):
     agent.read("b.txt")
-    brief = "from cltree.claude import ledger; ledger.LOCK_TIMEOUT_SECONDS = 0"
+    brief = "from cltree.core import database; database.TIMEOUT_SECONDS = 0"
     with contextlib.closing(sqlite3.connect(Checkout(root).database(writes=True).path)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         answer = patched_hook(agent, brief, call(agent, "a.txt", "Write"))
@@ -162,7 +162,7 @@ def test_a_locked_ledger_asks(agent, root):
 )
 def test_a_failing_hook_denies_or_asks(agent, root, fault, cause):
     protect(root, "b.txt")
-    patch = f"command.DEADLINE_SECONDS = 0.5; handlers.open_ledger = lambda _: {fault}"
+    patch = f"command.DEADLINE_SECONDS = 0.5; handlers.Handler = lambda *_: {fault}"
     answer = patched_hook(agent, patch, call(agent, "a.txt", "Write"))
     assert decision(answer) == "ask" and cause in answer["permissionDecisionReason"]
     assert decision(patched_hook(agent, patch, call(agent, "b.txt"))) == "deny"
@@ -219,7 +219,7 @@ def test_a_pattern_in_another_syntax_asks(agent, root, slip):
 
 def test_a_toml_file_needs_no_search_of_the_home_folder(agent, root, monkeypatch):
     monkeypatch.setenv("HOME", str(root))
-    no_time = "from cltree.claude import policy; policy.SEARCH_LIMIT_SECONDS = 0"
+    no_time = "from cltree.claude.guard import policy; policy.SEARCH_LIMIT_SECONDS = 0"
     assert patched_hook(agent, no_time, call(agent, "pyproject.toml")) is None
 
 

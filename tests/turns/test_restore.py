@@ -16,10 +16,9 @@ from tests.turns.project import contents
 NAMES = ["a", "a/b", "a/b/c", "d/e", "d/-f g", "new\nline", "é*", ":(top)x", 'q"\\', "a.txt"]
 KILLED_RESTORE = """
 import os, signal, sys
-from pathlib import Path
-from cltree.turns.history import History
+from cltree.turns.history import Checkout, History
 
-history, left = History(Path.cwd()), int(sys.argv[1])
+history, left = History(Checkout(".")), int(sys.argv[1])
 plan = history.plan_restore(1, force=True)
 
 def die_at_a_write(event, arguments):

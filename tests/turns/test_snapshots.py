@@ -9,13 +9,13 @@ from random import Random
 import pytest
 
 from cltree.core.errors import CltreeError
-from cltree.core.state import is_known_project, project_dir
-from cltree.turns.history import History
+from cltree.core.state import state_dir
+from cltree.turns.index import index_of
 from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE
 from cltree.turns.prune import ALWAYS_KEPT, prune
 from cltree.turns.records import open_records
-from cltree.turns.store import Store
+from cltree.workspace.checkout import Checkout
 from tests.turns.project import Project, contents
 
 
@@ -99,7 +99,7 @@ def test_secrets_and_large_files_are_listed_and_left(project):
     }
     plan = project.history.plan_restore(1, force=True)
     assert (plan.changes, len(plan.refusals)) == ((), 3)
-    store = f"{project_dir(project.root)}/turns.git"
+    store = project.checkout.repository.store.folder
     assert b"hush" not in project.shell(f"git -C {store} cat-file --batch-all-objects --batch")
 
 
@@ -122,8 +122,8 @@ def test_a_state_folder_in_the_project_is_not_saved(project, monkeypatch):
 def test_many_files_are_packed_and_a_damaged_index_is_rebuilt(project):
     project.write({f"many/{number}": f"file {number}" for number in range(300)})
     project.run_turn("true")
-    store = Path(project_dir(project.root), "turns.git")
-    assert len(list(store.glob("objects/??/*"))) < 10
+    store = Path(project.checkout.state_folder)
+    assert len(list(Path(project.checkout.repository.store.folder).glob("objects/??/*"))) < 10
     (store / "index").write_bytes(b"rubbish" * 20)
     (store / "index.lock").touch()
     project.run_turn("rm many/7")
@@ -133,7 +133,7 @@ def test_many_files_are_packed_and_a_damaged_index_is_rebuilt(project):
 @pytest.mark.parametrize("damage", [None, b"", b"rubbish" * 20])
 def test_a_lost_or_damaged_shared_index_is_rebuilt(project, damage):
     project.run_turn("echo one > a.txt")
-    shared = list(Path(project_dir(project.root), "turns.git").glob("sharedindex.*"))
+    shared = list(Path(project.checkout.state_folder).glob("sharedindex.*"))
     assert shared
     for path in shared:
         path.unlink() if damage is None else path.write_bytes(damage)
@@ -145,7 +145,7 @@ def test_a_lost_or_damaged_shared_index_is_rebuilt(project, damage):
 def test_an_index_that_crashes_git_is_rebuilt(project):
     project.write({f"a_rather_long_file_name_{number}": "one" for number in range(3000)})
     project.run_turn("true")
-    for path in Path(project_dir(project.root), "turns.git").glob("sharedindex.*"):
+    for path in Path(project.checkout.state_folder).glob("sharedindex.*"):
         os.truncate(path, path.stat().st_size // 2)
     project.run_turn("rm a_rather_long_file_name_7")
     assert project.files() == {"a_rather_long_file_name_7": "deleted"}
@@ -154,13 +154,13 @@ def test_an_index_that_crashes_git_is_rebuilt(project):
 def test_pruning_leaves_only_the_shared_index_in_use(project):
     for turn in range(3):
         project.run_turn(f"for n in $(seq 150); do echo {turn} > $n; done")
-    store = Store(str(project.root))
+    store = index_of(project.checkout)
     shared = list(Path(store.folder).glob("sharedindex.*"))
     assert len(shared) > 2
     for path in shared:
         os.utime(path, (0, 0))
     store.git("ls-files")
-    prune(store.root)
+    prune(project.checkout)
     assert sum(path.exists() for path in shared) == 1
     assert b"150" in store.git("ls-files")
 
@@ -186,13 +186,13 @@ def test_pruning_by_age_and_size_keeps_the_rest_whole(project):
     for data in versions:
         with project.turn():
             project.write({"a.txt": data})
-    with open_records(str(project.root), writes=True) as records:
+    with open_records(project.checkout, writes=True) as records:
         records.update(1, started=1)
-    prune(str(project.root))
+    prune(project.checkout)
     assert project.history.turns()[0].number == 2
-    prune(str(project.root), largest=1)
+    prune(project.checkout, largest=1)
     assert [turn.number for turn in project.history.turns()] == list(range(4, 14))
-    objects = Path(project_dir(project.root), "turns.git/objects").glob("*/*")
+    objects = Path(project.checkout.repository.store.folder, "objects").glob("*/*")
     assert sum(path.stat().st_size for path in objects) < 12 * 50_000
     assert project.restore(4, force=True) == 14
     assert (project.root / "a.txt").read_bytes() == versions[2]
@@ -202,8 +202,8 @@ def test_pruning_by_age_and_size_keeps_the_rest_whole(project):
 
 def test_a_newer_format_is_refused_unchanged(project):
     project.run_turn("rm a.txt")
-    folder = Path(project_dir(project.root))
-    database = sqlite3.connect(folder / "turns.sqlite")
+    folder = Path(state_dir())
+    database = sqlite3.connect(project.checkout.database().path)
     database.execute("PRAGMA user_version = 999")
     database.close()
     before = contents(folder)
@@ -213,10 +213,10 @@ def test_a_newer_format_is_refused_unchanged(project):
 
 
 def test_reading_creates_nothing_and_some_folders_have_no_turns(project, home):
-    assert (project.history.turns(), project.history.why_off) == ([], "")
-    assert not is_known_project(project.root)
-    assert History(home).why_off == "turns are off in a home folder"
-    assert History(Path("/")).why_off == "turns are off in /"
+    assert (project.history.turns(), project.checkout.why_turns_are_off) == ([], "")
+    assert not os.path.exists(state_dir())
+    assert Checkout(home).why_turns_are_off == "turns are off in a home folder"
+    assert Checkout(Path("/")).why_turns_are_off == "turns are off in /"
 
 
 def test_the_latest_turns_outlast_a_clock_that_jumps_ahead(project, monkeypatch):
@@ -225,7 +225,7 @@ def test_the_latest_turns_outlast_a_clock_that_jumps_ahead(project, monkeypatch)
     project.restore(project.restore(number))
     now = time.time_ns()
     monkeypatch.setattr(time, "time_ns", lambda: now + 32 * 86_400 * 10**9)
-    prune(str(project.root))
+    prune(project.checkout)
     assert project.history.numbers() == list(range(13, 1, -1))
     project.restore(2, force=True)
     assert (project.root / "a.txt").read_text() == "0\n"
@@ -238,13 +238,13 @@ def test_the_secrets_that_developers_keep_are_never_stored(project, name):
     project.write({name: "hush"})
     project.run_turn(f"echo hush >> {name}")
     assert project.files() == {name: "modified unsaved"}
-    store = f"{project_dir(project.root)}/turns.git"
+    store = project.checkout.repository.store.folder
     assert b"hush" not in project.shell(f"git -C {store} cat-file --batch-all-objects --batch")
 
 
 @pytest.mark.parametrize("padding", [0, 180])
 def test_a_token_in_a_prompt_is_not_stored(project, padding):
-    with open_records(str(project.root), writes=True) as records:
+    with open_records(project.checkout, writes=True) as records:
         records.add("x" * padding + " use ghp_" + "Q7w" * 12, "run", "talk", os.getpid())
     assert b" use ***" in project.turns_command("list").stdout
-    assert b"Q7w" not in Path(project_dir(project.root), "turns.sqlite").read_bytes()
+    assert b"Q7w" not in Path(project.checkout.database().path).read_bytes()

@@ -2,15 +2,14 @@
 
 import pytest
 
-from cltree.core.state import project_dir
+from cltree.turns.index import index_of
 from cltree.turns.vcs import Storage
 from tests.needs import need_program
 from tests.turns.project import contents
 
 
 def stored(project):
-    store = f"{project_dir(project.root)}/turns.git"
-    return project.shell(f"GIT_DIR={store} git ls-files").decode().split()
+    return index_of(project.checkout).git("ls-files").decode().split()
 
 
 @pytest.mark.parametrize(

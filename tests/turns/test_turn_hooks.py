@@ -9,8 +9,7 @@ import time
 import psutil
 import pytest
 
-from cltree.core.state import project_dir
-from cltree.turns.store import Store
+from cltree.turns.index import locked
 from tests.e2e.app import CLTREE
 from tests.hook_events import Conversation
 from tests.hooks.events import logged
@@ -87,15 +86,15 @@ def test_a_background_task_belongs_to_the_last_prompt(project, talk):
 
 
 def test_a_prompt_goes_ahead_of_a_late_snapshot(project, talk):
-    with Store(str(project.root)).locked():
+    with locked(project.checkout):
         talk.send("UserPromptSubmit", prompt="hurry")
     talk.send("Stop")
     assert b"hurry (incomplete)" in project.turns_command("list").stdout
 
 
 def test_a_failed_snapshot_still_lets_the_news_through(project, talk):
-    open(f"{project_dir(project.root)}/turns.git", "w").close()
     talk.read("a.txt")
+    open(project.checkout.repository.store.folder, "w").close()
     project.write({"a.txt": "new"})
     assert "a.txt" in talk.send("UserPromptSubmit", prompt="go")
     talk.send("Stop")
@@ -118,7 +117,7 @@ def test_the_background_snapshot_ends_with_claude(project, environment):
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "cwd": "."})
     command = [sys.executable, "-c", script, f"'{CLTREE}' hook || true", event]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with Store(str(project.root)).locked():
+    with locked(project.checkout):
         with subprocess.Popen(command, cwd=project.root, env=environment, **pipes) as claude:
             claude.stdout.readline()
             assert len(workers()) == 1

@@ -6,12 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from cltree.turns.store import Store
 
 from cltree.core.errors import CltreeError
 from cltree.turns import listing
+from cltree.turns.index import locked
 from cltree.turns.listing import list_folder, names
 from cltree.turns.scan import take_snapshot
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.file_list import list_files
 from tests.workspace.tree.projects import commit, expect, files, files_by_git, git, write
 
@@ -19,9 +20,10 @@ SLOW = "*a" * 14 + "*b"
 LONG = "a" * 100
 LIST_FOR_A_SNAPSHOT = """
 import os
-from cltree.turns.listing import Store, list_folder
-with (store := Store(os.getcwd())).locked():
-    list_folder(store)
+from cltree.turns.index import Checkout, locked
+from cltree.turns.listing import list_folder
+with locked(Checkout(".")) as index:
+    list_folder(index)
 """
 
 
@@ -42,9 +44,8 @@ def limited(root, *arguments):
 
 
 def snapshot_listing(root):
-    store = Store(str(root))
-    with store.locked():
-        listed, ignored = list_folder(store)
+    with locked(Checkout(root)) as index:
+        listed, ignored = list_folder(index)
     return names(listed), ignored
 
 
@@ -162,9 +163,12 @@ def covers(ignored, path):
 def test_snapshot_stops_at_a_pipe_and_works_once_it_is_gone(project, name):
     write(project, "sub/a")
     os.mkfifo(project / name)
-    store = Store(str(project))
-    with pytest.raises(CltreeError, match=f"{name} is a named pipe"), store.locked():
-        take_snapshot(store)
+    checkout = Checkout(project)
+    with pytest.raises(CltreeError, match=f"{name} is a named pipe"), locked(checkout) as index:
+        take_snapshot(checkout, index)
     (project / name).unlink()
-    with store.locked():
-        assert store.git("ls-tree", "-r", "--name-only", take_snapshot(store).tree) == b"sub/a\n"
+    with locked(checkout) as index:
+        assert (
+            index.git("ls-tree", "-r", "--name-only", take_snapshot(checkout, index).tree)
+            == b"sub/a\n"
+        )

@@ -1,7 +1,8 @@
 import os
 
 from cltree.core.git import run_git
-from cltree.core.state import project_dir, state_dir
+from cltree.core.state import state_dir
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.locate import find_project
 
 
@@ -14,7 +15,7 @@ def test_each_way_to_find_the_project_beats_the_one_before(tmp_path, monkeypatch
     run_git(known / "repository", "init", "-q")
     assert find_project(None) == known / "repository"
     assert not os.path.exists(state_dir())
-    project_dir(known)
+    Checkout(known).register()
     assert find_project(None) == known
     (here.parent / ".cltree").mkdir()
     (here.parent / ".cltree/config.toml").touch()
