@@ -99,9 +99,13 @@ def outer_files(
         yield os.path.join(folder, kind), folder
     private, setting, usual = _OUTSIDE_THE_TREE[kind]
     yield os.path.join(common, private), folder
-    configs = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    chosen = line("config", "--path", "--default=", setting) or os.path.join(configs, "git", usual)
+    chosen = line("config", "--path", "--default=", setting) or user_git_file(usual)
     yield os.path.join(folder, chosen), folder
+
+
+def user_git_file(name: str) -> str:
+    configs = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(configs, "git", name)
 
 
 def find_obstacle(root: str, kinds: Collection[str], ask: Ask, go_on: Callable[[], bool]) -> None:

@@ -1,5 +1,7 @@
 """Names, sizes and counts as safe text. Hooks import this; keep it light."""
 
+import sys
+
 _NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNSAFE = (
     *((0x00, 0x1F), (0x7F, 0x9F), (0xD800, 0xDFFF)),
@@ -63,3 +65,11 @@ def _escape(character: str) -> str:
     if code > 0xFFFF:
         return f"\\U{code:08x}"
     return _NAMED.get(character) or (f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}")
+
+
+def tell(notice: str) -> None:
+    """One line on standard error."""
+    try:
+        print(f"cltree: {printable(notice)}", file=sys.stderr, flush=True)
+    except OSError:  # A command that a git hook started may outlive its terminal.
+        return

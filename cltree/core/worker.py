@@ -1,6 +1,6 @@
 """The one way to work in another process.
 
-    status = await run_in_worker("cltree.context.api:status", root)  # Cancelling ends it.
+    status = await run_in_worker(function, root)  # Cancelling ends it.
 
     worker = Worker("viewer")
     frame = worker.call(function, path)  # After a crash, the next call restarts the process.
@@ -170,7 +170,8 @@ def run_detached(
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):  # Claude waits until a hook's output is closed.
             os.dup2(nowhere, stream)
-        deadline, owner = time.monotonic() + timeout, cache(lambda: int(os.read(asking, 32) or 0))
+        deadline = time.monotonic() + timeout
+        owner = cache(lambda: int(os.read(asking, 32) or os.getpid()))  # Or the asker was killed.
         _live_while(lambda: time.monotonic() < deadline and is_alive(owner()))
         try:
             urgent()

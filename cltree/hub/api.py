@@ -8,9 +8,9 @@ from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
+from cltree.core.wording import tell
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
-from cltree.hub.journal import tell
 from cltree.hub.place import Place, commit_of, locate
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of

@@ -5,7 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from cltree.commands.arguments import Parser, action_parser, project_root
 from cltree.core.errors import CltreeError
@@ -102,12 +104,8 @@ def _sync(options: argparse.Namespace) -> int:
         result, _ = sync(_root(options), wanted)
     except CltreeError as error:
         result = Result(error=str(error), ended_at=now())
-    if options.json:
-        print(as_json(vars(result)))
-    elif result.status == "ok":
-        _show(result)
-    else:
-        _say(*(f"conflict  {path}" for path in result.conflicts))
+    conflicts = [f"conflict  {path}" for path in result.conflicts]
+    _answer(options, vars(result), *_summary(result) if result.status == "ok" else conflicts)
     if result.error:
         sys.stdout.flush()
         raise CltreeError(result.error)
@@ -124,8 +122,7 @@ def _commit(options: argparse.Namespace, arguments: list[str]) -> int:
     command = ["git", "commit", *arguments]
     if status := run_attended(command, folder, without_repository_variables(), output):
         cause = f"git commit ended with status {status}, so nothing was synced"
-        if options.json:
-            print(as_json(vars(Result(error=cause, ended_at=now()))))
+        _answer(options, vars(Result(error=cause, ended_at=now())))
         raise CltreeError(cause)
     return _sync(options)
 
@@ -136,27 +133,18 @@ def _status(options: argparse.Namespace) -> int:
         place.require_hub()
         raise CltreeError("the hub's last sync left no result; run cltree hub sync")
     standing = standing_at(place) or "no hub"
-    if options.json:
-        print(as_json({**vars(result), "standing": standing}))
-        return 0
-    _say(standing, f"last sync: {result.status} at {result.ended_at}")
-    if result.error:
-        _say(result.error)
-    else:
-        _show(result)
-    _say(*(f"warning: {warning}" for warning in result.warnings), f"logs: {result.log_path}")
-    return 0
+    lines = [standing, f"last sync: {result.status} at {result.ended_at}"]
+    lines += [result.error] if result.error else _summary(result)
+    lines += [*(f"warning: {warning}" for warning in result.warnings), f"logs: {result.log_path}"]
+    return _answer(options, {**vars(result), "standing": standing}, *lines)
 
 
 def _path(options: argparse.Namespace) -> int:
     place = locate(_root(options))
     place.require_hub()
-    if options.json:
-        print(as_json({"hub_path": str(place.clone)}))
-    elif sys.stdout.isatty():
-        _say(str(place.clone))
-    else:
-        sys.stdout.buffer.write(os.fsencode(place.clone) + b"\n")
+    if options.json or sys.stdout.isatty():
+        return _answer(options, {"hub_path": str(place.clone)}, str(place.clone))
+    sys.stdout.buffer.write(os.fsencode(place.clone) + b"\n")
     return 0
 
 
@@ -168,38 +156,31 @@ def _run(options: argparse.Namespace) -> int:
 
 def _pull(options: argparse.Namespace) -> int:
     branches = keeping.pull(locate(_root(options)))
-    if options.json:
-        print(as_json({"branches": [{"name": name, "sha": sha} for name, sha in branches.items()]}))
-    elif branches:
-        _say(*(f"created branch {name}" for name in branches))
-    else:
-        _say("The hub has no commit that you lack.")
-    return 0
+    lines = [f"created branch {name}" for name in branches]
+    record = {"branches": [{"name": name, "sha": sha} for name, sha in branches.items()]}
+    return _answer(options, record, *lines or ["The hub has no commit that you lack."])
 
 
 def _remove(options: argparse.Namespace) -> int:
     place = locate(_root(options))
     keeping.remove(place, force=options.force)
-    if options.json:
-        print(as_json({"removed": str(place.clone)}))
-    else:
-        _say(f"removed {place.clone}")
+    return _answer(options, {"removed": str(place.clone)}, f"removed {place.clone}")
+
+
+def _answer(options: argparse.Namespace, record: dict[str, Any], *lines: str) -> int:
+    for line in [as_json(record)] if options.json else map(printable, lines):
+        print(line)
     return 0
 
 
-def _show(result: Result) -> None:
+def _summary(result: Result) -> Iterator[str]:
     for commit in result.applied_commits[-10:]:
         subject = commit["message"].partition("\n")[0]
-        _say(f"  {commit['sha'][:7]} {subject}")
+        yield f"  {commit['sha'][:7]} {subject}"
     applied = counted(len(result.applied_commits), "local commit")
     changed = counted(len(result.changed_files), "file")
-    _say(f"ok: {applied}, {changed}; the hub is at {str(result.hub_head_sha)[:7]}")
+    yield f"ok: {applied}, {changed}; the hub is at {str(result.hub_head_sha)[:7]}"
     if result.snapshot is not None:
         counts = (f"{len(names):,} {kind}" for kind, names in result.snapshot.items())
-        _say(f"since the last snapshot: {', '.join(counts)}")
-    _say(str(result.hub_path))
-
-
-def _say(*lines: str) -> None:
-    for line in lines:
-        print(printable(line))
+        yield f"since the last snapshot: {', '.join(counts)}"
+    yield str(result.hub_path)

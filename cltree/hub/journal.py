@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,18 +12,13 @@ from pathlib import Path
 
 from cltree.core.git import hide_credentials
 from cltree.core.task import Task
-from cltree.core.wording import printable
+from cltree.core.wording import printable, tell
 from cltree.hub.result import now
 from cltree.hub.stored import as_json
 
 RUNS_KEPT = 20
 _OUTPUT_LIMIT_BYTES = 4000
 _QUIET_SECONDS = 1
-
-
-def tell(notice: str) -> None:
-    with suppress(OSError):  # A hook's sync may outlive its terminal.
-        print(f"cltree: {printable(notice)}", file=sys.stderr, flush=True)
 
 
 class Journal:

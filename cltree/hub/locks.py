@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cltree.core.lock import Lock, LockBusyError
-from cltree.hub.journal import tell
+from cltree.core.wording import tell
 from cltree.hub.place import Place
 
 _TIMEOUT_SECONDS = 600

@@ -54,12 +54,7 @@ def uncommitted(hub: Git, marker: Marker) -> list[str]:
 
 
 def unsaved_tips(
-    source: Git,
-    hub: Git,
-    marker: Marker,
-    refs: list[str],
-    *,
-    everywhere: bool = False,
+    source: Git, hub: Git, marker: Marker, refs: list[str], *, everywhere: bool = False
 ) -> dict[str, str]:
     """Of HEAD and these refs, the commits that neither a sync made nor the user has, by name.
 
@@ -84,12 +79,7 @@ def unsaved_tips(
 
 
 def own_work(
-    source: Git,
-    hub: Git,
-    marker: Marker,
-    refs: list[str],
-    *,
-    everywhere: bool = False,
+    source: Git, hub: Git, marker: Marker, refs: list[str], *, everywhere: bool = False
 ) -> list[str]:
     tips = unsaved_tips(source, hub, marker, refs, everywhere=everywhere)
     commits = [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]

@@ -1,4 +1,4 @@
-"""The app's end of the workspace: it supervises the worker and holds the open folders' listings."""
+"""The app's end of the index: it supervises the worker and holds the open folders' listings."""
 
 from __future__ import annotations
 

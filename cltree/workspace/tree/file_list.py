@@ -13,9 +13,7 @@ from cltree.core.git import GitError, run_git, split_paths
 from cltree.core.rule_files import IGNORE_FILE, SlowPatternError, has_rules
 from cltree.core.task import Task
 from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores
-from cltree.workspace.tree.model import ROOT, join
-
-_SYSTEM_FOLDERS = frozenset({"/proc", "/sys", "/dev"})
+from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, join
 
 
 def list_files(
@@ -156,7 +154,7 @@ class _Walk:
     def _scan(self, folder: str) -> _Scan:
         where, prefix = self._prefix + folder, join(folder, "")
         folders, files, has_git, has_ignore_file = [], [], False, False
-        if folder != ROOT and where in _SYSTEM_FOLDERS:
+        if folder != ROOT and where in SYSTEM_FOLDERS:
             return _Scan([], [])
         try:
             with os.scandir(where + "/.") as entries:  # The dot fails if it cannot be entered.

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cltree.core.git import run_git, split_paths
-from cltree.core.ignore_rules import outer_files
+from cltree.core.ignore_rules import outer_files, user_git_file
 from cltree.core.rule_files import IGNORE_FILE
 from cltree.workspace.tree.ignores import tracked_though_ignored
 from cltree.workspace.tree.model import Status
@@ -83,13 +83,9 @@ def _ask(where: str, *command: str) -> str:
     return os.fsdecode(run_git(where, *command, accept=(0, 1))).removesuffix("\n")
 
 
-def _user_folder() -> str:
-    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-
-
 def _user_configs() -> list[str]:
     named = os.environ.get("GIT_CONFIG_GLOBAL")
-    return [named] if named else [os.path.expanduser("~/.gitconfig"), f"{_user_folder()}/config"]
+    return [named] if named else [os.path.expanduser("~/.gitconfig"), user_git_file("config")]
 
 
 def _statuses(where: str, prefix: str) -> Iterator[tuple[str, Status]]:

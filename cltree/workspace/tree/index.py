@@ -173,7 +173,7 @@ class Index:
                 if folder.ignored.pop(name, None) is not None:
                     self.changed_folders.add(path)
                 self._remove(path, name, deleted=not is_unreadable)
-        is_news = folder.was_read or folder.is_new
+        is_arrival = folder.was_read or folder.is_new
         for name, stamp in reading.stamps.items():
             entry = prefix + name
             if name in reading.unjudged:
@@ -192,7 +192,7 @@ class Index:
                     self._remove(path, name, deleted=True)
                 was_ignored = folder.ignored.pop(name, None) is not None
                 is_back = self.marks.own(entry) == Mark.DELETED  # Perhaps while it was ignored.
-                is_created = is_back or (is_news and not was_ignored)
+                is_created = is_back or (is_arrival and not was_ignored)
                 mark = Mark.CREATED if is_created else reading.early_marks.get(name)
                 self._add(path, name, stamp, mark)
             elif stamp != before:

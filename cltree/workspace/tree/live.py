@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from cltree.workspace.tree.audit import Audit
 from cltree.workspace.tree.ignores import Ignores
 from cltree.workspace.tree.index import Index
-from cltree.workspace.tree.model import ROOT, ancestors, split
+from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, ancestors, split
 from cltree.workspace.tree.statuses import Statuses
 from cltree.workspace.tree.watcher import Watcher, WatchLostError, is_text
 
@@ -22,7 +22,6 @@ _BURST_EVENTS = 4000  # The kernel's queue may have overflowed, which watchfiles
 _FLURRY_EVENTS = 20  # watchfiles drops an event that comes just as it hands over the others.
 _IDLE_SECONDS = 0.25
 _QUIET_SECONDS = 0.5
-_SYSTEM_FOLDERS = frozenset({"/proc", "/sys", "/dev"})
 
 
 class LiveIndex:
@@ -199,4 +198,4 @@ class LiveIndex:
         if self.index.size >= self._limit:
             self._is_partial = True
             return False
-        return os.path.join(self.index.root, path) not in _SYSTEM_FOLDERS
+        return os.path.join(self.index.root, path) not in SYSTEM_FOLDERS

@@ -5,11 +5,10 @@ from __future__ import annotations
 import argparse
 import gc
 import os
-import sys
 
 from cltree.commands.arguments import Parser, chosen_root, setting
 from cltree.core.errors import CltreeError
-from cltree.core.wording import printable
+from cltree.core.wording import printable, tell
 from cltree.settings.user import load_settings
 from cltree.workspace.tree.file_list import list_files
 
@@ -38,7 +37,7 @@ def main(arguments: list[str]) -> int:
     gc.disable()  # Nothing here forms a cycle, and collections would walk every list.
     try:
         paths = list_files(
-            root, show_hidden=settings.show_hidden, depth=settings.depth, on_notice=_warn
+            root, show_hidden=settings.show_hidden, depth=settings.depth, on_notice=tell
         )
         if query.strip():
             from cltree.workspace.tree.ranking import Ranker
@@ -57,10 +56,6 @@ def main(arguments: list[str]) -> int:
         lines = paths if "".join(paths).isprintable() else map(printable, paths)
         _write(os.fsencode("\n".join([*lines, ""])))
     return 0
-
-
-def _warn(notice: str) -> None:
-    print(f"cltree: {printable(notice)}", file=sys.stderr)
 
 
 def _write(data: bytes) -> None:

@@ -10,6 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 ROOT = ""
+SYSTEM_FOLDERS = frozenset({"/proc", "/sys", "/dev"})
 MOST_HITS = 200
 
 
