@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
@@ -26,11 +25,6 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
-
-
-def lines_of(text: str) -> list[str]:
-    """With their ends. Unlike splitlines, only a line feed ends a line."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def plain(text: str) -> str:

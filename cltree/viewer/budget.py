@@ -1,4 +1,4 @@
-"""Stops work that some inputs make endless: a lexer's backtracking, or a diff's search."""
+"""Stops work that some inputs make endless, such as a lexer's backtracking."""
 
 from __future__ import annotations
 

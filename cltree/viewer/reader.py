@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from cltree.core.diff import FileDiff, map_line
 from cltree.core.errors import CltreeError
 from cltree.core.wording import counted, format_size
 from cltree.viewer import source
-from cltree.viewer.compare import changes, moved, split
 from cltree.viewer.cutting import column_of, cut
 from cltree.viewer.diff import diff_sheet
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, Frame, Row
@@ -65,13 +65,13 @@ class Reader:
             self._go(new.hunks[0].start if new.hunks else 0)
             return True
         is_small = max(len(old.file.text), len(new.file.text)) <= LARGEST_DIFF_BYTES
-        found = changes(split(old.file.text), split(new.file.text)) if is_small else []
+        found = FileDiff(old.file.text, new.file.text).differences if is_small else []
 
         def carry(row: int) -> int:
             line = old.line_at(row)  # In a diff, several rows can share one.
-            first = new.row_of(moved(line, found))
+            first = new.row_of(map_line(line, found))
             row = self._clamp(first + max(row - old.row_of(line), 0))
-            while row > first and new.line_at(row) > moved(line, found):
+            while row > first and new.line_at(row) > map_line(line, found):
                 row -= 1
             return row
 

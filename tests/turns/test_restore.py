@@ -148,6 +148,23 @@ def test_git_applies_the_patch(project, tmp_path):
     assert "created  é \\x1b[2J\n" in listed
 
 
+def test_git_applies_odd_names_and_changes_of_kind_both_ways(project, tmp_path):
+    names = ["two words", 'q"\\', "tab\tnew\nline", "-dash", "end ", os.fsdecode(b"\xff")]
+    project.write({"bin": b"\0" + os.urandom(500), "empty": "", **dict.fromkeys(names, "1\n2")})
+    project.shell("ln -s a.txt link; mkdir folder; echo in > folder/file")
+    copy = shutil.copytree(project.root, tmp_path / "copy", symlinks=True)
+    before = contents(copy)
+    with project.turn():
+        project.write({"bin": os.urandom(700) + b"\0", **dict.fromkeys(names, b"1\n\xe9\r\n")})
+        project.shell("rm -r link a.txt b.txt empty folder; echo x > link; ln -s c.txt a.txt")
+        project.shell("mkdir b.txt; echo y > b.txt/in; echo z > folder; chmod +x bin")
+    patch = project.turns_command("diff").stdout
+    subprocess.run(["git", "apply"], input=patch, cwd=copy, check=True)
+    assert contents(copy) == contents(project.root)
+    subprocess.run(["git", "apply", "-R", "--include=bin"], input=patch, cwd=copy, check=True)
+    assert contents(copy)["bin"] == before["bin"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [

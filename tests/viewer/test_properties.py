@@ -3,9 +3,9 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cltree.core.diff import split_lines
 from cltree.core.errors import CltreeError
 from cltree.viewer.budget import within
-from cltree.viewer.compare import changes, split
 from cltree.viewer.lines import Lines
 from cltree.viewer.reader import Reader
 
@@ -22,14 +22,6 @@ STEPS = st.one_of(
     st.tuples(st.just("write"), TEXTS),
     st.sampled_from([("begin_search",), ("follow",), ("preview", "a.py")]),
 )
-
-
-@given(TEXTS, TEXTS)
-def test_changes_turn_the_old_text_into_the_new(before, after):
-    lines, new = split(before), split(after)
-    for change in reversed(changes(lines, new)):
-        lines[change.old.start : change.old.stop] = new[change.new.start : change.new.stop]
-    assert "".join(lines) == after
 
 
 @settings(max_examples=100, deadline=None)
@@ -51,7 +43,7 @@ def test_whatever_is_done_the_choice_is_lines_of_the_file(tmp_path_factory, befo
         lines = reader.choice()
     except CltreeError:
         lines = reader.choice()
-    assert lines is None or 1 <= lines[0] <= lines[1] <= len(split(after))
+    assert lines is None or 1 <= lines[0] <= lines[1] <= len(split_lines(after))
 
 
 def test_lines_and_matches_are_found_across_blocks():

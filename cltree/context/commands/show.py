@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from difflib import unified_diff
-
 from cltree.context.install.plan import Edit, Plan
 from cltree.context.paths import MANIFEST
 from cltree.context.render.knowledge import FACTS_SUFFIX
-from cltree.context.text import decode, lines_of, plain
+from cltree.context.text import decode, plain
+from cltree.core.diff import FileDiff
 from cltree.core.wording import printable
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
@@ -76,8 +75,8 @@ def _kind(edit: Edit) -> str:
 def _diff(before: str, after: str, old_name: str, new_name: str, colour: bool) -> list[str]:
     if "\0" in before + after:
         return ["(binary)"]
-    result = []
-    for line in unified_diff(lines_of(plain(before)), lines_of(plain(after)), old_name, new_name):
+    result, lines = [], list(FileDiff(plain(before), plain(after)).unified())
+    for line in lines and [f"--- {old_name}", f"+++ {new_name}", *lines]:
         safe = "\t".join(map(printable, line.removesuffix("\n").split("\t")))
         code = _COLOURS.get(safe[:1]) if colour else None
         result.append(f"\x1b[{code}m{safe}\x1b[0m" if code else safe)

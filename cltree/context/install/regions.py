@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from cltree.context.text import BOM, lines_of, plain, require_text, with_line_ends_of
+from cltree.context.text import BOM, plain, require_text, with_line_ends_of
+from cltree.core.diff import split_lines
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 
@@ -73,7 +74,7 @@ def _scan(text: str, path: object) -> tuple[list[FoundRegion], int]:
     fence, fence_line, fence_indent = "", 0, 0
     opened_line = start = body_start = 0
     offset = int(text.startswith(BOM))
-    for number, line in enumerate(lines_of(text[offset:]), 1):
+    for number, line in enumerate(split_lines(text[offset:]), 1):
         line_start, offset = offset, offset + len(line)
         ticks = _FENCE.match(line)
         if fence:
