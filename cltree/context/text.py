@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 
 from cltree.core.errors import CltreeError
+from cltree.core.text import BOM
 from cltree.core.wording import printable
-
-BOM = "\ufeff"
 
 
 class NotTextError(CltreeError):

@@ -5,6 +5,7 @@ The result depends on the input alone, never on a clock. Hooks import this, so i
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -101,9 +102,7 @@ class FileDiff(Generic[AnyStr]):
 
 def split_lines(text: AnyStr) -> list[AnyStr]:
     """With their ends, so that a change of line ends is a change. Only a line feed ends one."""
-    end: AnyStr = "\n" if isinstance(text, str) else b"\n"
-    *whole, rest = text.split(end)
-    return [line + end for line in whole] + [rest] * bool(rest)
+    return re.findall(r"[^\n]*\n|[^\n]+" if isinstance(text, str) else rb"[^\n]*\n|[^\n]+", text)
 
 
 def map_line(line: int, found: Sequence[Difference]) -> int:

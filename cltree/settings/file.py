@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import stat
 
 from cltree.core.errors import CltreeError, not_utf_8
+from cltree.core.text import decode_unicode
 from cltree.core.wording import printable
 
 TYPE_CHECKING = False
@@ -84,16 +84,16 @@ def broken(path: str, cause: object) -> CltreeError:
     return CltreeError(printable(f"{path}: {cause}"))
 
 
-def unknown(what: str, spelling: str, known: Iterable[str]) -> ValueError:
+def unknown(what: str, name: str, known: Iterable[str]) -> ValueError:
     from difflib import get_close_matches
 
-    close = get_close_matches(spelling.lower(), list(known), n=1)
+    close = get_close_matches(name.lower(), list(known), n=1)
     hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-    return ValueError(f"unknown {what}: {show(spelling)}; {hint}")
+    return ValueError(f"unknown {what}: {show(name)}; {hint}")
 
 
 def show(value: object) -> str:
-    """Spell a value briefly, much as TOML does."""
+    """Write a value briefly, much as TOML does."""
     if isinstance(value, bool):
         return str(value).lower()
     text = printable(f'"{value}"' if isinstance(value, str) else str(value))
@@ -115,9 +115,8 @@ def _read(path: str) -> bytes:
 
 
 def _decode(data: bytes) -> str:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = decode_unicode(data)
     except UnicodeDecodeError as error:
         raise ValueError(f"{not_utf_8(error)}; save the file as UTF-8") from None
     if "\0" in text:

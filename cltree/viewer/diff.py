@@ -10,7 +10,7 @@ from cltree.core.wording import format_size
 from cltree.viewer.frame import Span
 from cltree.viewer.lines import Lines
 from cltree.viewer.sheets import Sheet
-from cltree.viewer.source import decode
+from cltree.viewer.source import as_text, encoding_label
 from cltree.viewer.syntax import Syntax
 from cltree.viewer.words import changed_words
 
@@ -25,15 +25,16 @@ def diff_sheet(path: str, name: str, before: bytes | None, after: bytes | None) 
         return Sheet("No changes" if after is not None else "There is no such file", subject)
     event = "created" if before is None else "deleted" if after is None else ""
     subject = f"{event} · {subject}" if event else subject
-    old, new = decode(before or b""), decode(after or b"")
+    old, new = as_text(before or b""), as_text(after or b"")
     if old is None or new is None:
         sizes = " → ".join(format_size(len(data)) for data in (before, after) if data is not None)
         return Sheet(f"A binary file was {event or 'changed'}: {sizes}", subject)
     if old.text == new.text:
         message = f"An empty file was {event}" if event else "Only the encoding has changed"
         return Sheet(message, subject)
-    if not event and old.encoding != new.encoding:
-        subject = f"{old.encoding or 'UTF-8'} → {new.encoding or 'UTF-8'} · {subject}"
+    was, now = (encoding_label(side) or "UTF-8" for side in (old, new))
+    if not event and was != now:
+        subject = f"{was} → {now} · {subject}"
     return DiffSheet(path, subject, old.text, new.text)
 
 

@@ -210,7 +210,7 @@ class Reader:
         data = source.read(self._root, self._path)
         if data is None:
             return Sheet(f"A link to {target}, which is missing" if target else "No such file")
-        text = source.decode(data)
+        text = source.as_text(data)
         sheet = TextSheet(self._path, text) if text else ByteSheet(data)
         if target:
             sheet.subject = f"link to {target}"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from cltree.core.text import TextFile
 from cltree.core.wording import counted, format_size
 from cltree.viewer.frame import Span
 from cltree.viewer.lines import Lines
-from cltree.viewer.source import Text
+from cltree.viewer.source import encoding_label
 from cltree.viewer.syntax import Syntax
 
 DUMPED_BYTES = 64_000
@@ -51,11 +52,11 @@ class Sheet:
 
 
 class TextSheet(Sheet):
-    def __init__(self, path: str, text: Text) -> None:
+    def __init__(self, path: str, text: TextFile) -> None:
         super().__init__("This file is empty")
         self.rows = self.file = Lines(text.text)
         self._syntax = Syntax(path, self.file)
-        self.subject = " · ".join(filter(None, (self._syntax.language, text.encoding)))
+        self.subject = " · ".join(filter(None, (self._syntax.language, encoding_label(text))))
 
     def numbers(self, row: int) -> str:
         return str(row + 1).rjust(max(len(str(len(self.rows))), 2))

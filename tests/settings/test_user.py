@@ -45,7 +45,13 @@ def test_no_file_gives_the_defaults():
 
 @pytest.mark.parametrize(
     ("encoding", "newline"),
-    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")],
+    [
+        ("utf-8", "\n"),
+        ("utf-8-sig", "\r\n"),
+        ("utf-16", "\r\n"),
+        ("utf-16-le", "\n"),
+        ("utf-8", "\r"),
+    ],
 )
 def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, encoding, newline):
     settings_file.write_text(SAMPLE, encoding=encoding, newline=newline)
@@ -98,7 +104,7 @@ def test_every_setting_is_read_however_the_file_was_saved(settings_file, home, e
         (b'[keys]\nquit = "ctrl-q"', "keys.quit: 'ctrl-q' is not a key"),
         (b'[keys]\nquit = "f3"\nhelp = "F3"', "f3 is given to both help and quit"),
         (b"depth = 1\n# caf\xe9", "line 2 is not UTF-8"),
-        ("depth = 1".encode("utf-16-le"), "save the file as UTF-8"),
+        (b"depth = 1\0", "save the file as UTF-8"),
         pytest.param(b"args = " + b"[" * 5000, "not valid TOML", id="deep"),
         pytest.param(b"#" * 1_000_001, "too large", id="huge"),
     ],

@@ -214,10 +214,11 @@ def _edits_in(tool_input: Mapping[str, object]) -> list[Edit]:
 
 
 def _searchable_text(path: str) -> str | None:
-    from cltree.claude.guard.editing import Document, read_file
+    from cltree.claude.guard.editing import read_file
+    from cltree.core.text import decode_unicode
 
     try:
-        return Document(read_file(path, SEARCH_LIMIT_BYTES)).text
+        return decode_unicode(read_file(path, SEARCH_LIMIT_BYTES), "replace")
     except CltreeError as error:
         log(f"guard: the old string was not checked: {error}")
         return None

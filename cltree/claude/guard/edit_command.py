@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from cltree.claude.guard.checks import Edit, Refusal, Target, check_edit
-from cltree.claude.guard.editing import Document, replace
+from cltree.claude.guard.editing import replace
 from cltree.claude.guard.guarded_file import file_parser, run
 from cltree.commands.arguments import Parser
+from cltree.core.text import TextFile
 
 _STRING_FLAGS = ("--old", "--new")
 
@@ -23,7 +24,7 @@ def main(arguments: list[str]) -> int:
     flags = build_parser().parse_args(_mark_strings(arguments))
     edit = Edit(flags.old, flags.new, flags.replace_all)
 
-    def change(target: Target, old: Document | None) -> bytes | Refusal:
+    def change(target: Target, old: TextFile | None) -> bytes | Refusal:
         if refusal := check_edit(target, [edit]):
             return refusal
         assert old is not None  # A missing file was refused.

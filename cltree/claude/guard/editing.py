@@ -1,23 +1,15 @@
-"""A file's bytes as text and back, keeping its encoding, byte-order mark and line ends."""
+"""Reads a file and edits its text, keeping its line ends."""
 
 from __future__ import annotations
 
-import codecs
 import os
 import stat
 from bisect import bisect_left
 from itertools import accumulate
 
 from cltree.core.errors import CltreeError
+from cltree.core.text import TextFile
 from cltree.core.wording import format_size
-
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),  # Before UTF-16, whose mark begins this one.
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 def read_file(path: str, limit_bytes: int) -> bytes:
@@ -34,30 +26,16 @@ def read_file(path: str, limit_bytes: int) -> bytes:
         raise CltreeError(f"cannot read {path}: {error.strerror}") from None
 
 
-class Document:
-    """Decoded so that encoding it again gives the same bytes."""
-
-    def __init__(self, data: bytes) -> None:
-        self.mark, self.encoding, self.text = _decode(data)
-        self.is_binary = "\0" in self.text
-
-    def encode(self, text: str) -> bytes:
-        try:
-            return self.mark + text.encode(self.encoding, _errors(self.encoding))
-        except UnicodeEncodeError as error:
-            cause = f"the file is {self.encoding}, which has no {text[error.start]!r}"
-            raise CltreeError(cause) from None
-
-    def rewritten(self, data: bytes) -> bytes:
-        """New content in this file's form. Line ends stay as given if the file mixes them."""
-        new = Document(data)
-        if self.is_binary or new.is_binary:
-            return data
-        text = new.text if new.mark else data.decode("utf-8", "surrogateescape")
-        line_ends = _line_ends(self.text)
-        if len(line_ends) == 1:
-            text = with_line_feeds(text).replace("\n", line_ends[0])
-        return self.encode(text)
+def rewritten(old: TextFile, data: bytes) -> bytes:
+    """New content in the old file's form. Line ends stay as given if the file mixes them."""
+    new = TextFile(data)
+    if old.is_binary or new.is_binary:
+        return data
+    text = new.text if new.mark else data.decode("utf-8", "surrogateescape")
+    line_ends = _line_ends(old.text)
+    if len(line_ends) == 1:
+        text = with_line_feeds(text).replace("\n", line_ends[0])
+    return old.encode(text)
 
 
 def with_line_feeds(text: str) -> str:
@@ -106,23 +84,3 @@ def _line_ends(text: str) -> list[str]:
     pairs = text.count("\r\n")
     counts = {"\n": text.count("\n") - pairs, "\r\n": pairs}
     return sorted(filter(counts.__getitem__, counts), key=lambda end: -counts[end])
-
-
-def _decode(data: bytes) -> tuple[bytes, str, str]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            try:
-                return mark, encoding, data[len(mark) :].decode(encoding, _errors(encoding))
-            except UnicodeDecodeError:
-                break
-    # Bytes above ASCII, none of which form a UTF-8 character, are from an older encoding.
-    if not data.isascii() and b"\0" not in data and data.decode("utf-8", "ignore").isascii():
-        # Latin-1 has only control characters where Windows-1252 has quotes and the euro.
-        is_windows = any(0x80 <= byte < 0xA0 for byte in set(data))
-        encoding = "cp1252" if is_windows else "latin-1"
-        return b"", encoding, data.decode(encoding, _errors(encoding))
-    return b"", "utf-8", data.decode("utf-8", "surrogateescape")
-
-
-def _errors(encoding: str) -> str:
-    return "surrogateescape" if encoding in ("utf-8", "latin-1", "cp1252") else "strict"

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 
 from cltree.claude.guard.checks import Refusal, Target, inspect
-from cltree.claude.guard.editing import Document, read_file
+from cltree.claude.guard.editing import read_file
 from cltree.claude.guard.policy import Policy
 from cltree.claude.ledger.fingerprints import LARGEST_HASHED
 from cltree.claude.ledger.reads import Reads
@@ -16,6 +16,7 @@ from cltree.commands.arguments import Parser
 from cltree.core.atomic_write import write_atomically
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
+from cltree.core.text import TextFile
 from cltree.core.wording import printable
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.locate import find_project
@@ -25,7 +26,7 @@ SIZE_LIMIT_BYTES = 100_000_000
 _CONVERSATION = "commands"
 
 # Given the facts and the old content, if there is any, gives the new bytes or refuses.
-Change = Callable[[Target, Document | None], bytes | Refusal]
+Change = Callable[[Target, TextFile | None], bytes | Refusal]
 
 
 def file_parser(command: str, description: str) -> Parser:
@@ -62,7 +63,7 @@ class GuardedFile:
                 memory = self._memory(ledger)
                 target, old = inspect(self.checkout.root, self.path, protected_by), None
                 if target.kind == "file" and protected_by is None:
-                    old = Document(read_file(self.path, SIZE_LIMIT_BYTES))
+                    old = TextFile(read_file(self.path, SIZE_LIMIT_BYTES))
                     target.text, target.knowledge = old.text, memory.knowledge(self.path)
                 outcome = change(target, old)
                 if isinstance(outcome, Refusal):

@@ -6,7 +6,7 @@ import os
 import re
 
 from cltree.claude.guard.checks import Refusal, check_exists, inspect
-from cltree.claude.guard.editing import Document, read_file
+from cltree.claude.guard.editing import read_file
 from cltree.claude.guard.guarded_file import (
     SIZE_LIMIT_BYTES,
     GuardedFile,
@@ -16,6 +16,7 @@ from cltree.claude.guard.guarded_file import (
     run,
 )
 from cltree.commands.arguments import Parser
+from cltree.core.text import TextFile
 from cltree.core.wording import printable
 
 
@@ -31,23 +32,23 @@ def main(arguments: list[str]) -> int:
         if refusal := check_exists(inspect(file.checkout.root, file.path, None)):
             return refusal
         data = read_file(file.path, SIZE_LIMIT_BYTES)
-        document = Document(data)
+        content = TextFile(data)
         if flags.json:
             file.note_read(data)  # First, so that a failure is the only object printed.
-            print_json(0, f"Read {printable(flags.file)}.", content=document.text)
+            print_json(0, f"Read {printable(flags.file)}.", content=content.text)
         else:
-            print_bytes(_output(document, data))
+            print_bytes(_output(content, data))
             file.note_read(data)  # Last, since output that was cut off is no read.
         return None
 
     return run(flags, read, done="")
 
 
-def _output(document: Document, data: bytes) -> bytes:
+def _output(content: TextFile, data: bytes) -> bytes:
     if os.isatty(1):
-        return re.sub(r"[^\t\n]+", _spelled, document.text.replace("\r\n", "\n")).encode()
-    return data if document.is_binary else document.text.encode(errors="surrogateescape")
+        return re.sub(r"[^\t\n]+", _escaped, content.text.replace("\r\n", "\n")).encode()
+    return data if content.is_binary else content.text.encode(errors="surrogateescape")
 
 
-def _spelled(match: re.Match[str]) -> str:
+def _escaped(match: re.Match[str]) -> str:
     return printable(match[0])

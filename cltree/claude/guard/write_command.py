@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from cltree.claude.guard.checks import Refusal, Target, check_write
-from cltree.claude.guard.editing import Document
+from cltree.claude.guard.editing import rewritten
 from cltree.claude.guard.guarded_file import SIZE_LIMIT_BYTES, GuardedFile, file_parser, run
 from cltree.commands.arguments import Parser
 from cltree.core.errors import CltreeError
+from cltree.core.text import TextFile
 from cltree.core.wording import format_size
 
 
@@ -25,12 +26,12 @@ def main(arguments: list[str]) -> int:
 def _write(file: GuardedFile, allows_empty: bool) -> Refusal | None:
     data = _standard_input()  # Before the ledger is locked: the pipe may begin with cltree read.
 
-    def change(target: Target, old: Document | None) -> bytes | Refusal:
+    def change(target: Target, old: TextFile | None) -> bytes | Refusal:
         if refusal := check_write(target):
             return refusal
         if old and old.text and not (data or allows_empty):  # As when a filter in the pipe fails.
             raise CltreeError(f"there is no input; to empty {target.name}, add --allow-empty")
-        return old.rewritten(data) if old else data
+        return rewritten(old, data) if old else data
 
     return file.change(change)
 

@@ -15,6 +15,7 @@ from cltree.context.install.native_hooks import Hook, read_hooks
 from cltree.context.library.front_matter import split_front_matter
 from cltree.core.errors import CltreeError, not_utf_8
 from cltree.core.git import GitError, run_git, split_paths
+from cltree.core.text import decode
 from cltree.settings.file import parse_toml, read_text
 
 _CODEX_BUDGET = 32 * 1024
@@ -112,7 +113,7 @@ def _reaches(file: Path, target: Path, hops: int) -> bool:
         return False
     if file.samefile(target):
         return True
-    prose = _CODE.sub("", file.read_text("utf-8-sig", "replace")) if hops else ""
+    prose = _CODE.sub("", decode(file.read_bytes())) if hops else ""
     imports = set(re.findall(r"(?<!\S)@(\S+)", prose))
     return any(_reaches(file.parent / name, target, hops - 1) for name in imports)
 
@@ -176,7 +177,7 @@ def _skill_names(root: Path) -> Iterator[Finding]:
     for folder in _SKILL_FOLDERS:
         for file in sorted(filter(Path.is_file, (root / folder).glob("*/SKILL.md"))):
             path, expected = str(file.relative_to(root)), file.parent.name
-            fields, _ = split_front_matter(file.read_text("utf-8-sig", "replace"))
+            fields, _ = split_front_matter(decode(file.read_bytes()))
             # Only Claude Code falls back on the folder's name.
             name = fields.get("name", expected if folder == ".claude/skills" else None)
             if str(name) != expected:

@@ -17,6 +17,7 @@ from cltree.context.paths import real_name, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError, UsageError
 from cltree.core.lock import Lock
+from cltree.core.text import decode_unicode
 from cltree.core.wording import printable
 
 LARGEST_NOTE = 100_000
@@ -141,7 +142,7 @@ def _read_note(note: str) -> str:
     if len(data) > LARGEST_NOTE:
         raise CltreeError(f"the note is longer than {LARGEST_NOTE:,} bytes")
     try:
-        return data.decode("utf-8-sig")
+        return decode_unicode(data)
     except UnicodeDecodeError:
         raise CltreeError("the note is not UTF-8 text") from None
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cltree.context.library.survey import Survey, decode
+from cltree.context.library.survey import Survey
 from cltree.core.secrets import looks_secret
+from cltree.core.text import decode
 from cltree.core.wording import printable
 
 MAX_SOURCE_BYTES = 1024 * 1024

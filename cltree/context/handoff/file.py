@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote_to_bytes
 from cltree.context.paths import read_file
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitMissingError, attempt_git
+from cltree.core.text import decode_unicode
 
 VERSION = 1
 ACTIVE = ".cltree/handoff/active.md"
@@ -35,7 +36,7 @@ def active_handoff(root: Path) -> Handoff | None:
     found = read_file(root, ACTIVE)
     if found is None:
         return None
-    text = found[0].decode("utf-8-sig", errors="replace")
+    text = decode_unicode(found[0], "replace")
     header = _HEADER.match(text)
     pairs = (word.partition("=") for word in (header[1].split() if header else ()))
     fields = {key: os.fsdecode(unquote_to_bytes(value)) for key, _, value in pairs}

@@ -14,6 +14,7 @@ from cltree.context.text import with_line_ends_of
 from cltree.context.yaml_file import dump_yaml, fault, key_in, parse_yaml
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
+from cltree.core.text import decode_unicode
 from cltree.core.wording import printable
 
 VERSION = 1
@@ -62,7 +63,7 @@ def load_harness(root: Path, name: str) -> Harness:
     if not file.is_file() or file.stat().st_size > LARGEST_HARNESS:
         raise CltreeError(f"{path} must be a file of at most {LARGEST_HARNESS:,} bytes")
     try:
-        text = file.read_bytes().decode("utf-8-sig")
+        text = decode_unicode(file.read_bytes())
     except UnicodeDecodeError:
         raise CltreeError(f"{path} is not UTF-8 text") from None
     table = parse_yaml(text, path)

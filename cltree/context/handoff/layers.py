@@ -13,6 +13,7 @@ from cltree.context.library.agentfile import load_agentfile
 from cltree.context.paths import read_file, real_path
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
+from cltree.core.text import decode_unicode
 from cltree.core.wording import format_size, printable
 
 LAYERS = ("handoff", "harness", "graph", "enriched", "bootstrap", "static")
@@ -71,7 +72,7 @@ def read_plain_text(root: Path, path: str) -> str:
         raise CltreeError(f"refusing {printable(path)}: it is over {format_size(_LARGEST_SOURCE)}")
     found = read_file(root, path)
     try:
-        text = found[0].decode("utf-8-sig") if found else ""
+        text = decode_unicode(found[0]) if found else ""
     except UnicodeDecodeError:
         raise CltreeError(f"cannot read {printable(path)}: it is not UTF-8") from None
     lines = text.replace("\r\n", "\n").rstrip().split("\n") if text.strip() else []

@@ -7,9 +7,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from cltree.context.text import BOM, digest, plain, require_text, with_line_ends_of
+from cltree.context.text import digest, plain, require_text, with_line_ends_of
 from cltree.core.errors import CltreeError
 from cltree.core.look_alikes import hint
+from cltree.core.text import BOM
 from cltree.core.wording import printable
 
 MOST_VALUES = 200_000

@@ -13,6 +13,7 @@ from cltree.context.install.json_entries import check_json_size
 from cltree.context.paths import LARGEST_FILE
 from cltree.core.errors import CltreeError, not_utf_8
 from cltree.core.look_alikes import hint
+from cltree.core.text import decode_unicode
 
 CLAUDE, CLAUDE_LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 CODEX, CURSOR = ".codex/hooks.json", ".cursor/hooks.json"
@@ -52,7 +53,7 @@ def read_hooks(root: Path, file: str) -> list[Hook]:
     if (root / file).stat().st_size > LARGEST_FILE:
         raise CltreeError("it is too large")
     try:
-        text = (root / file).read_bytes().decode("utf-8-sig")
+        text = decode_unicode((root / file).read_bytes())
         check_json_size(text)
         data = json.loads(text.rstrip() or "{}")
     except json.JSONDecodeError as error:

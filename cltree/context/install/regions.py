@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from cltree.context.text import BOM, plain, require_text, with_line_ends_of
+from cltree.context.text import plain, require_text, with_line_ends_of
 from cltree.core.diff import split_lines
 from cltree.core.errors import CltreeError
+from cltree.core.text import BOM
 from cltree.core.wording import printable
 
 _START = re.compile(r" {0,3}<!--\s*cltree:region\s+id=(\S+)(?:\s+fragment=(\S+))?\s*-->\s*", re.I)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -13,6 +12,7 @@ from ruamel.yaml.comments import CommentedMap
 from cltree.context.library.fields import CLAUDE, ById, InnerPath, Name, Text, Tool, Version
 from cltree.context.yaml_file import Model, dump_yaml, key_in, parse_yaml, read_typed, validate
 from cltree.core.errors import CltreeError
+from cltree.core.text import TextFile
 
 FORMAT_VERSION = 1
 NAMES = ("agentfile.yaml", "agentfile.yml", "agentfile")
@@ -135,13 +135,8 @@ class Agentfile:
             raise CltreeError(f"{self.path.name} has just changed; run the command again")
         if self._stored is not None and not self._is_edited:
             return self._stored
-        text, stored = dump_yaml(self._data, like=self._text), self._stored or b""
-        is_utf16 = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        has_mark = stored.startswith(codecs.BOM_UTF8)
-        encoding = "utf-16" if is_utf16 else "utf-8-sig" if has_mark else "utf-8"
-        if "\r\n" in stored.decode(encoding):
-            text = text.replace("\n", "\r\n")
-        return text.encode(encoding)
+        text, old = dump_yaml(self._data, like=self._text), TextFile(self._stored or b"")
+        return old.encode(text.replace("\n", "\r\n") if "\r\n" in old.text else text)
 
     def _items(self) -> Iterator[tuple[Any, Wanted]]:
         yield from zip(_get(self._data, "fragments"), self.spec.fragments, strict=True)

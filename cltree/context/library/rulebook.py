@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cltree.context.library.survey import Survey, decode, survey_of
+from cltree.context.library.survey import Survey, survey_of
 from cltree.core.errors import CltreeError
+from cltree.core.text import decode
 
 if TYPE_CHECKING:
     from cltree.context.library.catalogue import Library

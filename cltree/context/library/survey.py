@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cltree.core.secrets import looks_secret
+from cltree.core.text import decode
 from cltree.settings.file import parse_toml
 from cltree.workspace.tree.file_list import list_files
 
@@ -161,12 +162,6 @@ def _read_start(path: Path) -> str:
     except OSError:
         return ""
     return decode(data)
-
-
-def decode(data: bytes) -> str:
-    """PowerShell's `pip freeze > requirements.txt` writes UTF-16."""
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, errors="replace")
 
 
 def _toml_requirements(document: object) -> list[str]:

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cltree.claude.guard.editing import Document, replace
+from cltree.claude.guard.editing import replace, rewritten
 from cltree.core.errors import CltreeError
+from cltree.core.text import TextFile
 
 
 @pytest.fixture
@@ -107,24 +108,24 @@ def test_of_agents_that_read_the_same_only_one_writes(code, tmp_path):
         (b"\xfe\xff\0a", "a", "b", b"\xfe\xff\0b"),
         ("a".encode("utf-32"), "a", "b", "b".encode("utf-32")),
         (b"caf\xe9\n", "é", "è", b"caf\xe8\n"),
-        (b"\xc3\xa9 \xff a", "a", "é", b"\xc3\xa9 \xff \xc3\xa9"),
+        (b"\xc3\xa9 \xff a", "a", "é", b"\xc3\xa9 \xff \xe9"),  # Not valid UTF-8, so Western.
         (b"a\rb\r", "a\nb", "c\nd", b"c\rd\r"),
         (b"a\r\nb\nc\r\nd\n", "b\nc", "x\ny", b"a\r\nx\ny\r\nd\n"),
         (b"a\r\nb\nc\nb\n", "\nb", "\nx", b"a\r\nx\nc\nx\n"),
     ],
 )
 def test_an_edit_changes_only_the_bytes_that_it_names(before, old, new, after):
-    document = Document(before)
+    document = TextFile(before)
     assert document.encode(replace(document.text, old, new)) == after
 
 
 def test_what_the_encoding_cannot_hold_is_an_error():
     with pytest.raises(CltreeError, match="latin-1, which has no '메'"):
-        Document(b"caf\xe9").rewritten("메".encode())
+        rewritten(TextFile(b"caf\xe9"), "메".encode())
 
 
 def test_binary_content_is_written_as_it_is():
-    assert Document(b"a\r\n").rewritten(b"\0\n\xff") == b"\0\n\xff"
+    assert rewritten(TextFile(b"a\r\n"), b"\0\n\xff") == b"\0\n\xff"
 
 
 def test_no_spelling_gets_a_write_past_an_unread_file(code, tmp_path):
