@@ -11,7 +11,7 @@ from importlib import import_module
 import argcomplete
 from argcomplete.completers import BaseCompleter, DirectoriesCompleter, FilesCompleter
 
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.errors import CltreeError
 from cltree.workspace.locate import find_project
 
@@ -23,8 +23,8 @@ examples:
 """
 
 
-def build_parser() -> Parser:
-    parser = Parser("cltree completion", "Print the code that completes cltree.", _SET_UP)
+def build_parser() -> CommandParser:
+    parser = CommandParser("cltree completion", "Print the code that completes cltree.", _SET_UP)
     parser.add_argument("shell", choices=("bash", "zsh", "fish"))
     return parser
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from cltree import __version__
 from cltree.app.layout import lay_out
 from cltree.claude.launch import Launch, plan_launch, with_plugin
-from cltree.commands.arguments import Parser, chosen_root, setting
+from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError, UsageError
 from cltree.hooks.plugin import plugin_folder
 from cltree.settings.user import Settings, load_settings
@@ -50,8 +50,8 @@ examples:
 """
 
 
-def build_parser() -> Parser:
-    parser = Parser("cltree", "Run Claude Code beside a live file tree.", _EPILOG)
+def build_parser() -> CommandParser:
+    parser = CommandParser("cltree", "Run Claude Code beside a live file tree.", _EPILOG)
     parser.argument_default = argparse.SUPPRESS
     add = parser.add_argument
     add("-p", "--path", metavar="DIR", help="the project (default: the current folder)")

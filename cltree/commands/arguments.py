@@ -14,7 +14,7 @@ from cltree.settings.file import broken, settings_path
 from cltree.settings.user import parse_setting
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     """Reports wrong usage in one line. Flags are never abbreviated, so new ones break no script."""
 
     def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
@@ -42,10 +42,10 @@ class Parser(argparse.ArgumentParser):
         return f"; did you mean {close[0]}?" if close else ""
 
 
-def action_parser(prog: str, description: str, actions: Mapping[str, str]) -> Parser:
+def action_parser(prog: str, description: str, actions: Mapping[str, str]) -> CommandParser:
     """For a command whose first argument picks one of several actions."""
     listed = "\n".join(f"  {name:11}{summary}" for name, summary in actions.items())
-    parser = Parser(prog, description, listed)
+    parser = CommandParser(prog, description, listed)
     parser.add_argument("action", choices=actions, help="each has its own --help")
     return parser
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.commands.report import hanging, wants_colour
 from cltree.core.wording import counted, printable
 from cltree.doctor.check import Check
@@ -21,8 +21,8 @@ JSON_VERSION = 1
 _COLOURS = {"ok": "32", "warning": "33", "fault": "1;31", "skipped": "2"}
 
 
-def build_parser() -> Parser:
-    parser = Parser(
+def build_parser() -> CommandParser:
+    parser = CommandParser(
         "cltree doctor",
         "Check Claude Code, git, the terminal and cltree's own files.",
         "Each problem comes with its fix. The exit status is 1 if there is a fault.",

@@ -14,7 +14,7 @@ import zlib
 from pathlib import Path
 
 from cltree import __version__
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.state import make_private, state_dir
@@ -78,9 +78,9 @@ def plugin_folder() -> Path:
     return folder
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     usage = 'To have the hooks without the app:\n  claude --plugin-dir "$(cltree plugin)"'
-    return Parser("cltree plugin", "Print the folder of cltree's Claude Code plugin.", usage)
+    return CommandParser("cltree plugin", "Print the folder of cltree's Claude Code plugin.", usage)
 
 
 def main(arguments: list[str]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cltree.commands.arguments import Parser, action_parser, project_root
+from cltree.commands.arguments import CommandParser, action_parser, project_root
 from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
 from cltree.core.wording import counted, printable
@@ -34,15 +34,15 @@ ACTIONS = {
 _FLAGS_BEFORE_GITS = ("--json", "--offline", "--force", "--snapshot", "-h", "--help")
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     return action_parser(
         "cltree hub", "A clean clone of your commits on top of the remote.", ACTIONS
     )
 
 
-def build_action_parser(action: str) -> Parser:
+def build_action_parser(action: str) -> CommandParser:
     note = "Give these flags first; the rest goes to git commit." if action == "commit" else None
-    parser = Parser(f"cltree hub {action}", ACTIONS[action], note)
+    parser = CommandParser(f"cltree hub {action}", ACTIONS[action], note)
     add = parser.add_argument
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
     if action in ("sync", "commit"):

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from cltree.commands.arguments import Parser, action_parser
+from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 from cltree.turns.copies import ONLY_COPY
@@ -31,12 +31,12 @@ ACTIONS = {
 _ADVICE = {CHANGED_SINCE: "; see --force", ONLY_COPY: "; to go ahead, name it and add --force"}
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     return action_parser("cltree turns", "Review what each prompt changed, or undo it.", ACTIONS)
 
 
-def build_action_parser(action: str) -> Parser:
-    parser = Parser(f"cltree turns {action}", ACTIONS[action])
+def build_action_parser(action: str) -> CommandParser:
+    parser = CommandParser(f"cltree turns {action}", ACTIONS[action])
     add = parser.add_argument
     if action == "diff":
         add("number", type=int, nargs="?", metavar="N", help="default: the last closed turn")

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 from itertools import groupby
 
+from cltree.viewer.documents import Document
 from cltree.viewer.frame import Piece
-from cltree.viewer.lines import Place, fold
-from cltree.viewer.sheets import Sheet
+from cltree.viewer.lines import TextPosition, fold
 from cltree.viewer.syntax import LONGEST_LINE
 
 TAB_WIDTH = 4
 
 
-def column_of(sheet: Sheet, place: Place) -> int:
+def column_of(document: Document, place: TextPosition) -> int:
     """How far to scroll to reach a character. In a very long line, a tab counts as one."""
     row, index = place
-    if sheet.rows.length(row) > LONGEST_LINE:
+    if document.rows.length(row) > LONGEST_LINE:
         return index
-    return len(sheet.rows.cut(row, 0, index).replace("\r", " ").expandtabs(TAB_WIDTH))
+    return len(document.rows.cut(row, 0, index).replace("\r", " ").expandtabs(TAB_WIDTH))
 
 
 def cut(
-    sheet: Sheet, row: int, left: int, width: int, query: str, found: Place | None
+    document: Document, row: int, left: int, width: int, query: str, found: TextPosition | None
 ) -> tuple[tuple[Piece, ...], str]:
     """The pieces, and what lies beyond them."""
-    length = sheet.rows.length(row)
+    length = document.rows.length(row)
     is_long = length > LONGEST_LINE
     start = max(left - len(query), 0) if is_long else 0
-    text = sheet.rows.cut(row, start, width + 2 * len(query) + 1 if is_long else length)
-    spans = list(sheet.spans(row))
+    text = document.rows.cut(row, start, width + 2 * len(query) + 1 if is_long else length)
+    spans = list(document.spans(row))
     has_later_change = any(role == "changed" and end > left + width for _, end, role in spans)
     needle, folded = fold(query, query), fold(text, query)
     at = folded.find(needle) if query else -1

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from cltree.core.diff import Difference, DiffLine, FileDiff, Hunk
 from cltree.core.wording import format_size
+from cltree.viewer.documents import Document
 from cltree.viewer.frame import Span
-from cltree.viewer.lines import Lines
-from cltree.viewer.sheets import Sheet
+from cltree.viewer.lines import LineIndex
 from cltree.viewer.source import as_text, encoding_label
 from cltree.viewer.syntax import Syntax
 from cltree.viewer.words import changed_words
@@ -19,29 +19,29 @@ LONGEST_CHANGE = 50_000
 """Words are not compared in a run of changed lines with more characters than this."""
 
 
-def diff_sheet(path: str, name: str, before: bytes | None, after: bytes | None) -> Sheet:
+def diff_document(path: str, name: str, before: bytes | None, after: bytes | None) -> Document:
     subject = f"against {name}"
     if before == after:
-        return Sheet("No changes" if after is not None else "There is no such file", subject)
+        return Document("No changes" if after is not None else "There is no such file", subject)
     event = "created" if before is None else "deleted" if after is None else ""
     subject = f"{event} · {subject}" if event else subject
     old, new = as_text(before or b""), as_text(after or b"")
     if old is None or new is None:
         sizes = " → ".join(format_size(len(data)) for data in (before, after) if data is not None)
-        return Sheet(f"A binary file was {event or 'changed'}: {sizes}", subject)
+        return Document(f"A binary file was {event or 'changed'}: {sizes}", subject)
     if old.text == new.text:
         message = f"An empty file was {event}" if event else "Only the encoding has changed"
-        return Sheet(message, subject)
+        return Document(message, subject)
     was, now = (encoding_label(side) or "UTF-8" for side in (old, new))
     if not event and was != now:
         subject = f"{was} → {now} · {subject}"
-    return DiffSheet(path, subject, old.text, new.text)
+    return DiffDocument(path, subject, old.text, new.text)
 
 
-class DiffSheet(Sheet):
+class DiffDocument(Document):
     def __init__(self, path: str, subject: str, old: str, new: str) -> None:
         super().__init__(subject=subject)
-        self.file = Lines(new)
+        self.file = LineIndex(new)
         self._syntax = Syntax(path, self.file)
         self._diff = diff = FileDiff(old, new)
         self._rules: list[int] = []
@@ -54,7 +54,7 @@ class DiffSheet(Sheet):
             self._add_hunk(hunk, f"{number:,} of {len(hunks):,}" * (len(hunks) > 1))
             for number, hunk in enumerate(hunks, 1)
         ]
-        self.rows = Lines("\n".join(self._texts) + "\n")
+        self.rows = LineIndex("\n".join(self._texts) + "\n")
         self.tally = (sum(len(new) for _, new in found), sum(len(old) for old, _ in found))
         self._digits = max(len(str(max(len(diff.old), len(diff.new)))), 2)
 

@@ -12,7 +12,7 @@ Span = tuple[int, int, str]
 """Where a role starts and ends in a line."""
 
 
-class Row(NamedTuple):
+class ViewerRow(NamedTuple):
     kind: str
     """One of "text", "added", "removed", "rule" and "note"."""
     numbers: str
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     is_selected: bool = False
 
 
-class Frame(NamedTuple):
+class ViewerFrame(NamedTuple):
     title: str
     subject: str = ""
     """What is shown of the file: its language, or what it is compared with."""
@@ -31,7 +31,7 @@ class Frame(NamedTuple):
     """Lines added and removed."""
     footer: str = ""
     placeholder: str = ""
-    rows: tuple[Row, ...] = ()
+    rows: tuple[ViewerRow, ...] = ()
     top: int = 0
     total: int = 0
     left: int = 0

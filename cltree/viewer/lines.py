@@ -7,7 +7,7 @@ from itertools import accumulate
 
 _BLOCK = 1 << 16
 
-Place = tuple[int, int]
+TextPosition = tuple[int, int]
 """A line and a column, both from zero."""
 
 
@@ -18,7 +18,7 @@ def fold(text: str, query: str) -> str:
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
-class Lines:
+class LineIndex:
     """Only a line feed ends a line, which is how Claude Code and git count."""
 
     def __init__(self, text: str) -> None:
@@ -44,7 +44,9 @@ class Lines:
     def between(self, first: int, last: int) -> str:
         return self.text[self._bounds(first)[0] : self._bounds(last)[1]]
 
-    def find(self, query: str, place: Place, *, backwards: bool = False) -> Place | None:
+    def find(
+        self, query: str, place: TextPosition, *, backwards: bool = False
+    ) -> TextPosition | None:
         """The first match from a place on, or the last before it. Goes round at either end."""
         if not query or not self.text:
             return None
@@ -61,7 +63,7 @@ class Lines:
                 return self._place(start + at)
         return None
 
-    def _place(self, offset: int) -> Place:
+    def _place(self, offset: int) -> TextPosition:
         block = bisect_right(self._offsets, offset) - 1
         starts = self._split(block)
         index = bisect_right(starts, offset) - 1

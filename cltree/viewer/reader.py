@@ -10,10 +10,10 @@ from cltree.core.errors import CltreeError
 from cltree.core.wording import counted, format_size
 from cltree.viewer import source
 from cltree.viewer.cutting import column_of, cut
-from cltree.viewer.diff import diff_sheet
-from cltree.viewer.frame import LARGEST_DIFF_BYTES, Frame, Row
-from cltree.viewer.lines import Place
-from cltree.viewer.sheets import ByteSheet, Sheet, TextSheet
+from cltree.viewer.diff import diff_document
+from cltree.viewer.documents import ByteDocument, Document, TextDocument
+from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
+from cltree.viewer.lines import TextPosition
 
 _MARGIN = 3
 _GUTTER = 5
@@ -30,23 +30,23 @@ class Reader:
         self.close()
 
     def close(self) -> None:
-        self._path, self._sheet = "", Sheet()
-        self._make_sheet: Callable[[], Sheet] = Sheet
+        self._path, self._document = "", Document()
+        self._make_document: Callable[[], Document] = Document
         self._stamp: tuple[int, ...] = ()
         self._version = self._cursor = self._top = self._left = 0
         self._anchor: int | None = None
         self._query = ""
-        self._found: Place | None = None
+        self._found: TextPosition | None = None
         self._search_start = (0, 0, 0)
 
     def preview(self, path: str) -> None:
-        self._open(path, self._preview_sheet)
+        self._open(path, self._preview_document)
 
     def diff(self, path: str, name: str, before: bytes | None) -> None:
-        self._open(path, lambda: self._diff_sheet(name, before))
+        self._open(path, lambda: self._diff_document(name, before))
 
     def refuse(self, path: str, name: str, reason: str) -> None:
-        def fail() -> Sheet:
+        def fail() -> Document:
             raise CltreeError(f"Cannot compare with {name}: {reason}")
 
         self._open(path, fail)
@@ -55,10 +55,10 @@ class Reader:
         """Read the file again if it has changed, keeping the cursor and selection on their text."""
         if not self._path or source.stamp(self._root, self._path) == self._stamp:
             return False
-        old, offset = self._sheet, self._cursor - self._top
+        old, offset = self._document, self._cursor - self._top
         was_at_end = 0 < self._cursor == len(old.rows) - 1 and self._anchor is None
         self._read()
-        new = self._sheet
+        new = self._document
         self._found = None
         if not old.rows or not new.rows:
             self._anchor = None
@@ -102,8 +102,8 @@ class Reader:
             self._go(min(max(self._cursor, self._top), self._top + self._height - 1), margin=0)
 
     def slide(self, direction: int) -> None:
-        ends = ((row, self._sheet.rows.length(row)) for row in self._visible)
-        widest = max((column_of(self._sheet, end) for end in ends), default=0)
+        ends = ((row, self._document.rows.length(row)) for row in self._visible)
+        widest = max((column_of(self._document, end) for end in ends), default=0)
         if direction < 0 or self._left + self._text_width < widest:
             self._left = max(self._left + direction * max(self._text_width // 2, 1), 0)
 
@@ -118,7 +118,7 @@ class Reader:
         self._anchor = self._cursor if is_on else None
 
     def step_hunk(self, direction: int) -> str:
-        starts = [hunk.start for hunk in self._sheet.hunks][::direction]
+        starts = [hunk.start for hunk in self._document.hunks][::direction]
         row = next((row for row in starts if (row - self._cursor) * direction > 0), None)
         if row is None:
             return "No more hunks" if starts else "There are no hunks here"
@@ -152,46 +152,48 @@ class Reader:
         lines = self._chosen()
         return (lines[0] + 1, lines[1] + 1) if lines else None
 
-    def frame(self) -> Frame:
-        sheet, selected, rows = self._sheet, self._selected(), []
+    def frame(self) -> ViewerFrame:
+        document, selected, rows = self._document, self._selected(), []
         for row in self._visible:
-            kind = sheet.kind(row)
+            kind = document.kind(row)
             left = 0 if kind in ("rule", "note") else self._left
-            pieces, beyond = cut(sheet, row, left, self._text_width, self._query, self._found)
+            pieces, beyond = cut(document, row, left, self._text_width, self._query, self._found)
             is_cursor = row == self._cursor
-            rows.append(Row(kind, sheet.numbers(row), pieces, beyond, is_cursor, row in selected))
-        return Frame(
+            rows.append(
+                ViewerRow(kind, document.numbers(row), pieces, beyond, is_cursor, row in selected)
+            )
+        return ViewerFrame(
             self._path,
-            sheet.subject,
-            sheet.tally,
+            document.subject,
+            document.tally,
             self._footer(),
-            sheet.placeholder,
+            document.placeholder,
             tuple(rows),
             self._top,
-            len(sheet.rows),
+            len(document.rows),
             self._left,
             self._version,
         )
 
     @property
     def _visible(self) -> range:
-        return range(self._top, min(self._top + self._height, len(self._sheet.rows)))
+        return range(self._top, min(self._top + self._height, len(self._document.rows)))
 
     @property
     def _text_width(self) -> int:
-        numbers = self._sheet.numbers(0) if self._sheet.rows else ""
+        numbers = self._document.numbers(0) if self._document.rows else ""
         return max(self._width - len(numbers) - _GUTTER, 1)
 
-    def _open(self, path: str, make_sheet: Callable[[], Sheet]) -> None:
+    def _open(self, path: str, make_document: Callable[[], Document]) -> None:
         is_same = path == self._path and self._cursor
-        line = self._sheet.line_at(self._cursor) if is_same else None
+        line = self._document.line_at(self._cursor) if is_same else None
         self.close()
-        self._path, self._make_sheet = path, make_sheet
+        self._path, self._make_document = path, make_document
         self._read()
-        sheet = self._sheet
-        row = self._clamp(sheet.row_of(line)) if line is not None and sheet.file else 0
-        if sheet.hunks:
-            row = sheet.hunks[sheet.hunk_at(row)].start
+        document = self._document
+        row = self._clamp(document.row_of(line)) if line is not None and document.file else 0
+        if document.hunks:
+            row = document.hunks[document.hunk_at(row)].start
         self._top = row - _MARGIN - 1
         self._go(row)
 
@@ -199,56 +201,58 @@ class Reader:
         self._stamp = source.settled_stamp(self._root, self._path)
         self._readings += 1
         try:
-            self._sheet, self._version = self._make_sheet(), self._readings
+            self._document, self._version = self._make_document(), self._readings
         except CltreeError as error:
-            self._sheet, self._version = Sheet(str(error)), 0
+            self._document, self._version = Document(str(error)), 0
 
-    def _preview_sheet(self) -> Sheet:
+    def _preview_document(self) -> Document:
         target = source.link_target(self._root, self._path)
         if target and source.leads_out(self._root, self._path):
-            return Sheet(f"A link to {target}, outside the project", "link")
+            return Document(f"A link to {target}, outside the project", "link")
         data = source.read(self._root, self._path)
         if data is None:
-            return Sheet(f"A link to {target}, which is missing" if target else "No such file")
+            return Document(f"A link to {target}, which is missing" if target else "No such file")
         text = source.as_text(data)
-        sheet = TextSheet(self._path, text) if text else ByteSheet(data)
+        document = TextDocument(self._path, text) if text else ByteDocument(data)
         if target:
-            sheet.subject = f"link to {target}"
-        return sheet
+            document.subject = f"link to {target}"
+        return document
 
-    def _diff_sheet(self, name: str, before: bytes | None) -> Sheet:
+    def _diff_document(self, name: str, before: bytes | None) -> Document:
         if target := source.link_target(self._root, self._path):
             # As in git, a link's content is its target. That is not a line to mention.
-            sheet = diff_sheet("", name, before and before + b"\n", os.fsencode(target) + b"\n")
-            sheet.subject, sheet.file = f"link · {sheet.subject}", Sheet().file
-            return sheet
+            document = diff_document(
+                "", name, before and before + b"\n", os.fsencode(target) + b"\n"
+            )
+            document.subject, document.file = f"link · {document.subject}", Document().file
+            return document
         after = source.read(self._root, self._path)
         if after and len(after) > LARGEST_DIFF_BYTES:
             limit = format_size(LARGEST_DIFF_BYTES)
             raise CltreeError(f"Not compared: it is over {limit}")
-        return diff_sheet(self._path, name, before, after)
+        return diff_document(self._path, name, before, after)
 
     def _clamp(self, row: int) -> int:
-        return max(min(row, len(self._sheet.rows) - 1), 0)
+        return max(min(row, len(self._document.rows) - 1), 0)
 
     def _set_top(self, row: int) -> None:
-        self._top = max(min(row, len(self._sheet.rows) - self._height), 0)
+        self._top = max(min(row, len(self._document.rows) - self._height), 0)
 
     def _go(self, row: int, margin: int = _MARGIN) -> None:
         is_upwards, row = row < self._cursor, self._clamp(row)
-        if self._sheet.rows and self._sheet.kind(row) == "rule":
+        if self._document.rows and self._document.kind(row) == "rule":
             row += -1 if is_upwards and row else 1
         self._cursor, margin = row, min(margin, (self._height - 1) // 2)
         self._set_top(min(max(self._top, row + margin + 1 - self._height), row - margin))
 
-    def _find(self, place: Place, *, backwards: bool) -> str:
-        self._found = found = self._sheet.rows.find(self._query, place, backwards=backwards)
+    def _find(self, place: TextPosition, *, backwards: bool) -> str:
+        self._found = found = self._document.rows.find(self._query, place, backwards=backwards)
         if not found:
             return "No match"
         if found[0] not in self._visible:
             self._top = found[0] - self._height // 2
         self._go(found[0])
-        column, width = column_of(self._sheet, found), self._text_width
+        column, width = column_of(self._document, found), self._text_width
         if column + len(self._query) <= width:
             self._left = 0
         elif not self._left <= column <= self._left + width - len(self._query):
@@ -257,22 +261,22 @@ class Reader:
         return f"Went round to the {'end' if backwards else 'start'}" if has_wrapped else ""
 
     def _selected(self) -> range:
-        if self._anchor is None or not self._sheet.rows:
+        if self._anchor is None or not self._document.rows:
             return range(0)
         return range(min(self._anchor, self._cursor), max(self._anchor, self._cursor) + 1)
 
     def _chosen(self) -> tuple[int, int] | None:
-        sheet, rows = self._sheet, self._selected()
-        if not rows and sheet.hunks:
-            rows = sheet.hunks[sheet.hunk_at(self._cursor)]
-        return sheet.lines_in(rows[0], rows[-1]) if rows else None
+        document, rows = self._document, self._selected()
+        if not rows and document.hunks:
+            rows = document.hunks[document.hunk_at(self._cursor)]
+        return document.lines_in(rows[0], rows[-1]) if rows else None
 
     def _chosen_text(self) -> str | None:
         lines = self._chosen()
-        return self._sheet.file.between(*lines) if lines else None
+        return self._document.file.between(*lines) if lines else None
 
     def _footer(self) -> str:
-        parts = [self._sheet.position(self._cursor)] if self._sheet.rows else []
+        parts = [self._document.position(self._cursor)] if self._document.rows else []
         if lines := self._chosen():
             first, last = lines[0] + 1, lines[1] + 1
             if self._anchor is not None:

@@ -10,7 +10,7 @@ from pygments.lexers import find_lexer_class_for_filename
 
 from cltree.viewer.budget import within
 from cltree.viewer.frame import Span
-from cltree.viewer.lines import Lines
+from cltree.viewer.lines import LineIndex
 
 LONGEST_LINE = 2000
 WHOLE_FILE_LINES = 3000
@@ -34,7 +34,7 @@ _ROLES = {
 
 
 class Syntax:
-    def __init__(self, path: str, lines: Lines) -> None:
+    def __init__(self, path: str, lines: LineIndex) -> None:
         self._lines = lines
         self._lexer = _lexer_for(os.path.basename(path))
         self.language = self._lexer.name if self._lexer else ""

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from cltree.context.commands.commit import uncommitted
+from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
 from cltree.turns.index import index_of

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from cltree.core.diff import split_lines
 from cltree.core.errors import CltreeError
 from cltree.viewer.budget import within
-from cltree.viewer.lines import Lines
+from cltree.viewer.lines import LineIndex
 from cltree.viewer.reader import Reader
 
 PARTS = ["a\n", "b c\n", "\n", "x\r\n", "\t", "字", "\r", "'", "same\n" * 8]
@@ -48,14 +48,14 @@ def test_whatever_is_done_the_choice_is_lines_of_the_file(tmp_path_factory, befo
 
 def test_lines_and_matches_are_found_across_blocks():
     expected = [f"row {number} " + "x" * (number % 90) for number in range(9000)]
-    lines = Lines("\r\n".join(expected))
+    lines = LineIndex("\r\n".join(expected))
     assert [lines.cut(at, 0, 200) for at in range(len(lines))] == expected
     place, seen = (0, 0), []
     for _ in range(90):
         place = lines.find("00 x", (place[0], place[1] + 1))
         seen.append(place[0])
     assert set(seen) == {at for at, line in enumerate(expected) if "00 x" in line}
-    assert Lines("x" * 65_534 + "needle").find("needle", (0, 0)) == (0, 65_534)
+    assert LineIndex("x" * 65_534 + "needle").find("needle", (0, 0)) == (0, 65_534)
 
 
 def test_endless_work_is_stopped():

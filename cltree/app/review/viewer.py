@@ -18,7 +18,7 @@ from cltree.app.desk import ALL_THE_WAY, Desk, Mode
 from cltree.app.fields import ask_for_search
 from cltree.app.review.baselines import Baseline, Comparison
 from cltree.core.errors import CltreeError
-from cltree.viewer.frame import Frame
+from cltree.viewer.frame import ViewerFrame
 from cltree_widgets.file_view import FileView
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class ViewerController:
 
     def _open(self, path: str, job: Callable[[], object], *, is_diff: bool) -> None:
         if self.path is None:
-            self.widget.show(Frame(path))
+            self.widget.show(ViewerFrame(path))
         self.path, self._is_diff = path, is_diff
         self._is_selecting = self._has_query = False
         self._submit(job)
@@ -128,7 +128,7 @@ class ViewerController:
         frame = self.widget.frame
         is_shown = frame and frame.title == self.path and (frame.rows or frame.placeholder)
         if self.path and not is_shown:
-            self.widget.show(Frame(self.path, placeholder="Reading…"))
+            self.widget.show(ViewerFrame(self.path, placeholder="Reading…"))
 
     def _send(self, method: str, *arguments: object) -> None:
         if self.path is not None:
@@ -156,7 +156,7 @@ class ViewerController:
             self._desk.leave(self.mode)
             self._desk.notify(str(error), warning=True)
             return
-        if isinstance(answer, Frame):
+        if isinstance(answer, ViewerFrame):
             self._show(answer)
         elif answer is True:  # The file has changed.
             self._is_stale = True
@@ -166,7 +166,7 @@ class ViewerController:
             self._is_stale = False
             self._submit(partial(self._client.call, "frame"), redraws=False)
 
-    def _show(self, frame: Frame) -> None:
+    def _show(self, frame: ViewerFrame) -> None:
         if frame.title != self.path:
             return
         self.widget.show(frame)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from cltree.claude.guard.checks import Edit, Refusal, Target, check_edit
 from cltree.claude.guard.editing import replace
 from cltree.claude.guard.guarded_file import file_parser, run
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.text import TextFile
 
 _STRING_FLAGS = ("--old", "--new")
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     parser = file_parser("edit", "Replace a string in a file that was read and has not changed.")
     add = parser.add_argument
     add("--old", required=True, type=_unmarked, metavar="S", help="the text to replace")

@@ -12,7 +12,7 @@ from cltree.claude.guard.editing import read_file
 from cltree.claude.guard.policy import Policy
 from cltree.claude.ledger.fingerprints import LARGEST_HASHED
 from cltree.claude.ledger.reads import Reads
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.atomic_write import write_atomically
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
@@ -26,11 +26,11 @@ SIZE_LIMIT_BYTES = 100_000_000
 _CONVERSATION = "commands"
 
 # Given the facts and the old content, if there is any, gives the new bytes or refuses.
-Change = Callable[[Target, TextFile | None], bytes | Refusal]
+Rewrite = Callable[[Target, TextFile | None], bytes | Refusal]
 
 
-def file_parser(command: str, description: str) -> Parser:
-    parser = Parser(f"cltree {command}", description)
+def file_parser(command: str, description: str) -> CommandParser:
+    parser = CommandParser(f"cltree {command}", description)
     add = parser.add_argument
     add("file", metavar="FILE", help="the file, from the current folder")
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
@@ -54,7 +54,7 @@ class GuardedFile:
                 raise CltreeError(f"{self.path} changed while it was read; read it again")
             self._memory(ledger).note_read(self.path, data)
 
-    def change(self, change: Change) -> Refusal | None:
+    def change(self, change: Rewrite) -> Refusal | None:
         protected_by = self._protecting_pattern()
         is_written = False
         try:

@@ -15,12 +15,12 @@ from cltree.claude.guard.guarded_file import (
     print_json,
     run,
 )
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.text import TextFile
 from cltree.core.wording import printable
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     description = "Print a file as UTF-8, so that it may then be edited or overwritten."
     return file_parser("read", description)
 

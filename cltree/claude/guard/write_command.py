@@ -5,13 +5,13 @@ from __future__ import annotations
 from cltree.claude.guard.checks import Refusal, Target, check_write
 from cltree.claude.guard.editing import rewritten
 from cltree.claude.guard.guarded_file import SIZE_LIMIT_BYTES, GuardedFile, file_parser, run
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.errors import CltreeError
 from cltree.core.text import TextFile
 from cltree.core.wording import format_size
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     description = "Write standard input to a new file, or one that was read and has not changed."
     parser = file_parser("write", description)
     parser.add_argument("--allow-empty", action="store_true", help="let no input empty the file")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from cltree.context.ignored import ignored_names
 from cltree.context.install import native_hooks
-from cltree.context.install.regions import find_regions
 from cltree.context.library.front_matter import split_front_matter
 from cltree.context.library.sources import LARGEST_ASSET, with_front_matter
+from cltree.context.regions import find_regions
 from cltree.context.yaml_file import read_typed
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret

@@ -6,22 +6,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from cltree.context.commands import prompts
-from cltree.core.git import GitError, join_paths, run_git, split_paths
-from cltree.core.rule_files import SlowPatternError
+from cltree.context.uncommitted import uncommitted
+from cltree.core.git import GitError, join_paths, run_git
 from cltree.core.wording import counted, printable
 
 _BOOKKEEPING = (".cltree/manifest.json", ".cltree/.gitignore")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
-
-
-def uncommitted(root: Path) -> set[str] | None:
-    """The files that differ from the last commit, or None where git cannot say."""
-    try:
-        unstaged = run_git(root, "ls-files", "-zmo", "--exclude-standard")
-        staged = run_git(root, "diff", "-z", "--cached", "--name-only", "--relative")
-    except (GitError, SlowPatternError):
-        return None
-    return set(split_paths(unstaged + staged))
 
 
 def offer_to_commit(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cltree.commands.report import hanging
 from cltree.context.commands.agent_checks import check_agents
-from cltree.context.commands.finding import Finding
+from cltree.context.commands.diagnostic import Diagnostic
 from cltree.context.install.draft import Draft
 from cltree.context.install.manifest import Record, load_manifest
 from cltree.context.install.plan import make_plan
@@ -54,14 +54,14 @@ def run(root: Path, options: argparse.Namespace) -> int:
     return int(bool(faults))
 
 
-def examine(root: Path) -> list[Finding]:
-    findings: list[Finding] = []
+def examine(root: Path) -> list[Diagnostic]:
+    findings: list[Diagnostic] = []
     try:
         if (agentfile := load_agentfile(root)) is None:
-            findings.append(Finding("agentfile", NAMES[0], "missing", "cltree context init"))
+            findings.append(Diagnostic("agentfile", NAMES[0], "missing", "cltree context init"))
     except CltreeError as error:
         agentfile = None
-        findings.append(Finding("agentfile", NAMES[0], str(error), "correct the file"))
+        findings.append(Diagnostic("agentfile", NAMES[0], str(error), "correct the file"))
     tools = agentfile.spec.tools if agentfile else TOOLS
     scopes = [scope.path for scope in agentfile.spec.project.scopes] if agentfile else []
     findings += check_agents(root, tools, scopes)
@@ -78,63 +78,63 @@ def examine(root: Path) -> list[Finding]:
     return list(dict.fromkeys(findings))
 
 
-def _managed(root: Path, unparsed: set[str], *, is_expected: bool) -> Iterator[Finding]:
+def _managed(root: Path, unparsed: set[str], *, is_expected: bool) -> Iterator[Diagnostic]:
     try:
         manifest = load_manifest(root)
     except CltreeError as error:
-        yield Finding("manifest", MANIFEST, str(error), f"restore it from git or {BACKUPS}")
+        yield Diagnostic("manifest", MANIFEST, str(error), f"restore it from git or {BACKUPS}")
         return
     if manifest is None and is_expected:
-        yield Finding("manifest", MANIFEST, "missing", _APPLY)
+        yield Diagnostic("manifest", MANIFEST, "missing", _APPLY)
     draft = Draft(root, {})
     for record in manifest.records if manifest else ():
         if record.path not in unparsed:
             yield from _compare(draft, record)
 
 
-def _compare(draft: Draft, record: Record) -> Iterator[Finding]:
+def _compare(draft: Draft, record: Record) -> Iterator[Diagnostic]:
     check, fix = _UNREADABLE["file"]
     try:
         real_path(draft.root, record.path)
         check, fix = _UNREADABLE[record.kind]
         current = Slot(draft, record, {record.last_applied_hash}).read()
     except NotTextError:
-        yield Finding("encoding", record.path, "it is not UTF-8 text", "save it as UTF-8")
+        yield Diagnostic("encoding", record.path, "it is not UTF-8 text", "save it as UTF-8")
         return
     except CltreeError as error:
-        yield Finding(check, record.path, str(error), fix)
+        yield Diagnostic(check, record.path, str(error), fix)
         return
     what = "it" if record.kind == "file" else f"its {record.kind} {record.id}"
     if current is None:
         fix = _APPLY_ALL if record.capability in _RUNS_CODE else _APPLY
-        yield Finding("missing", record.path, f"{what} is missing", fix)
+        yield Diagnostic("missing", record.path, f"{what} is missing", fix)
     elif digest(current) != record.last_applied_hash:
         is_new = digest(current) != record.current_user_hash
         problem = f"{what} differs from what cltree wrote" if is_new else f"{what} has a kept edit"
         fix = f"{_APPLY}, which offers to keep, promote or discard the edit"
-        yield Finding("edited", record.path, problem, fix, is_fault=is_new)
+        yield Diagnostic("edited", record.path, problem, fix, is_fault=is_new)
 
 
-def _next_update(root: Path, agentfile: Agentfile, *, is_readable: bool) -> Iterator[Finding]:
+def _next_update(root: Path, agentfile: Agentfile, *, is_readable: bool) -> Iterator[Diagnostic]:
     name = agentfile.path.name
     try:
         rendering = render(root, agentfile, Library(root))
         add_facts(root, rendering)
     except CltreeError as error:
         fix = f"change the fragments or pins in {name}, or correct the fragment in its library"
-        yield Finding("dependency", name, str(error), fix)
+        yield Diagnostic("dependency", name, str(error), fix)
         return
     if not is_readable:
         return  # Planning would only meet the same fault again.
     try:
         plan = make_plan(root, rendering, allow_exec=False)
     except CltreeError as error:
-        yield Finding("blocked", name, f"no update can run: {error}", "correct the file named")
+        yield Diagnostic("blocked", name, f"no update can run: {error}", "correct the file named")
         return
     if plan.was_interrupted:
-        yield Finding("interrupted", MANIFEST, "an apply was cut short", _APPLY_ALL)
+        yield Diagnostic("interrupted", MANIFEST, "an apply was cut short", _APPLY_ALL)
     elif any(change.path != MANIFEST for change in plan.changes):
-        yield Finding("pending", name, "an update is due", _APPLY, is_fault=False)
+        yield Diagnostic("pending", name, "an update is due", _APPLY, is_fault=False)
     if plan.withheld:
         problem = f"{counted(len(plan.withheld), 'file')} of hooks, skills or commands not written"
-        yield Finding("pending", name, problem, _APPLY_ALL, is_fault=False)
+        yield Diagnostic("pending", name, problem, _APPLY_ALL, is_fault=False)

@@ -8,18 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cltree.context.commands import prompts
-from cltree.context.commands.commit import offer_to_commit, uncommitted
+from cltree.context.commands.commit import offer_to_commit
 from cltree.context.commands.show import describe
 from cltree.context.handoff import delivery
 from cltree.context.install.apply import apply_plan
 from cltree.context.install.namesakes import find_namesakes
-from cltree.context.install.plan import Plan, make_plan
+from cltree.context.install.plan import InstallPlan, make_plan
 from cltree.context.library.agentfile import Agentfile, load_agentfile, new_agentfile
 from cltree.context.library.catalogue import TOOLS, Library, tool_name
 from cltree.context.library.rulebook import suggestions
 from cltree.context.render import knowledge, project_docs
 from cltree.context.render.outputs import Rendering
 from cltree.context.render.renderer import render
+from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError, UsageError
 from cltree.core.wording import printable
 
@@ -177,13 +178,13 @@ def _plan(
     rendering: Rendering,
     starters: Callable[[], dict[str, bytes]],
     allow_exec: bool,
-) -> Plan:
+) -> InstallPlan:
     renames, renamed_files = find_namesakes(root, rendering) if allow_exec else ({}, {})
     files = {agentfile.path.name: agentfile.dump(), **renamed_files, **starters()}
     return make_plan(root, rendering, allow_exec=allow_exec, extra_files=files, renames=renames)
 
 
-def _show(plan: Plan, suggested: dict[str, str]) -> None:
+def _show(plan: InstallPlan, suggested: dict[str, str]) -> None:
     print(describe(plan, patch=False, colour=False).rstrip("\n"))
     for id, reason in suggested.items():
         print(printable(f"Suggested (--fragments {id}): {reason}"))

@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from cltree.commands.arguments import Parser, action_parser, project_root
+from cltree.commands.arguments import CommandParser, action_parser, project_root
 from cltree.core.errors import CltreeError
 from cltree.workspace.locate import find_project
 
@@ -21,14 +21,14 @@ ACTIONS = {
 }
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     return action_parser(
         "cltree context", "Keep agent files current, and keep your edits.", ACTIONS
     )
 
 
-def build_action_parser(action: str) -> Parser:
-    parser = Parser(f"cltree context {action}", ACTIONS[action])
+def build_action_parser(action: str) -> CommandParser:
+    parser = CommandParser(f"cltree context {action}", ACTIONS[action])
     import_module(f"cltree.context.commands.{action}").add_arguments(parser)
     default = "this folder" if action == "init" else "the one around this folder"
     parser.add_argument("-p", "--path", metavar="DIR", help=f"the project (default: {default})")

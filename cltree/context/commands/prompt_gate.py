@@ -12,7 +12,7 @@ DEFAULT_BUDGET = 500
 _MOST_OVERLAP_PERCENT = 80
 
 
-class Verdict(NamedTuple):
+class GateDecision(NamedTuple):
     agent: str
     worth_it: bool
     overlap_percent: int
@@ -20,14 +20,14 @@ class Verdict(NamedTuple):
     reasons: list[str]
 
 
-def decide(evidence: Evidence, agent: Agent, budget: int) -> Verdict:
+def decide(evidence: Evidence, agent: Agent, budget: int) -> GateDecision:
     # The library's general notes on a stack are never worth a place in every prompt.
     parts = [part for part in evidence.composed.parts if part.source.layer != "static"]
     known = _lines("".join(part.source.text for part in parts))
     loaded = _lines(f"{agent.received}\n{evidence.memory if agent.has_fallback else ''}")
     total, new = _size(known), _size(known - loaded)
     if not total:
-        return Verdict(agent.name, False, 0, 0, ["the project has no context to add"])
+        return GateDecision(agent.name, False, 0, 0, ["the project has no context to add"])
     overlap, tokens = 100 * (total - new) // total, estimate_tokens(new)
     against = []
     if "startup" not in agent.moments:
@@ -43,7 +43,7 @@ def decide(evidence: Evidence, agent: Agent, budget: int) -> Verdict:
     if tokens > budget:
         against.append(f"{cost}, over the budget of {budget:,}")
     in_favour = [f"only {repeated}", f"{cost}, within the budget of {budget:,}"]
-    return Verdict(agent.name, not against, overlap, tokens, against or in_favour)
+    return GateDecision(agent.name, not against, overlap, tokens, against or in_favour)
 
 
 def _lines(text: str) -> Counter[str]:

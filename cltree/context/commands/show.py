@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cltree.context.install.plan import Edit, Plan
+from cltree.context.install.plan import InstallPlan, LocalEdit
 from cltree.context.paths import MANIFEST
 from cltree.context.render.knowledge import FACTS_SUFFIX
 from cltree.context.text import decode, plain
@@ -13,7 +13,7 @@ _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _OUTCOMES = {"keep": "kept", "promote": "promoted to an override", "discard": "discarded"}
 
 
-def describe(plan: Plan, *, patch: bool, colour: bool) -> str:
+def describe(plan: InstallPlan, *, patch: bool, colour: bool) -> str:
     lines = [printable(f"move    {old} to {new}") for old, new in plan.renames.items()]
     for change in plan.changes:
         lines.append(printable(f"{change.verb}  {change.path}"))
@@ -24,7 +24,7 @@ def describe(plan: Plan, *, patch: bool, colour: bool) -> str:
     return "\n".join([*lines, *map(printable, remarks(plan))])
 
 
-def remarks(plan: Plan) -> list[str]:
+def remarks(plan: InstallPlan) -> list[str]:
     return [
         *["An apply was interrupted; the next one finishes it."] * plan.was_interrupted,
         *(f"Drifted from the code: {path}" for path in _drifted_facts(plan)),
@@ -37,14 +37,14 @@ def remarks(plan: Plan) -> list[str]:
     ]
 
 
-def three_way(edit: Edit, *, colour: bool) -> str:
+def three_way(edit: LocalEdit, *, colour: bool) -> str:
     base = edit.base or ""
     yours = _diff(base, edit.yours, "base", "yours", colour)
     new = _diff(base, edit.new or "", "base", "new", colour) or ["(nothing)"]
     return "\n".join(["What you changed:", *yours, "What the fragment changed:", *new])
 
 
-def as_data(plan: Plan) -> dict[str, object]:
+def as_data(plan: InstallPlan) -> dict[str, object]:
     return {
         "drift": plan.has_drift,
         "drifted_facts": _drifted_facts(plan),
@@ -62,11 +62,11 @@ def as_data(plan: Plan) -> dict[str, object]:
     }
 
 
-def _drifted_facts(plan: Plan) -> list[str]:
+def _drifted_facts(plan: InstallPlan) -> list[str]:
     return [c.path for c in plan.changes if c.path.endswith(FACTS_SUFFIX) and c.verb == "update"]
 
 
-def _kind(edit: Edit) -> str:
+def _kind(edit: LocalEdit) -> str:
     if edit.base is None:
         return "Your own, in the way"
     return "Local edit in dropped content" if edit.new is None else "Local edit"

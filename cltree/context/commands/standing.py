@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cltree.context.install.manifest import load_manifest
-from cltree.context.install.plan import Choice, Plan, make_plan
+from cltree.context.install.plan import Choice, InstallPlan, make_plan
 from cltree.context.library.agentfile import load_agentfile
 from cltree.context.library.catalogue import Library
 from cltree.context.library.rulebook import suggestions
@@ -47,7 +47,7 @@ class Review:
         allow_exec: bool,
         choices: Mapping[str, Choice],
         docs: argparse.Namespace | None = None,
-    ) -> Plan:
+    ) -> InstallPlan:
         extra = {self.agentfile.path.name: self.agentfile.dump()}
         if docs:
             name = self.agentfile.spec.project.name or self._root.name
@@ -56,7 +56,7 @@ class Review:
             self._root, self.rendering, allow_exec=allow_exec, extra_files=extra, choices=choices
         )
 
-    def news(self) -> list[str]:
+    def announcements(self) -> list[str]:
         lines = [
             f"New version: {name} {self.installed[name]} -> {version}"
             for name, version in self.new_versions.items()

@@ -45,7 +45,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
         f"Handoff:   {standing or 'none'}",
         *(f"Override: {path}" for path in plan.overrides),
         *remarks(plan),
-        *review.news(),
+        *review.announcements(),
     ]
     if plan.changes:
         lines.append(f"cltree context update would change {counted(len(plan.changes), 'file')}.")

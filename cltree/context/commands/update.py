@@ -13,7 +13,7 @@ from cltree.context.commands.show import as_data, describe, three_way
 from cltree.context.commands.standing import Review
 from cltree.context.handoff import delivery
 from cltree.context.install.apply import apply_plan
-from cltree.context.install.plan import Choice, Edit
+from cltree.context.install.plan import Choice, LocalEdit
 from cltree.context.render import project_docs
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
@@ -64,7 +64,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
         print(json.dumps({"version": 1, **report}))
     else:
         patch = describe(plan, patch=not options.apply, colour=wants_colour())
-        print(patch, *review.news(), sep="\n")
+        print(patch, *review.announcements(), sep="\n")
         if saved:
             print(f"Applied. The backup is in {printable(saved)}.")
         elif is_refreshed:
@@ -74,7 +74,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
     return int(options.check and drifts)
 
 
-def _ask_about(edit: Edit) -> Choice:
+def _ask_about(edit: LocalEdit) -> Choice:
     state = "is not cltree's, and is in the way" if edit.base is None else "has a local edit"
     answers = [KEEP, DISCARD, COMPARE] if edit.new is None else [KEEP, PROMOTE, DISCARD, COMPARE]
     while True:

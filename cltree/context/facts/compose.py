@@ -6,12 +6,12 @@ import re
 from typing import Any
 
 from cltree.context.facts.documents import list_at, names_at, table_at, text_at, yaml_documents
-from cltree.context.facts.scope import Fact, Facts, Scope, fact
+from cltree.context.facts.scope import Fact, Facts, ScopeFiles, fact
 
 _COMPOSE_FILE = re.compile(r"(^|/)(docker-)?compose([.-][^/]*)?\.ya?ml$", re.IGNORECASE)
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     return {
         "services": [
             _service(name, service, table_at(document, "volumes"), path)

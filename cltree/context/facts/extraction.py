@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cltree.context.facts import compose, fastapi, kubernetes, nestjs, nextjs, prisma, uv
-from cltree.context.facts.scope import Facts, Scope
+from cltree.context.facts.scope import Facts, ScopeFiles
 from cltree.context.facts.yaml_text import yaml_text
 from cltree.context.library.survey import survey_of
 
 FORMAT_VERSION = 1
-_EXTRACTORS: dict[str, Callable[[Scope], Facts]] = {
+_EXTRACTORS: dict[str, Callable[[ScopeFiles], Facts]] = {
     "docker-compose": compose.extract,
     "fastapi": fastapi.extract,
     "k8s": kubernetes.extract,
@@ -39,7 +39,7 @@ def extract(root: Path, wanted: Sequence[tuple[str, str, Mapping[str, str]]]) ->
         if id not in _EXTRACTORS:
             continue
         siblings = [other for other_id, other, _ in wanted if other_id == id]
-        scope = Scope(root, survey, folder, siblings, params)
+        scope = ScopeFiles(root, survey, folder, siblings, params)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The parsers' own warnings quote the source.
             facts = _EXTRACTORS[id](scope)

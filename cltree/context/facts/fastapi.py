@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cltree.context.facts.python_modules import UNKNOWN, Module, Modules, Name
-from cltree.context.facts.scope import Facts, Scope, fact
+from cltree.context.facts.scope import Facts, ScopeFiles, fact
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace", "websocket")
 _SIGNS = r"FastAPI|APIRouter|include_router|@[\w.]+\.(api_route|" + "|".join(_METHODS) + r")\("
 _MOST_MOUNTS = 20
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     modules = Modules(scope)
     loaded = {
         path: module

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cltree.context.facts.documents import at, list_at, table_at, text_at, yaml_documents
-from cltree.context.facts.scope import Fact, Facts, Scope, Unparsable, fact
+from cltree.context.facts.scope import Fact, Facts, ScopeFiles, Unparsable, fact
 
 _REFERENCES = {
     "secretRef": ("Secret", "name"),
@@ -19,7 +19,7 @@ _REFERENCES = {
 }
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     folder = scope.path_param("manifests_path", "k8s") + "/"
     texts: dict[str, str | None] = dict(scope.sources("yaml", "yml", holding=r"(?m)^apiVersion:"))
     texts = {path: None for path in scope.paths("yaml", "yml") if path.startswith(folder)} | texts

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from cltree.context.facts.scope import Fact, Facts, Scope, as_prefix, fact, url_path
+from cltree.context.facts.scope import Fact, Facts, ScopeFiles, as_prefix, fact, url_path
 from cltree.context.facts.script import Script
 
 _METHODS = {
@@ -26,7 +26,7 @@ class _Application(NamedTuple):
     """None unless the version is in the URI."""
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     holding = r"@Controller|\.setGlobalPrefix|\.enableVersioning|NestFactory\.create"
     scripts = {
         path: script

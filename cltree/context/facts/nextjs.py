@@ -6,7 +6,7 @@ import posixpath
 import re
 
 from cltree.context.facts.python_modules import UNKNOWN
-from cltree.context.facts.scope import Fact, Facts, Scope, as_prefix, fact, url_path
+from cltree.context.facts.scope import Fact, Facts, ScopeFiles, as_prefix, fact, url_path
 from cltree.context.facts.script import Script
 
 _EXTENSIONS = ("js", "jsx", "ts", "tsx", "mjs", "mts", "cjs", "mdx")
@@ -15,7 +15,7 @@ _ROUTE_FILE = re.compile(r"(?:src/)?(app|pages)/(.+)\.(?:[jt]sx?|mdx)", re.DOTAL
 _NOT_A_PAGE = re.compile(r"_(app|document|error)$|.*\.(d|test|spec)$")
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     paths = scope.paths(*_EXTENSIONS)
     base_paths = {
         as_prefix(posixpath.dirname(path)): ""
@@ -44,7 +44,7 @@ def _base_path(text: str) -> str:
     return UNKNOWN if "basePath" in script.tokens else ""
 
 
-def _route(scope: Scope, path: str, base_path: str, router: str, inside: str) -> Fact | None:
+def _route(scope: ScopeFiles, path: str, base_path: str, router: str, inside: str) -> Fact | None:
     *folders, name = inside.split("/")
     if router == "pages":
         url = url_path(base_path, *folders, "" if name == "index" else name)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cltree.context.facts.scope import Fact, Facts, Scope, Unparsable, as_prefix, fact
+from cltree.context.facts.scope import Fact, Facts, ScopeFiles, Unparsable, as_prefix, fact
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)')
 _OPENING = re.compile(r"(model|view|type|enum|datasource|generator)\s+(\w+)\s*\{(\s*\})?")
@@ -20,7 +20,7 @@ class _Block(NamedTuple):
     lines: list[str]
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     schema = scope.path_param("schema_path", "prisma/schema.prisma")
     folder = as_prefix(posixpath.dirname(schema) if schema.endswith(".prisma") else schema)
     paths = [path for path in scope.paths("prisma") if not scope.is_test(path)]

@@ -6,7 +6,7 @@ import ast
 import posixpath
 from typing import NamedTuple
 
-from cltree.context.facts.scope import Scope, Unparsable
+from cltree.context.facts.scope import ScopeFiles, Unparsable
 
 UNKNOWN = "<?>"
 _MOST_STEPS = 12
@@ -44,7 +44,7 @@ class Module:
 
 
 class Modules:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: ScopeFiles) -> None:
         self._scope = scope
         self._paths = set(scope.paths("py"))
         self._parsed: dict[str, Module | None] = {}

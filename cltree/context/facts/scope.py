@@ -33,7 +33,7 @@ class Unparsable(Exception):
         super().__init__(f"{cause} (line {line})" if line else cause)
 
 
-class Scope:
+class ScopeFiles:
     """Paths are from the project's root. An inner scope of the same fragment keeps its files."""
 
     def __init__(

@@ -6,12 +6,12 @@ import posixpath
 from typing import Any
 
 from cltree.context.facts.documents import names_at, text_at
-from cltree.context.facts.scope import Facts, Scope, as_prefix, fact
+from cltree.context.facts.scope import Facts, ScopeFiles, as_prefix, fact
 from cltree.context.library.survey import fits, python_name
 from cltree.settings.file import parse_toml
 
 
-def extract(scope: Scope) -> Facts:
+def extract(scope: ScopeFiles) -> Facts:
     manifests = {
         posixpath.dirname(path) or ".": path
         for path in scope.paths("toml")

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cltree.context.commands.commit import uncommitted
 from cltree.context.handoff.file import header_line, position
 from cltree.context.handoff.harnesses import path_of
 from cltree.context.ignored import ignored_names
+from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
 from cltree.core.wording import printable

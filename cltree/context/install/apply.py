@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from cltree.context.install.backups import back_up, prune_backups
-from cltree.context.install.draft import Change, Draft
+from cltree.context.install.draft import Draft, FileChange
 from cltree.context.install.manifest import Manifest, load_manifest
-from cltree.context.install.plan import Plan
+from cltree.context.install.plan import InstallPlan
 from cltree.context.paths import MANIFEST, OVERRIDES, PENDING, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
@@ -23,7 +23,7 @@ from cltree.core.lock import Lock
 from cltree.core.wording import printable
 
 
-def apply_plan(root: Path, plan: Plan, *, retention: int) -> Path | None:
+def apply_plan(root: Path, plan: InstallPlan, *, retention: int) -> Path | None:
     """Returns the backup, or None if there was nothing to do."""
     if plan.is_empty:
         return None
@@ -38,7 +38,7 @@ def apply_plan(root: Path, plan: Plan, *, retention: int) -> Path | None:
     return backup
 
 
-def _check_unchanged(root: Path, plan: Plan) -> None:
+def _check_unchanged(root: Path, plan: InstallPlan) -> None:
     """The user may have saved a file while a question was waiting."""
     now = Draft(root, plan.renames)
     for change in plan.changes:
@@ -47,11 +47,11 @@ def _check_unchanged(root: Path, plan: Plan) -> None:
             raise CltreeError(f"{printable(change.path)} has just changed; run the command again")
 
 
-def _carry_out(root: Path, plan: Plan, backup: Path) -> None:
+def _carry_out(root: Path, plan: InstallPlan, backup: Path) -> None:
     earlier = load_manifest(root, PENDING)
     pending = Manifest(records=[*plan.manifest.records, *(earlier.records if earlier else ())])
     before = earlier.dump() if earlier else None
-    note = Change(real_path(root, PENDING), before, pending.dump(), None, None)
+    note = FileChange(real_path(root, PENDING), before, pending.dump(), None, None)
     undo: list[Callable[[], object]] = []
     try:
         _make(root, note, undo)
@@ -71,7 +71,7 @@ def _carry_out(root: Path, plan: Plan, backup: Path) -> None:
     (root / note.path).unlink()
 
 
-def _turn(change: Change) -> tuple[bool, ...]:
+def _turn(change: FileChange) -> tuple[bool, ...]:
     """A script exists for as long as it is registered, and the manifest comes last."""
     return (
         change.path == MANIFEST,
@@ -81,7 +81,7 @@ def _turn(change: Change) -> tuple[bool, ...]:
     )
 
 
-def _make(root: Path, change: Change, undo: list[Callable[[], object]]) -> None:
+def _make(root: Path, change: FileChange, undo: list[Callable[[], object]]) -> None:
     undo.append(partial(_put, root, change.path, change.before, change.mode_before))
     try:
         _put(root, change.path, change.after, change.mode)

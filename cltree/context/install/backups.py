@@ -7,7 +7,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from cltree.context.install.plan import Plan
+from cltree.context.install.plan import InstallPlan
 from cltree.context.paths import BACKUPS, real_path
 from cltree.core.atomic_write import write_atomically
 
@@ -21,7 +21,7 @@ def list_backups(root: Path) -> list[Path]:
     return sorted(p for p in found if _NAME.fullmatch(p.name) and p.is_dir() and not p.is_symlink())
 
 
-def back_up(root: Path, plan: Plan) -> Path:
+def back_up(root: Path, plan: InstallPlan) -> Path:
     ignore = root / real_path(root, f"{BACKUPS}/.gitignore")
     if not ignore.exists():
         write_atomically(ignore, b"*\n")

@@ -14,7 +14,7 @@ from cltree.core.wording import printable
 
 
 @dataclass
-class Change:
+class FileChange:
     path: str
     """With links followed. None below means that there is no file."""
     before: bytes | None
@@ -32,7 +32,7 @@ class Draft:
         self.root = root
         self.renames = {real_name(root, old): real_name(root, new) for old, new in renames.items()}
         self._named_renames = renames
-        self._files: dict[str, Change] = {}
+        self._files: dict[str, FileChange] = {}
         for new in self.renames.values():
             if os.path.lexists(root / new):
                 raise CltreeError(f"cannot move anything to {printable(new)}: it exists")
@@ -44,11 +44,11 @@ class Draft:
                 return real_name(self.root, old) + path.removeprefix(old)
         return real_path(self.root, path)
 
-    def file(self, path: str) -> Change:
+    def file(self, path: str) -> FileChange:
         real = self.real(path)
         if real not in self._files:
             data, mode = self._read_after_renames(real) or (None, None)
-            self._files[real] = Change(real, data, data, mode, mode)
+            self._files[real] = FileChange(real, data, data, mode, mode)
         return self._files[real]
 
     def read(self, path: str) -> str | None:
@@ -62,7 +62,7 @@ class Draft:
         if not os.path.islink(self.root / path):  # The link and its target are the user's.
             self.file(path).after = None
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         return [c for c in self._files.values() if (c.before, c.mode_before) != (c.after, c.mode)]
 
     def _read_after_renames(self, real: str) -> tuple[bytes, int] | None:

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from cltree.context.ignored import ignored_among, rules_to_keep_ignored, with_rules
-from cltree.context.install.draft import Change, Draft
+from cltree.context.install.draft import Draft, FileChange
 from cltree.context.install.manifest import Manifest, Record, load_manifest
 from cltree.context.install.slots import Slot, record_of, rendered_text
 from cltree.context.paths import (
@@ -33,7 +33,7 @@ _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
-class Edit:
+class LocalEdit:
     path: str
     label: str
     key: str
@@ -53,11 +53,11 @@ class Missing:
 
 
 @dataclass
-class Plan:
-    changes: list[Change] = field(default_factory=list)
+class InstallPlan:
+    changes: list[FileChange] = field(default_factory=list)
     renames: dict[str, str] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[LocalEdit] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
     dropped: list[Record] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)
@@ -85,7 +85,7 @@ def make_plan(
     extra_files: Mapping[str, bytes] = _NOTHING,
     renames: Mapping[str, str] = _NOTHING,
     choices: Mapping[str, Choice] = _NOTHING,
-) -> Plan:
+) -> InstallPlan:
     real_path(root, BACKUPS)
     draft = Draft(root, renames)
     planner = _Planner(draft, allow_exec, choices)
@@ -109,7 +109,7 @@ class _Planner:
     def __init__(self, draft: Draft, allow_exec: bool, choices: Mapping[str, Choice]) -> None:
         self._draft, self._allow_exec, self._choices = draft, allow_exec, choices
         manifest, pending = load_manifest(draft.root), load_manifest(draft.root, PENDING)
-        self.plan = Plan(was_interrupted=pending is not None)
+        self.plan = InstallPlan(was_interrupted=pending is not None)
         self._keep = self.plan.manifest.records.append
         self._done: set[_Place] = set()
         self._users_skills: tuple[str, ...] = ()
@@ -209,7 +209,7 @@ class _Planner:
         if new is None and choice == "promote":
             choice = "keep"
         base = old.base_text if old else None
-        self.plan.edits.append(Edit(record.path, record.label, key, base, yours, new, choice))
+        self.plan.edits.append(LocalEdit(record.path, record.label, key, base, yours, new, choice))
         if old and choice == "keep":
             self._keep(old.model_copy(update={"current_user_hash": digest(yours)}))
         return choice

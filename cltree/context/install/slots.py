@@ -7,8 +7,8 @@ from collections.abc import Collection
 from cltree.context.install.draft import Draft
 from cltree.context.install.json_entries import JsonList, as_text, parse_json
 from cltree.context.install.manifest import Record
-from cltree.context.install.regions import as_body, region_text, remove_region, set_region
-from cltree.context.render.outputs import Entry, File, Output, Region
+from cltree.context.regions import as_body, region_text, remove_region, set_region
+from cltree.context.render.outputs import File, JsonEntry, Output, Region
 from cltree.context.text import decode, digest, plain, with_line_ends_of
 
 
@@ -35,7 +35,7 @@ def record_of(output: Output) -> Record:
     )
     if isinstance(output, Region):
         return record.model_copy(update={"kind": "region", "id": output.id})
-    if isinstance(output, Entry):
+    if isinstance(output, JsonEntry):
         place = {"kind": "entry", "id": output.key, "location": output.location}
         return record.model_copy(update=place)
     return record
@@ -78,7 +78,7 @@ class Slot:
             self._draft.write(self._path, set_region(old, self._path, output.id, fragment, text))
         elif not self.needs_write(output, text):
             return
-        elif isinstance(output, Entry):
+        elif isinstance(output, JsonEntry):
             items, index = self._entry(output)
             value = output.value if text == as_text(output.value) else parse_json(text, self._path)
             self._draft.write(self._path, items.with_item(index, value))
@@ -102,7 +102,7 @@ class Slot:
         if plain(rest).strip() == ("" if self._record.kind == "region" else "{}"):
             self._draft.remove(self._path)
 
-    def _entry(self, output: Entry | None = None) -> tuple[JsonList, int | None]:
+    def _entry(self, output: JsonEntry | None = None) -> tuple[JsonList, int | None]:
         text = self._draft.read(self._path) or ""
         items = JsonList(text, self._path, self._record.location, output.skeleton if output else {})
         return items, items.find(self._record.id, self._known)

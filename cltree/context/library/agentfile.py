@@ -48,13 +48,13 @@ def _once_each(wanted: list[Wanted]) -> list[Wanted]:
 WantedList = Annotated[list[Annotated[Wanted, ById]], AfterValidator(_once_each)]
 
 
-class Scope(Model):
+class ProjectScope(Model):
     path: InnerPath
     extends: InnerPath | None = None
     fragments: WantedList = []
 
 
-def _linked(scopes: list[Scope]) -> list[Scope]:
+def _linked(scopes: list[ProjectScope]) -> list[ProjectScope]:
     paths = [scope.path for scope in scopes]
     for scope in scopes:
         if paths.count(scope.path) > 1:
@@ -69,7 +69,7 @@ def _linked(scopes: list[Scope]) -> list[Scope]:
 
 class Project(Model):
     name: Text = ""
-    scopes: Annotated[list[Scope], AfterValidator(_linked)] = []
+    scopes: Annotated[list[ProjectScope], AfterValidator(_linked)] = []
 
 
 class Declined(Model):
@@ -77,7 +77,7 @@ class Declined(Model):
     reason: str = ""
 
 
-class Options(Model):
+class AgentfileSettings(Model):
     backup_retention: Annotated[int, Field(ge=0)] = 10
 
 
@@ -87,7 +87,7 @@ class Spec(Model):
     tools: list[Tool] = [CLAUDE]
     fragments: WantedList = []
     declined: list[Annotated[Declined, ById]] = []
-    settings: Options = Options()
+    settings: AgentfileSettings = AgentfileSettings()
 
 
 class Agentfile:

@@ -43,7 +43,7 @@ class Trigger(NamedTuple):
         return survey.has_content(self.subject, self.text)
 
 
-class Rule(NamedTuple):
+class SuggestionRule(NamedTuple):
     title: str
     triggers: list[Trigger]
     ids: list[str]
@@ -79,7 +79,7 @@ def suggestions(root: Path, library: Library) -> list[Suggestion]:
     return [Suggestion(*pair) for pair in reasons.items()]
 
 
-def load_rulebook(path: Path) -> list[Rule]:
+def load_rulebook(path: Path) -> list[SuggestionRule]:
     try:
         if not path.is_file():
             return []
@@ -119,7 +119,7 @@ def _sections(path: Path, text: str) -> list[_Section]:
     return sections
 
 
-def _rule(section: _Section) -> Rule:
+def _rule(section: _Section) -> SuggestionRule:
     for field in section.fields:
         if not field.value:
             raise CltreeError(f"{field.place}: {field.key} is empty")
@@ -128,7 +128,7 @@ def _rule(section: _Section) -> Rule:
         if not fields[key]:
             raise CltreeError(f"{section.place}: section {section.title!r} has no {key}")
     reason = " ".join(field.value for field in fields["reason"])
-    return Rule(
+    return SuggestionRule(
         section.title,
         [_trigger(field) for field in fields["trigger"]],
         [name for field in fields["suggest"] for name in _ids(field)],

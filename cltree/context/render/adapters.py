@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cltree.context.library.fields import CLAUDE, CODEX, CURSOR
 from cltree.context.library.sources import with_front_matter
-from cltree.context.render.outputs import Entry, File, Origin, Region, Rendering
+from cltree.context.render.outputs import File, JsonEntry, Origin, Region, Rendering
 
 HOOK_TIMEOUT_SECONDS = 60
 _EDITING_TOOLS = "Edit|MultiEdit|Write"
@@ -42,7 +42,7 @@ class Skill(NamedTuple):
     """A command: only the user calls it."""
 
 
-class Rule(NamedTuple):
+class AgentRule(NamedTuple):
     name: str
     paths: Sequence[str]
     body: str
@@ -65,7 +65,7 @@ class Adapter(ABC):
             self._outputs.append(File(path, data, origin, mode))
 
     @abstractmethod
-    def rule(self, rule: Rule, origin: Origin) -> None: ...
+    def rule(self, rule: AgentRule, origin: Origin) -> None: ...
 
     @abstractmethod
     def hook(self, event: str, script: str, origin: Origin) -> None: ...
@@ -75,13 +75,13 @@ class Adapter(ABC):
         hook = {"type": "command", "command": f"{start}/{script}", "timeout": HOOK_TIMEOUT_SECONDS}
         matching = {"matcher": _EDITING_TOOLS if matcher == "Edit" else matcher} if matcher else {}
         value = {**matching, "hooks": [hook]}
-        self._outputs.append(Entry(path, ("hooks", name), script, value, origin))
+        self._outputs.append(JsonEntry(path, ("hooks", name), script, value, origin))
 
 
 class ClaudeCode(Adapter):
     skills_folder = ".claude/skills"
 
-    def rule(self, rule: Rule, origin: Origin) -> None:
+    def rule(self, rule: AgentRule, origin: Origin) -> None:
         text = with_front_matter({"paths": list(rule.paths)} if rule.paths else {}, rule.body)
         self._outputs.append(File(f".claude/rules/{rule.name}.md", text.encode(), origin))
 
@@ -97,7 +97,7 @@ class Codex(Adapter):
             self._notes.append(f"Codex has no slash commands: call /{skill.name} as ${skill.name}")
         super().skill(skill, origin)
 
-    def rule(self, rule: Rule, origin: Origin) -> None:
+    def rule(self, rule: AgentRule, origin: Origin) -> None:
         where = ", ".join(f"`{path}`" for path in rule.paths)
         text = f"When working on {where}:\n\n{rule.body.lstrip()}" if where else rule.body
         self._outputs.append(Region("AGENTS.md", f"rule-{rule.name}", text, origin))
@@ -118,7 +118,7 @@ class Cursor(Adapter):
         if self._tools == [CURSOR]:  # Otherwise it loads the other agent's copy.
             super().skill(skill, origin)
 
-    def rule(self, rule: Rule, origin: Origin) -> None:
+    def rule(self, rule: AgentRule, origin: Origin) -> None:
         # Cursor reads these lines itself: globs go unquoted, and a comma always separates them.
         globs = ", ".join(glob for path in rule.paths for glob in _without_braces(path))
         head = [f"description: {' '.join(rule.description.split())}"] * bool(rule.description)
@@ -136,7 +136,7 @@ class Cursor(Adapter):
                 command, data = f"{_CURSOR_WRAPPER} {script}", _CURSOR_WRAPPER_TEXT.encode()
                 self._outputs.append(File(_CURSOR_WRAPPER, data, replace(origin, params={}), 0o755))
             location, value = ("hooks", native), {"command": command}
-            entry = Entry(".cursor/hooks.json", location, script, value, origin, {"version": 1})
+            entry = JsonEntry(".cursor/hooks.json", location, script, value, origin, {"version": 1})
             self._outputs.append(entry)
         else:
             self._notes.append(f"Cursor has no event like {event}, so it does not run {script}")

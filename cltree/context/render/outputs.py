@@ -38,7 +38,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JsonEntry:
     """One item of a list in a JSON file that is otherwise the user's."""
 
     path: str
@@ -52,7 +52,7 @@ class Entry:
     """What a new file starts with."""
 
 
-Output = Region | File | Entry
+Output = Region | File | JsonEntry
 
 
 @dataclass

@@ -7,8 +7,8 @@ import os
 import posixpath
 from pathlib import Path
 
-from cltree.context.install.regions import find_regions, set_region
 from cltree.context.paths import read_file
+from cltree.context.regions import find_regions, set_region
 from cltree.context.render.knowledge import FACTS_SUFFIX, SYSTEM_GRAPH
 from cltree.context.render.outputs import Rendering
 from cltree.context.text import decode, digest, encode

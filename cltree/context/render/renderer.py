@@ -13,8 +13,8 @@ from cltree.context.library.agentfile import ROOT_SCOPE, Agentfile
 from cltree.context.library.catalogue import BASE, Capability, Fragment, Library
 from cltree.context.library.fields import CLAUDE
 from cltree.context.library.resolve import Chosen, Resolution, resolve
-from cltree.context.render.adapters import ADAPTERS, Rule, Skill
-from cltree.context.render.outputs import Entry, File, Origin, Output, Region, Rendering
+from cltree.context.render.adapters import ADAPTERS, AgentRule, Skill
+from cltree.context.render.outputs import File, JsonEntry, Origin, Output, Region, Rendering
 from cltree.core.errors import CltreeError
 from cltree.settings.file import broken
 
@@ -111,14 +111,14 @@ class _Renderer:
             text += f"lifecycle: {lifecycle}\n"
         return text.encode()
 
-    def _rule(self) -> Rule:
+    def _rule(self) -> AgentRule:
         head, body = sources.split_front_matter(self._text(), self._source)
         paths = head.get("paths") or ([] if self._scope == ROOT_SCOPE else ["**"])
         paths = [paths] if isinstance(paths, str) else paths
         if not (isinstance(paths, list) and all(isinstance(path, str) for path in paths)):
             raise broken(str(self._source), "paths must be a list of globs")
         paths = [_in_scope(self._scope, path) for path in paths]
-        return Rule(self._name, paths, body, str(head.get("description", "")))
+        return AgentRule(self._name, paths, body, str(head.get("description", "")))
 
     def _skill(self) -> Skill:
         main, assets, folder = self._source, {}, self._fragment.folder
@@ -164,7 +164,7 @@ def _each_once(outputs: list[Output]) -> list[Output]:
         place: tuple[object, ...] = (output.path,)
         if isinstance(output, Region):
             place += (output.id,)
-        elif isinstance(output, Entry):
+        elif isinstance(output, JsonEntry):
             place += (output.location, output.key)
         first = kept.setdefault(place, output)
         if replace(output, origin=first.origin) != first:

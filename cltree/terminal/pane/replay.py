@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 
-from cltree.commands.arguments import Parser
+from cltree.commands.arguments import CommandParser
 from cltree.core.errors import CltreeError
 from cltree.terminal.emulator import SMALLEST_WIDTH
 from cltree.terminal.emulator.terminal import Terminal
@@ -13,8 +13,10 @@ from cltree.terminal.emulator.terminal import Terminal
 LARGEST_SIDE = 2000
 
 
-def build_parser() -> Parser:
-    parser = Parser("cltree replay", "Print the final screen of a recording, one line a row.")
+def build_parser() -> CommandParser:
+    parser = CommandParser(
+        "cltree replay", "Print the final screen of a recording, one line a row."
+    )
     parser.add_argument(
         "--size", type=_size, required=True, metavar="COLSxROWS", help="the pane's size"
     )

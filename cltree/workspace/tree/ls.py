@@ -6,7 +6,7 @@ import argparse
 import gc
 import os
 
-from cltree.commands.arguments import Parser, chosen_root, setting
+from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, tell
 from cltree.settings.user import load_settings
@@ -15,8 +15,8 @@ from cltree.workspace.tree.file_list import list_files
 JSON_VERSION = 1
 
 
-def build_parser() -> Parser:
-    parser = Parser("cltree ls", "Print the tree's files, or those that match, best first.")
+def build_parser() -> CommandParser:
+    parser = CommandParser("cltree ls", "Print the tree's files, or those that match, best first.")
     parser.argument_default = argparse.SUPPRESS
     add = parser.add_argument
     add("-p", "--path", metavar="DIR", help="the project (default: the current folder)")

@@ -10,7 +10,7 @@ from cltree.context.install.apply import apply_plan
 from cltree.context.install.backups import list_backups
 from cltree.context.install.manifest import load_manifest
 from cltree.context.install.plan import make_plan
-from cltree.context.render.outputs import Entry, File, Origin, Region, Rendering
+from cltree.context.render.outputs import File, JsonEntry, Origin, Region, Rendering
 from cltree.core.errors import CltreeError
 
 SETTINGS, HOOK, RULE = ".claude/settings.json", ".cltree/hooks/a.sh", ".claude/rules/a.md"
@@ -25,7 +25,9 @@ def fragment(version=1):
             Region("AGENTS.md", "a", f"advice {version}\n", text),
             File(RULE, f"rule {version}\n".encode(), text),
             File(HOOK, f"echo {version}\n".encode(), code, 0o755),
-            Entry(SETTINGS, ("hooks", "Stop"), HOOK, {"command": HOOK, "timeout": version}, code),
+            JsonEntry(
+                SETTINGS, ("hooks", "Stop"), HOOK, {"command": HOOK, "timeout": version}, code
+            ),
         ]
     )
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from cltree.context.library.agentfile import load_agentfile
 from cltree.context.library.catalogue import TOOLS, Library
-from cltree.context.render.outputs import Entry, File, Region
+from cltree.context.render.outputs import File, JsonEntry, Region
 from cltree.context.render.renderer import render
 
 MANIFEST = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
@@ -118,7 +118,7 @@ def test_a_fragment_renders_for_all_tools(project, fragment):
     outputs = project.render(fragment)
     (memory,) = (it for it in outputs if isinstance(it, Region) and it.id == fragment)
     assert "{{" not in memory.text
-    registered = {it.path for it in outputs if isinstance(it, Entry)}
+    registered = {it.path for it in outputs if isinstance(it, JsonEntry)}
     assert registered - {".cursor/hooks.json"} == {".claude/settings.json", ".codex/hooks.json"}
     files = {it.path: it.data for it in outputs if isinstance(it, File)}
     assert not [path for path, data in files.items() if b"{{" in data]

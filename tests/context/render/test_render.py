@@ -5,7 +5,7 @@ import pytest
 
 from cltree.context.library.agentfile import load_agentfile
 from cltree.context.library.catalogue import Library
-from cltree.context.render.outputs import Entry, File, Region
+from cltree.context.render.outputs import File, JsonEntry, Region
 from cltree.context.render.renderer import render
 from cltree.context.yaml_file import load_yaml, parse_yaml
 from cltree.core.errors import CltreeError
@@ -109,7 +109,7 @@ def test_parameters_stay_text(fragment, rendered, tmp_path):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(written[path])
         (tmp_path / path).chmod(0o755)
-    (entry,) = [e for e in rendering.outputs if isinstance(e, Entry) and "a-h" in e.key]
+    (entry,) = [e for e in rendering.outputs if isinstance(e, JsonEntry) and "a-h" in e.key]
     output = subprocess.check_output(entry.value["command"], shell=True, cwd=tmp_path)
     assert json.loads(output) == {"additional_context": f"{HOSTILE}\n" * 2}
     assert not (tmp_path / "PWNED").exists()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class Diagnostic(NamedTuple):
     check: str
     path: str
     problem: str

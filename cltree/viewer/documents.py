@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cltree.core.text import TextFile
 from cltree.core.wording import counted, format_size
 from cltree.viewer.frame import Span
-from cltree.viewer.lines import Lines
+from cltree.viewer.lines import LineIndex
 from cltree.viewer.source import encoding_label
 from cltree.viewer.syntax import Syntax
 
@@ -15,12 +15,12 @@ DUMPED_BYTES = 64_000
 _BYTES_IN_ROW = 8
 
 
-class Sheet:
+class Document:
     """Rows and the file's lines are both counted from zero."""
 
     def __init__(self, placeholder: str = "", subject: str = "") -> None:
         self.placeholder, self.subject = placeholder, subject
-        self.rows = self.file = Lines("")
+        self.rows = self.file = LineIndex("")
         self.hunks: Sequence[range] = ()
         """The rows of each, from its first change to its last."""
         self.tally: tuple[int, int] | None = None
@@ -51,10 +51,10 @@ class Sheet:
         return ""
 
 
-class TextSheet(Sheet):
+class TextDocument(Document):
     def __init__(self, path: str, text: TextFile) -> None:
         super().__init__("This file is empty")
-        self.rows = self.file = Lines(text.text)
+        self.rows = self.file = LineIndex(text.text)
         self._syntax = Syntax(path, self.file)
         self.subject = " · ".join(filter(None, (self._syntax.language, encoding_label(text))))
 
@@ -68,7 +68,7 @@ class TextSheet(Sheet):
         return f"line {row + 1:,} of {len(self.rows):,}"
 
 
-class ByteSheet(Sheet):
+class ByteDocument(Document):
     def __init__(self, data: bytes) -> None:
         super().__init__(subject=f"binary · {format_size(len(data))}")
         self._size, rows = len(data), []
@@ -76,7 +76,7 @@ class ByteSheet(Sheet):
             part = data[start : start + _BYTES_IN_ROW]
             letters = "".join(chr(byte) if 32 <= byte < 127 else "·" for byte in part)
             rows.append(f"{part.hex(' '):{3 * _BYTES_IN_ROW}} {letters}")
-        self.rows = Lines("\n".join(rows))
+        self.rows = LineIndex("\n".join(rows))
 
     def numbers(self, row: int) -> str:
         return f"{row * _BYTES_IN_ROW:04x}"
