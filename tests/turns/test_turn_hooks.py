@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from cltree.turns.index import locked
+from cltree.turns.records import open_records
 from tests.e2e.app import CLTREE
 from tests.hook_events import Conversation
 from tests.hooks.events import logged
@@ -122,6 +123,14 @@ def test_the_background_snapshot_ends_with_claude(project, environment):
             claude.stdout.readline()
             assert len(workers()) == 1
         wait_until(lambda: not workers())
+
+
+def test_a_turn_belongs_to_the_process_above_the_hooks_shell(project, environment):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "cwd": ".", "prompt": "go"}
+    options = {"cwd": project.root, "env": environment, "input": json.dumps(event).encode()}
+    subprocess.run(f"'{CLTREE}' hook || true", shell=True, check=True, **options)
+    with open_records(project.checkout) as records:
+        assert [turn.process for turn in records.turns()] == [psutil.Process().pid]
 
 
 def test_a_home_folder_has_no_turns(project, environment):
