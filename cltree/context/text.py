@@ -18,11 +18,11 @@ def require_text(text: str, path: object) -> None:
         raise NotTextError(printable(f"{path}:1: not UTF-8 text; save it as UTF-8"))
 
 
-def decode(data: bytes) -> str:
+def from_utf8(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def encode(text: str) -> bytes:
+def to_utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
@@ -36,4 +36,4 @@ def with_line_ends_of(model: str, text: str) -> str:
 
 
 def digest(text: str) -> str:
-    return "sha256:" + hashlib.sha256(encode(plain(text))).hexdigest()
+    return "sha256:" + hashlib.sha256(to_utf8(plain(text))).hexdigest()

@@ -58,6 +58,11 @@ def printable(text: str) -> str:
     return re.sub(_SHAPING_OR_UNSAFE, lambda found: found[1] or _escape(found[0]), text)
 
 
+def printable_line(line: str) -> str:
+    """A line of a file or a patch, whose tabs are layout and so stay."""
+    return "\t".join(map(printable, line.split("\t")))
+
+
 def _escape(character: str) -> str:
     code = ord(character)
     if 0xDC80 <= code <= 0xDCFF:  # Python's stand-in for a byte that is not UTF-8.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
-from cltree.core.wording import printable
+from cltree.core.wording import printable, printable_line
 from cltree.turns.copies import ONLY_COPY
 from cltree.turns.history import FileChange, History, Turn
 from cltree.turns.patch import make_patch
@@ -115,7 +115,7 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         _warn(f"{path} was not saved, and is left out")
     if sys.stdout.isatty():  # A file's escape codes must not reach the terminal.
         for line in os.fsdecode(patch).split("\n")[:-1]:
-            print("\t".join(map(printable, line.split("\t"))))
+            print(printable_line(line))
     else:
         sys.stdout.buffer.write(patch)
     return 0

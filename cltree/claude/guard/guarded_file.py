@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 from collections.abc import Callable
 
 from cltree.claude.guard.checks import Refusal, Target, inspect
@@ -17,7 +16,7 @@ from cltree.core.atomic_write import write_atomically
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.text import TextFile
-from cltree.core.wording import printable
+from cltree.core.wording import printable, tell
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.locate import find_project
 
@@ -52,7 +51,7 @@ class GuardedFile:
             # The ledger knows a large file by its stat, so would miss a change during the read.
             if len(data) > LARGEST_HASHED and read_file(self.path, SIZE_LIMIT_BYTES) != data:
                 raise CltreeError(f"{self.path} changed while it was read; read it again")
-            self._memory(ledger).note_read(self.path, data)
+            self._reads(ledger).note_read(self.path, data)
 
     def change(self, change: Rewrite) -> Refusal | None:
         protected_by = self._protecting_pattern()
@@ -60,21 +59,21 @@ class GuardedFile:
         try:
             # One transaction, so that of two agents with the same read only the first writes.
             with self.checkout.database(writes=True) as ledger:
-                memory = self._memory(ledger)
+                reads = self._reads(ledger)
                 target, old = inspect(self.checkout.root, self.path, protected_by), None
                 if target.kind == "file" and protected_by is None:
                     old = TextFile(read_file(self.path, SIZE_LIMIT_BYTES))
-                    target.text, target.knowledge = old.text, memory.knowledge(self.path)
+                    target.text, target.knowledge = old.text, reads.knowledge(self.path)
                 outcome = change(target, old)
                 if isinstance(outcome, Refusal):
                     return outcome
                 write_atomically(self.path, outcome)
                 is_written = True
-                memory.note_read(self.path, outcome)
+                reads.note_read(self.path, outcome)
         except CltreeError as error:
             if not is_written:
                 raise
-            _complain(f"the file was written, but must be read again: {error}")
+            tell(f"the file was written, but must be read again: {error}")
         return None
 
     def _protecting_pattern(self) -> str | None:
@@ -83,10 +82,10 @@ class GuardedFile:
         if protection.doubts and not protection.pattern:
             raise CltreeError(f"{protection.doubts[0]}; leave this change to the user")
         for warning in protection.warnings[:1]:
-            _complain(warning)
+            tell(warning)
         return protection.pattern
 
-    def _memory(self, ledger: Database) -> Reads:
+    def _reads(self, ledger: Database) -> Reads:
         return Reads(ledger, _CONVERSATION, self._agent)
 
 
@@ -102,7 +101,7 @@ def run(flags: argparse.Namespace, act: Callable[[GuardedFile], Refusal | None],
     if refusal and flags.json:
         print_json(refusal.code, refusal.message)
     elif refusal:
-        _complain(f"{refusal.message} (code {refusal.code})")
+        tell(f"{refusal.message} (code {refusal.code})")
     elif flags.json and done:
         print_json(0, f"{done} {printable(flags.file)}.")
     return 1 if refusal else 0
@@ -123,7 +122,3 @@ def print_bytes(data: bytes) -> None:
         raise
     except OSError as error:
         raise CltreeError(f"cannot write to standard output: {error.strerror}") from None
-
-
-def _complain(message: str) -> None:
-    print(f"cltree: {printable(message)}", file=sys.stderr)

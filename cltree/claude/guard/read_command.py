@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from cltree.claude.guard.checks import Refusal, check_exists, inspect
-from cltree.claude.guard.editing import read_file
+from cltree.claude.guard.editing import read_file, with_line_feeds
 from cltree.claude.guard.guarded_file import (
     SIZE_LIMIT_BYTES,
     GuardedFile,
@@ -17,7 +16,7 @@ from cltree.claude.guard.guarded_file import (
 )
 from cltree.commands.arguments import CommandParser
 from cltree.core.text import TextFile
-from cltree.core.wording import printable
+from cltree.core.wording import printable, printable_line
 
 
 def build_parser() -> CommandParser:
@@ -46,9 +45,5 @@ def main(arguments: list[str]) -> int:
 
 def _output(content: TextFile, data: bytes) -> bytes:
     if os.isatty(1):
-        return re.sub(r"[^\t\n]+", _escaped, content.text.replace("\r\n", "\n")).encode()
+        return "\n".join(map(printable_line, with_line_feeds(content.text).split("\n"))).encode()
     return data if content.is_binary else content.text.encode(errors="surrogateescape")
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return printable(match[0])

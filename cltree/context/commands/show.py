@@ -5,9 +5,9 @@ from __future__ import annotations
 from cltree.context.install.plan import InstallPlan, LocalEdit
 from cltree.context.paths import MANIFEST
 from cltree.context.render.knowledge import FACTS_SUFFIX
-from cltree.context.text import decode, plain
+from cltree.context.text import from_utf8, plain
 from cltree.core.diff import FileDiff
-from cltree.core.wording import printable
+from cltree.core.wording import printable, printable_line
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _OUTCOMES = {"keep": "kept", "promote": "promoted to an override", "discard": "discarded"}
@@ -18,7 +18,7 @@ def describe(plan: InstallPlan, *, patch: bool, colour: bool) -> str:
     for change in plan.changes:
         lines.append(printable(f"{change.verb}  {change.path}"))
         if patch and change.path != MANIFEST:
-            before, after = decode(change.before or b""), decode(change.after or b"")
+            before, after = from_utf8(change.before or b""), from_utf8(change.after or b"")
             lines += _diff(before, after, f"a/{change.path}", f"b/{change.path}", colour)
     lines = lines or ["No file needs to change."]
     return "\n".join([*lines, *map(printable, remarks(plan))])
@@ -77,7 +77,7 @@ def _diff(before: str, after: str, old_name: str, new_name: str, colour: bool) -
         return ["(binary)"]
     result, lines = [], list(FileDiff(plain(before), plain(after)).unified())
     for line in lines and [f"--- {old_name}", f"+++ {new_name}", *lines]:
-        safe = "\t".join(map(printable, line.removesuffix("\n").split("\t")))
+        safe = printable_line(line.removesuffix("\n"))
         code = _COLOURS.get(safe[:1]) if colour else None
         result.append(f"\x1b[{code}m{safe}\x1b[0m" if code else safe)
     return result

@@ -9,6 +9,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, SequenceNode
 
 from cltree.context.facts.scope import Unparsable
+from cltree.context.library.survey import at
 
 MAX_YAML_CHARACTERS = 256 * 1024
 MOST_NODES = 100_000
@@ -50,12 +51,6 @@ def yaml_documents(text: str) -> list[Any]:
     except (YAMLError, AssertionError) as error:  # ruamel asserts on an unknown %YAML version.
         mark = getattr(error, "problem_mark", None)
         raise Unparsable("it is not plain YAML", mark.line + 1 if mark else None) from None
-
-
-def at(data: Any, *keys: str) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def text_at(data: Any, *keys: str) -> str:

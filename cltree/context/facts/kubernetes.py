@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from cltree.context.facts.documents import at, list_at, table_at, text_at, yaml_documents
+from cltree.context.facts.documents import list_at, table_at, text_at, yaml_documents
 from cltree.context.facts.scope import Fact, Facts, ScopeFiles, Unparsable, fact
+from cltree.context.library.survey import at
 
 _REFERENCES = {
     "secretRef": ("Secret", "name"),

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from cltree.context.library.survey import Survey
 from cltree.core.secrets import looks_secret
-from cltree.core.text import decode
+from cltree.core.text import decode_unicode
 from cltree.core.wording import printable
 
 MAX_SOURCE_BYTES = 1024 * 1024
@@ -117,7 +117,9 @@ class ScopeFiles:
                 self._skipped[path] = f"it cannot be read: {error.strerror}"
             return ""
         # Padded, so that a text cut short is too long however many bytes its letters take.
-        return decode(data).ljust(len(data) if len(data) > MAX_SOURCE_BYTES else 0)
+        return decode_unicode(data, "replace").ljust(
+            len(data) if len(data) > MAX_SOURCE_BYTES else 0
+        )
 
 
 def as_prefix(folder: str) -> str:

@@ -14,7 +14,7 @@ from cltree.context.paths import read_file, real_path
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
 from cltree.core.text import decode_unicode
-from cltree.core.wording import format_size, printable
+from cltree.core.wording import format_size, printable, printable_line
 
 LAYERS = ("handoff", "harness", "graph", "enriched", "bootstrap", "static")
 SYSTEM_GRAPH = "system_graph.yaml"
@@ -76,7 +76,7 @@ def read_plain_text(root: Path, path: str) -> str:
     except UnicodeDecodeError:
         raise CltreeError(f"cannot read {printable(path)}: it is not UTF-8") from None
     lines = text.replace("\r\n", "\n").rstrip().split("\n") if text.strip() else []
-    return "".join("\t".join(map(printable, line.split("\t"))) + "\n" for line in lines)
+    return "".join(printable_line(line) + "\n" for line in lines)
 
 
 def _ontologies(root: Path, warnings: list[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from cltree.context.ignored import ignored_names
 from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
-from cltree.core.wording import printable
+from cltree.core.wording import printable, printable_line
 from cltree.turns.history import History
 from cltree.workspace.checkout import Checkout
 
@@ -73,7 +73,7 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
 
 def _safe_note(note: str) -> str:
     lines = note.strip().replace("\r\n", "\n").split("\n")
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    return "\n".join(map(printable_line, lines))
 
 
 def _code(text: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltree.context.paths import check_relative, read_file, real_name, real_path
-from cltree.context.text import decode, encode
+from cltree.context.text import from_utf8, to_utf8
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 
@@ -53,10 +53,10 @@ class Draft:
 
     def read(self, path: str) -> str | None:
         data = self.file(path).after
-        return None if data is None else decode(data)
+        return None if data is None else from_utf8(data)
 
     def write(self, path: str, text: str) -> None:
-        self.file(path).after = encode(text)
+        self.file(path).after = to_utf8(text)
 
     def remove(self, path: str) -> None:
         if not os.path.islink(self.root / path):  # The link and its target are the user's.

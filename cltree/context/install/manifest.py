@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from cltree.context.install.json_entries import parse_json
 from cltree.context.paths import AGENT_FOLDERS, MANIFEST, OVERRIDES, check_relative, read_file
-from cltree.context.text import decode
+from cltree.context.text import from_utf8
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 
@@ -70,7 +70,7 @@ def load_manifest(root: Path, path: str = MANIFEST) -> Manifest | None:
     found = read_file(root, path)
     if found is None:
         return None
-    data = parse_json(decode(found[0]), path)
+    data = parse_json(from_utf8(found[0]), path)
     version = data.get("version")
     if isinstance(version, int) and version > VERSION:
         raise CltreeError(f"{path} has version {version}, from a newer cltree; upgrade cltree")

@@ -13,7 +13,7 @@ from cltree.context.install.manifest import load_manifest
 from cltree.context.library.front_matter import with_name
 from cltree.context.paths import MANIFEST, PENDING, read_file, real_name
 from cltree.context.render.outputs import File, Rendering
-from cltree.context.text import decode, encode, plain
+from cltree.context.text import from_utf8, plain, to_utf8
 
 _SKILL = re.compile(r"(\.\w+/skills)/([^/]+)/SKILL\.md")
 _COMMANDS = ".claude/commands"
@@ -31,8 +31,8 @@ def find_namesakes(root: Path, rendering: Rendering) -> tuple[dict[str, str], di
             continue
         folder, name = match.groups()
         found = read_file(root, output.path)
-        if found and plain(decode(found[0])) != plain(decode(output.data)):
-            skills[name][folder] = decode(found[0])
+        if found and plain(from_utf8(found[0])) != plain(from_utf8(output.data)):
+            skills[name][folder] = from_utf8(found[0])
         if folder == ".claude/skills" and (root / _COMMANDS / f"{name}.md").is_file():
             new_name = _free_name(root, [_COMMANDS], name, ".md")
             renames[f"{_COMMANDS}/{name}.md"] = f"{_COMMANDS}/{new_name}.md"
@@ -45,7 +45,7 @@ def find_namesakes(root: Path, rendering: Rendering) -> tuple[dict[str, str], di
         new_name = _free_name(root, list(copies), name, "")
         for folder, text in copies.items():
             renames[f"{folder}/{name}"] = f"{folder}/{new_name}"
-            files[f"{folder}/{new_name}/SKILL.md"] = encode(with_name(text, new_name))
+            files[f"{folder}/{new_name}/SKILL.md"] = to_utf8(with_name(text, new_name))
     return renames, files | _ignore_files(root, renames)
 
 
@@ -60,7 +60,7 @@ def _ignore_files(root: Path, renames: dict[str, str]) -> dict[str, bytes]:
     for folder, copies in moves.items():
         if rules := rules_to_keep_ignored(root, copies, folder):
             found = read_file(root, path := f"{folder}/.gitignore")
-            files[path] = encode(with_rules(decode(found[0]) if found else "", rules))
+            files[path] = to_utf8(with_rules(from_utf8(found[0]) if found else "", rules))
     return files
 
 

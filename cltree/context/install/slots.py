@@ -9,13 +9,13 @@ from cltree.context.install.json_entries import JsonList, as_text, parse_json
 from cltree.context.install.manifest import Record
 from cltree.context.regions import as_body, region_text, remove_region, set_region
 from cltree.context.render.outputs import File, JsonEntry, Output, Region
-from cltree.context.text import decode, digest, plain, with_line_ends_of
+from cltree.context.text import digest, from_utf8, plain, with_line_ends_of
 
 
 def rendered_text(output: Output) -> str:
     if isinstance(output, Region):
         return as_body(output.text)
-    return decode(output.data) if isinstance(output, File) else as_text(output.value)
+    return from_utf8(output.data) if isinstance(output, File) else as_text(output.value)
 
 
 def record_of(output: Output) -> Record:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cltree.context.library.survey import Survey, survey_of
 from cltree.core.errors import CltreeError
-from cltree.core.text import decode
+from cltree.core.text import decode_unicode
 
 if TYPE_CHECKING:
     from cltree.context.library.catalogue import Library
@@ -89,7 +89,7 @@ def load_rulebook(path: Path) -> list[SuggestionRule]:
         raise CltreeError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_RULEBOOK_BYTES:
         raise CltreeError(f"{path}: a rulebook may hold 1 MiB at most")
-    return [_rule(section) for section in _sections(path, decode(data))]
+    return [_rule(section) for section in _sections(path, decode_unicode(data, "replace"))]
 
 
 def _lines_outside_fences(path: Path, text: str) -> Iterator[tuple[str, str]]:

@@ -12,9 +12,10 @@ from contextvars import ContextVar
 from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from cltree.core.secrets import looks_secret
-from cltree.core.text import decode
+from cltree.core.text import decode_unicode
 from cltree.settings.file import parse_toml
 from cltree.workspace.tree.file_list import list_files
 
@@ -92,7 +93,7 @@ class Survey:
             except (ValueError, RecursionError):
                 continue
             for table in _NPM_TABLES:
-                names.update(name.casefold() for name in _texts(_at(package, table)))
+                names.update(name.casefold() for name in _texts(at(package, table)))
         return names
 
     @cached_property
@@ -161,27 +162,24 @@ def _read_start(path: Path) -> str:
             data = file.read(MAX_BYTES_READ)
     except OSError:
         return ""
-    return decode(data)
+    return decode_unicode(data, "replace")
 
 
 def _toml_requirements(document: object) -> list[str]:
     lists = [
-        _at(document, "project", "dependencies"),
-        *_values(_at(document, "project", "optional-dependencies")),
-        *_values(_at(document, "dependency-groups")),
-        _at(document, "tool", "uv", "dev-dependencies"),
-        _at(document, "tool", "poetry", "dependencies"),
-        *(
-            _at(group, "dependencies")
-            for group in _values(_at(document, "tool", "poetry", "group"))
-        ),
-        _at(document, "packages"),
-        _at(document, "dev-packages"),
+        at(document, "project", "dependencies"),
+        *_values(at(document, "project", "optional-dependencies")),
+        *_values(at(document, "dependency-groups")),
+        at(document, "tool", "uv", "dev-dependencies"),
+        at(document, "tool", "poetry", "dependencies"),
+        *(at(group, "dependencies") for group in _values(at(document, "tool", "poetry", "group"))),
+        at(document, "packages"),
+        at(document, "dev-packages"),
     ]
     return [requirement for listed in lists for requirement in _texts(listed)]
 
 
-def _at(data: object, *keys: str) -> object:
+def at(data: Any, *keys: str) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

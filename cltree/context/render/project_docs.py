@@ -11,7 +11,7 @@ from cltree.context.paths import read_file
 from cltree.context.regions import find_regions, set_region
 from cltree.context.render.knowledge import FACTS_SUFFIX, SYSTEM_GRAPH
 from cltree.context.render.outputs import Rendering
-from cltree.context.text import decode, digest, encode
+from cltree.context.text import digest, from_utf8, to_utf8
 from cltree.core.wording import printable
 
 REGION = "project-context"
@@ -38,13 +38,13 @@ def doc_files(
         if exists and not found:
             rendering.notes.append(f"{path} is left alone, as it is not a Markdown file")
             continue
-        text = decode(found[0]) if found else f"# {printable(title).replace('<', '&lt;')}\n"
+        text = from_utf8(found[0]) if found else f"# {printable(title).replace('<', '&lt;')}\n"
         old = next((each for each in find_regions(text, path) if each.id == REGION), None)
         if old and old.fragment != _marker(old.text):
             rendering.notes.append(f"the region in {path} was edited, and is kept")
         else:
             body = _body(path, rendering, has_graph or (root / SYSTEM_GRAPH).exists())
-            files[path] = encode(set_region(text, path, REGION, _marker(body), body))
+            files[path] = to_utf8(set_region(text, path, REGION, _marker(body), body))
     return files
 
 
