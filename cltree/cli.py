@@ -4,6 +4,8 @@ import os
 import sys
 
 from cltree.core.errors import CltreeError
+from cltree.core.wording import tell
+from cltree.core.write_journal import mend
 
 APP = "cltree.app.command"
 COMMANDS = {
@@ -33,14 +35,12 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments and arguments[0] in COMMANDS:
         module, arguments = COMMANDS[arguments[0]], arguments[1:]
     try:
-        if module != COMMANDS["hook"]:  # A hook does it within its deadline.
-            _mend_interrupted_write()
+        if module != COMMANDS["hook"] and (message := mend()):  # A hook has a deadline for it.
+            tell(message)
         status: int = __import__(module, fromlist=["main"]).main(arguments)
         sys.stdout.flush()
     except CltreeError as error:
-        from cltree.core.wording import printable
-
-        print(f"cltree: {printable(str(error))}", file=sys.stderr)
+        tell(str(error))
         return error.exit_status
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -48,12 +48,3 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it exits.
         return _PIPE_CLOSED
     return status
-
-
-def _mend_interrupted_write() -> None:
-    from cltree.core.write_journal import mend
-
-    if message := mend():
-        from cltree.core.wording import printable
-
-        print(f"cltree: {printable(message)}", file=sys.stderr)

@@ -74,6 +74,8 @@ class Database:
         if self._writes:
             make_private(os.path.dirname(self.path))
         place = self.path if self._writes or os.path.exists(self.path) else ":memory:"
+        if self._writes and not os.path.lexists(place):  # SQLite would not name the cause.
+            os.close(os.open(place, os.O_WRONLY | os.O_CREAT, 0o600))
         self._connection = sqlite3.connect(place, timeout=self._timeout, isolation_level=None)
         try:
             # Not WAL, whose readers must be able to write beside the file.

@@ -11,7 +11,7 @@ from cltree.core.git import run_git
 from cltree.core.wording import tell
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
-from cltree.hub.place import Place, commit_of, locate
+from cltree.hub.place import HubPlace, commit_of, locate
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
 from cltree.hub.sync import SyncOptions, sync
@@ -51,7 +51,7 @@ def standing(root: Path) -> str:
         return "failed"
 
 
-def standing_at(place: Place) -> str:
+def standing_at(place: HubPlace) -> str:
     if not (result := load_result(place.result_path)):
         return "behind" if place.clone.is_dir() else ""
     if result.status == "conflict":

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cltree.core.atomic_write import write_atomically
 from cltree.hub.git import Git, Settings
-from cltree.hub.place import Place
+from cltree.hub.place import HubPlace
 from cltree.hub.stored import load, store
 
 # An empty prefix matches every address, so each push goes to a protocol that does not exist.
@@ -88,7 +88,7 @@ def clear_stale_locks(clone: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def new_aside_folder(place: Place) -> Path:
+def new_aside_folder(place: HubPlace) -> Path:
     """A folder for what might be someone's work. Nothing in cltree deletes it."""
     return Path(tempfile.mkdtemp(prefix=time.strftime("aside-%Y%m%dT%H%M%S-"), dir=place.folder))
 

@@ -10,7 +10,7 @@ from cltree.core.errors import CltreeError
 from cltree.hub import clone, files, locks, work
 from cltree.hub.git import Git
 from cltree.hub.journal import Journal
-from cltree.hub.place import Place
+from cltree.hub.place import HubPlace
 from cltree.hub.remote import FETCH, LOCAL_TRANSPORT, lend_settings
 from cltree.hub.result import load_result
 from cltree.hub.stored import some_of
@@ -18,7 +18,7 @@ from cltree.hub.stored import some_of
 _NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f/~^:?*\[\\]|\.\.+|@\{")
 
 
-def pull(place: Place) -> dict[str, str]:
+def pull(place: HubPlace) -> dict[str, str]:
     """Make a branch for each line of work that the user lacks. Returns their commits, by name."""
     place.require_hub()
     with locks.syncing(place):
@@ -41,7 +41,7 @@ def pull(place: Place) -> dict[str, str]:
         return branches
 
 
-def remove(place: Place, *, force: bool) -> None:
+def remove(place: HubPlace, *, force: bool) -> None:
     place.require_hub()
     with locks.syncing(place), locks.alone(place):
         load_result(place.result_path)  # A newer format is refused before anything changes.
@@ -67,7 +67,7 @@ def remove(place: Place, *, force: bool) -> None:
         clone.delete(place.folder / "logs")
 
 
-def _repositories(place: Place) -> tuple[Git, Git]:
+def _repositories(place: HubPlace) -> tuple[Git, Git]:
     journal = Journal()
     journal.open(place.folder / "logs")
     source, hub = Git(place.top, journal), Git(place.clone, journal, is_hub=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cltree.core.lock import Lock, LockBusyError
 from cltree.core.wording import tell
-from cltree.hub.place import Place
+from cltree.hub.place import HubPlace
 
 _TIMEOUT_SECONDS = 600
 
@@ -13,7 +13,7 @@ class HubInUseError(LockBusyError):
     """A command or the app is running in the hub."""
 
 
-def syncing(place: Place) -> Lock:
+def syncing(place: HubPlace) -> Lock:
     return Lock(
         place.folder / "sync.lock",
         timeout=_TIMEOUT_SECONDS,
@@ -22,11 +22,11 @@ def syncing(place: Place) -> Lock:
     )
 
 
-def alone(place: Place) -> Lock:
+def alone(place: HubPlace) -> Lock:
     busy = "the hub is in use by cltree hub run or cltree --hub"
     return Lock(place.folder / "use.lock", timeout=0, busy=busy, error=HubInUseError)
 
 
-def shared(place: Place) -> Lock:
+def shared(place: HubPlace) -> Lock:
     """Use the hub, once any sync that is under way has ended."""
     return Lock(place.folder / "use.lock", is_shared=True)

@@ -17,7 +17,7 @@ from cltree.workspace.hubs import hub_around, hubs_folder
 
 
 @dataclass(frozen=True)
-class Place:
+class HubPlace:
     top: Path  # The root of the user's working tree.
     branch: str | None  # None for a detached HEAD.
     below: Path  # The project, from that root.
@@ -71,7 +71,7 @@ class Place:
         return self.clone / self.below
 
 
-def locate(root: Path) -> Place:
+def locate(root: Path) -> HubPlace:
     if place := enclosing_hub(root):
         return place
     try:
@@ -82,10 +82,10 @@ def locate(root: Path) -> Place:
         raise CltreeError(f"the hub needs a git repository at {root}: {error}") from None
     head = _line(run_git(root, "symbolic-ref", "-q", "HEAD", accept=(0, 1)))
     below = root.resolve().relative_to(top) if root.resolve().is_relative_to(top) else Path()
-    return Place(top, head.removeprefix("refs/heads/") or None, below, Checkout(top).hubs_name)
+    return HubPlace(top, head.removeprefix("refs/heads/") or None, below, Checkout(top).hubs_name)
 
 
-def enclosing_hub(folder: Path) -> Place | None:
+def enclosing_hub(folder: Path) -> HubPlace | None:
     """The hub that this folder is in, so that no hub is made of a hub."""
     if not (hub := hub_around(os.path.realpath(folder))):
         return None
@@ -93,7 +93,7 @@ def enclosing_hub(folder: Path) -> Place | None:
         raise CltreeError(
             f"the project of this hub has left {hub.top}; run cltree hub in its folder"
         )
-    return Place(Path(hub.top), hub.branch, Path(hub.inside), hub.hubs_name)
+    return HubPlace(Path(hub.top), hub.branch, Path(hub.inside), hub.hubs_name)
 
 
 def commit_of(top: Path, ref: str) -> str | None:

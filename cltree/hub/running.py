@@ -10,11 +10,11 @@ from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
-from cltree.hub.place import Place
+from cltree.hub.place import HubPlace
 from cltree.hub.result import load_result
 
 
-def run_in_hub(place: Place, command: list[str]) -> int:
+def run_in_hub(place: HubPlace, command: list[str]) -> int:
     if not place.result_path.exists():
         place.require_hub()
     with locks.shared(place):

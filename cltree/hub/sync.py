@@ -14,7 +14,7 @@ from cltree.hub import clone, commits, files, locks, work
 from cltree.hub.clone import Marker
 from cltree.hub.git import Git
 from cltree.hub.journal import Journal
-from cltree.hub.place import Place, commit_of, locate
+from cltree.hub.place import HubPlace, commit_of, locate
 from cltree.hub.policy import SETTINGS_FILE, read_policies
 from cltree.hub.remote import Fetcher, absolute_url, choose_remote, lend_settings
 from cltree.hub.result import Result, load_result, now
@@ -68,7 +68,7 @@ def _conclude(result: Result, failure: Failure | None) -> None:
 
 class _Sync:
     def __init__(
-        self, place: Place, options: SyncOptions, journal: Journal, result: Result, lock: int
+        self, place: HubPlace, options: SyncOptions, journal: Journal, result: Result, lock: int
     ) -> None:
         self.place, self.options, self.journal, self.result = place, options, journal, result
         self.source = Git(place.top, journal, lock=(lock,))

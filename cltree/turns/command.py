@@ -12,13 +12,13 @@ from pathlib import Path
 
 from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
-from cltree.core.wording import printable, printable_line
-from cltree.turns.copies import ONLY_COPY
+from cltree.core.wording import printable, printable_line, tell
 from cltree.turns.history import FileChange, History, Turn
 from cltree.turns.patch import make_patch
-from cltree.turns.plan import CHANGED_SINCE, require_closed
 from cltree.turns.recorder import abandoned, record
 from cltree.turns.records import open_records
+from cltree.turns.restore.copies import ONLY_COPY
+from cltree.turns.restore.plan import CHANGED_SINCE, require_closed
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.locate import find_project
 
@@ -81,7 +81,7 @@ def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> 
     for turn in turns:
         print(_heading(turn), *map(_row, turn.files), sep="\n")
     if not turns:
-        _warn(f"no turns in {checkout.root}")
+        tell(f"no turns in {checkout.root}")
     return 0
 
 
@@ -112,7 +112,7 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         return 0
     _warn_if_incomplete(checkout, number)
     for path in unsaved:
-        _warn(f"{path} was not saved, and is left out")
+        tell(f"{path} was not saved, and is left out")
     if sys.stdout.isatty():  # A file's escape codes must not reach the terminal.
         for line in os.fsdecode(patch).split("\n")[:-1]:
             print(printable_line(line))
@@ -142,7 +142,7 @@ def _restore(checkout: Checkout, history: History, options: argparse.Namespace) 
         print(f"left {printable(path)}: an outside change; name it to restore it")
     for path, reason in plan.refusals:
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
-        _warn(f"refused {path}: {reason}{advice}")
+        tell(f"refused {path}: {reason}{advice}")
     project = f" -p {printable(shlex.quote(checkout.root))}" if options.path else ""
     print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
     return int(bool(plan.refusals))
@@ -164,12 +164,8 @@ def _from_root(root: Path, path: str) -> str:
 def _warn_if_incomplete(checkout: Checkout, number: int) -> None:
     with open_records(checkout) as records:
         if not records.turn(number).is_complete:
-            _warn(f"turn {number} is incomplete")
+            tell(f"turn {number} is incomplete")
 
 
 def _report(checkout: Checkout, **fields: object) -> None:
     print(json.dumps({"version": JSON_VERSION, "root": checkout.root, **fields}))
-
-
-def _warn(notice: str) -> None:
-    print(f"cltree: {printable(notice)}", file=sys.stderr)

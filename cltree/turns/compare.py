@@ -11,7 +11,7 @@ from cltree.claude.ledger.read_state import FOR_EVER, Spans, relative
 from cltree.core.git import split_paths
 from cltree.turns.model import ABSENT, GENERATED, STASH, STORAGE, Change, folders_of
 from cltree.turns.records import TurnRecord
-from cltree.turns.snapshot import Snapshot
+from cltree.turns.snapshots.snapshot import Snapshot
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import ObjectStore
 

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from cltree.core.atomic_write import write_atomically
 from cltree.core.file_names import Spellings
-from cltree.turns.attributes import attributes_of, give_attributes, ids_of
 from cltree.turns.model import ABSENT, Version, folders_of, why_not_to_save
+from cltree.turns.snapshots.attributes import attributes_of, give_attributes, ids_of
 from cltree.workspace.object_store import blob_name
 
 _NO_SUCH_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)

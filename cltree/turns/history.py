@@ -9,10 +9,10 @@ from typing import NamedTuple
 from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker
 from cltree.turns.model import ABSENT, Version
-from cltree.turns.plan import Plan, plan_restore
 from cltree.turns.records import Records, TurnRecord, open_records
-from cltree.turns.restore import restore
-from cltree.turns.snapshot import load_snapshot
+from cltree.turns.restore.apply import restore
+from cltree.turns.restore.plan import Plan, plan_restore
+from cltree.turns.snapshots.snapshot import load_snapshot
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 

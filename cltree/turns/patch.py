@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from string import ascii_lowercase, ascii_uppercase
 
 from cltree.core.diff import FileDiff
-from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, Change, Version
+from cltree.turns.snapshots.attributes import usual_mode
 from cltree.workspace.object_store import ObjectStore
 
 _ESCAPES = dict(zip('\a\b\t\n\v\f\r"\\', 'abtnvfr"\\', strict=True))

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from cltree.claude.ledger import notifier
 from cltree.core.errors import CltreeError
 from cltree.core.worker import is_alive
-from cltree.turns.index import locked
 from cltree.turns.records import Records, open_records
-from cltree.turns.scan import take_snapshot
-from cltree.turns.snapshot import Snapshot, load_snapshot
+from cltree.turns.snapshots.index import locked
+from cltree.turns.snapshots.scan import take_snapshot
+from cltree.turns.snapshots.snapshot import Snapshot, load_snapshot
 from cltree.workspace.checkout import Checkout
 
 

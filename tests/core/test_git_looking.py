@@ -9,8 +9,8 @@ import pytest
 from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
-from cltree.turns.index import index_of
-from cltree.turns.listing import list_folder
+from cltree.turns.snapshots.index import index_of
+from cltree.turns.snapshots.listing import list_folder
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content
 from cltree.workspace.tree.file_list import list_files

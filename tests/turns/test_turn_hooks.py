@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from cltree.turns.index import locked
 from cltree.turns.records import open_records
+from cltree.turns.snapshots.index import locked
 from tests.e2e.app import CLTREE
 from tests.hook_events import Conversation
 from tests.hooks.events import logged

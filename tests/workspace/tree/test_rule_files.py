@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from cltree.core.errors import CltreeError
-from cltree.turns import listing
-from cltree.turns.index import locked
-from cltree.turns.listing import list_folder, names
-from cltree.turns.scan import take_snapshot
+from cltree.turns.snapshots import listing
+from cltree.turns.snapshots.index import locked
+from cltree.turns.snapshots.listing import list_folder, names
+from cltree.turns.snapshots.scan import take_snapshot
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.file_list import list_files
 from tests.workspace.tree.projects import commit, expect, files, files_by_git, git, write
@@ -20,8 +20,8 @@ SLOW = "*a" * 14 + "*b"
 LONG = "a" * 100
 LIST_FOR_A_SNAPSHOT = """
 import os
-from cltree.turns.index import Checkout, locked
-from cltree.turns.listing import list_folder
+from cltree.turns.snapshots.index import Checkout, locked
+from cltree.turns.snapshots.listing import list_folder
 with locked(Checkout(".")) as index:
     list_folder(index)
 """

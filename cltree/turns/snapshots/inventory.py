@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
-from cltree.turns.attributes import attributes_of
-from cltree.turns.generated import is_cache, is_compiled_program, is_generated
 from cltree.turns.model import (
     ABSENT,
     GENERATED,
@@ -20,6 +18,8 @@ from cltree.turns.model import (
     Version,
     folders_of,
 )
+from cltree.turns.snapshots.attributes import attributes_of
+from cltree.turns.snapshots.generated import is_cache, is_compiled_program, is_generated
 from cltree.turns.vcs import Storage
 
 MOST_LISTED = 25_000

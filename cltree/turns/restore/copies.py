@@ -11,7 +11,7 @@ from functools import cached_property
 from cltree.core.file_times import birth_ns
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, STASH, STORAGE, UNLISTED, Change, folders_of
-from cltree.turns.snapshot import Snapshot
+from cltree.turns.snapshots.snapshot import Snapshot
 from cltree.workspace.object_store import ObjectStore, blob_name
 
 ONLY_COPY = "it may be the only copy of"

@@ -9,10 +9,10 @@ from contextlib import suppress
 
 from cltree.core.errors import CltreeError
 from cltree.turns.disk import Disk
-from cltree.turns.index import locked
 from cltree.turns.model import ABSENT, Change
-from cltree.turns.plan import Plan
 from cltree.turns.records import open_records
+from cltree.turns.restore.plan import Plan
+from cltree.turns.snapshots.index import locked
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import ObjectStore
 

@@ -6,8 +6,8 @@ import os
 import stat
 from contextlib import suppress
 
-from cltree.turns.attributes import attributes_of
 from cltree.turns.model import STORAGE, Version
+from cltree.turns.snapshots.attributes import attributes_of
 from cltree.turns.vcs import Storage
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cltree.turns.index import index_of
+from cltree.turns.snapshots.index import index_of
 from cltree.turns.vcs import Storage
 from tests.needs import need_program
 from tests.turns.project import contents

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.file_names import fold_case
-from cltree.turns.attributes import owner_of
-from cltree.turns.copies import Copies
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, Change, Version, folders_of
 from cltree.turns.records import Records, open_records
-from cltree.turns.snapshot import Snapshot, load_snapshot
+from cltree.turns.restore.copies import Copies
+from cltree.turns.snapshots.attributes import owner_of
+from cltree.turns.snapshots.snapshot import Snapshot, load_snapshot
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
 

@@ -10,11 +10,11 @@ import pytest
 
 from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
-from cltree.turns.index import index_of
-from cltree.turns.listing import without_shared_stretches
 from cltree.turns.model import LARGEST_FILE
 from cltree.turns.prune import ALWAYS_KEPT, prune
 from cltree.turns.records import open_records
+from cltree.turns.snapshots.index import index_of
+from cltree.turns.snapshots.listing import without_shared_stretches
 from cltree.workspace.checkout import Checkout
 from tests.turns.project import Project, contents
 

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from cltree.turns.copies import ONLY_COPY
 from cltree.turns.model import LARGEST_FILE
+from cltree.turns.restore.copies import ONLY_COPY
 from tests.turns.project import Project, contents
 
 ONLY = "id,value\n1,there is no other copy of this\n"

@@ -14,14 +14,14 @@ from cltree.core.git import GitError, join_paths
 from cltree.core.secrets import looks_secret
 from cltree.core.state import state_dir
 from cltree.core.task import together
-from cltree.turns.arrivals import arrivals
-from cltree.turns.attributes import attributes_of, owner_of, usual_mode
-from cltree.turns.folders import Folders
-from cltree.turns.inventory import take_inventory, unsaved
-from cltree.turns.listing import list_folder, names, without_shared_stretches
 from cltree.turns.model import ABSENT, GENERATED, SECRET, STORAGE, Version, why_not_to_save
 from cltree.turns.records import open_records
-from cltree.turns.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
+from cltree.turns.snapshots.arrivals import arrivals
+from cltree.turns.snapshots.attributes import attributes_of, owner_of, usual_mode
+from cltree.turns.snapshots.folders import Folders
+from cltree.turns.snapshots.inventory import take_inventory, unsaved
+from cltree.turns.snapshots.listing import list_folder, names, without_shared_stretches
+from cltree.turns.snapshots.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import GitFolder

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from cltree.core.git import split_paths
-from cltree.turns.attributes import usual_mode
 from cltree.turns.model import ABSENT, GENERATED, UNLISTED, Version, folders_of
 from cltree.turns.records import Records, pack, unpack
+from cltree.turns.snapshots.attributes import usual_mode
 from cltree.workspace.object_store import ObjectStore
 
 _NEXT = "(SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'snapshots')"

@@ -1,0 +1,1 @@
+"""Taking snapshots of a checkout, and reading them."""
