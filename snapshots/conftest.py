@@ -11,12 +11,17 @@ import time
 
 import pytest
 
-from cltree.app.command import open_session
+from cltree.app.command import open_pane
 from cltree.app.main import CltreeApp
+from cltree.app.tree.controller import TreeController
+from cltree.app.window import WindowController
+from cltree.claude.conversation import Conversation
 from cltree.claude.launch import plan_launch
 from cltree.settings.user import Settings
-from cltree.terminal.host.tty import Host
-from tests.hook_events import Conversation
+from cltree.terminal.host.terminal import HostTerminal
+from cltree.terminal.host.tty import Tty
+from cltree.workspace.checkout import Checkout
+from tests import hook_events
 
 FILES = ["README.md", "pyproject.toml", "docs/guide.md", "src/cart.py", "src/prices.py", "old.txt"]
 GREETING = (
@@ -41,7 +46,7 @@ class User:
         await self.until(until)
 
     def screen(self):
-        self.app.pane.refresh()
+        self.app.services.get(WindowController).pane.refresh()
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
 
@@ -64,23 +69,24 @@ def look(snap_compare, root):
         termios.tcsetwinsize(terminal, size[::-1])
         command = shlex.join([sys.executable, "-c", f"input({GREETING!r})"])
         launch, settings = plan_launch(root, command, ()), Settings(**options)
-        session = open_session(Host(terminal, terminal), launch, root, settings)
-        session.start()
-        app = CltreeApp(session, launch, root, settings)
-        user = User(app, keyboard, root, Conversation(root, launch.env))
+        host = HostTerminal(Tty(terminal, terminal), settings.keymap)
+        pane = open_pane(host, launch, root, settings)
+        host.start()
+        app = CltreeApp(host, settings, Conversation(launch, Checkout(root), pane))
+        user = User(app, keyboard, root, hook_events.Conversation(root, launch.env))
 
         async def run(pilot):
             asyncio.get_running_loop().add_reader(keyboard, os.read, keyboard, 1 << 16)
             await user.until("Claude: idle")
             await user.until("true")
-            assert user.app.files.settle()
+            assert app.services.get(TreeController).settle()
             if steps:
                 await steps(user)
 
         try:
             assert snap_compare(user.app, terminal_size=size, run_before=run)
         finally:
-            session.close()
+            host.close()
             os.close(keyboard)
             os.close(terminal)
 

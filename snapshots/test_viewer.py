@@ -48,7 +48,7 @@ def view(look, root):
             await user.until(r"shop.py +~ M")
             await user.until("1 unreviewed")
             await user.press(F2 + "G" + keys, until=until)
-            user.app.desk.notify("")  # Notices pass with time.
+            user.app.services.status.notify("")  # Notices pass with time.
 
             await user.until(r"(?s)\A(?!.*unreviewed)")
 

@@ -8,30 +8,37 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
-from pathlib import Path
 
-from cltree.app.desk import Desk
+from cltree.app.feature import Feature, Services
+from cltree.app.tree.controller import TreeController
 from cltree.core.wording import counted, printable
-from cltree.terminal.host.session import Session
+from cltree.core.worker import Worker
+from cltree.terminal.host.router import Selected
+from cltree.workspace.tree.outline import OutlineRow
 
 
-class Clipboard:
-    def __init__(self, session: Session, desk: Desk) -> None:
-        self._session, self._desk = session, desk
+class Clipboard(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._worker = Worker("clipboard")
+        self.actions["copy_path"] = services.get(TreeController).on_row(self._copy_path)
+
+    def handle(self, event: object) -> None:
+        if isinstance(event, Selected):
+            self.copy(event.text)
 
     def copy(self, text: str) -> None:
         data = text.encode()
-        self._session.send_to_host(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
-        threading.Thread(target=_copy_with_tools, args=(data,), daemon=True).start()
-        self._desk.notify(f"Copied {counted(len(text), 'character')}")
+        self.host.send(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
+        self._worker.submit(_copy_with_tools, data)
+        self.status.notify(f"Copied {counted(len(text), 'character')}")
 
-    def copy_path(self, path: Path) -> None:
-        if printable(text := str(path)) == text:
+    def _copy_path(self, row: OutlineRow) -> None:
+        if printable(text := row.path) == text:
             self.copy(text)
-            self._desk.notify(f"Copied {text}")
+            self.status.notify(f"Copied {text}")
         else:  # Pasted into a shell, a control character would act as a key.
-            self._desk.notify("Not copied: that name is not plain text", warning=True)
+            self.status.notify("Not copied: that name is not plain text", warning=True)
 
 
 def _copy_with_tools(data: bytes) -> None:

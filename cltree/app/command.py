@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 from cltree import __version__
 from cltree.app.layout import lay_out
+from cltree.app.signals import ENDING_SIGNALS
 from cltree.claude.launch import Launch, plan_launch, with_plugin
 from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError, UsageError
 from cltree.hooks.plugin import plugin_folder
 from cltree.settings.user import Settings, load_settings
-from cltree.terminal.host.tty import Host
-from cltree.terminal.pane.child import Child
+from cltree.terminal.host.terminal import HostTerminal
+from cltree.terminal.host.tty import Tty
 from cltree.terminal.pane.recorder import Recorder
 
 if TYPE_CHECKING:
     from cltree.app.main import CltreeApp
-    from cltree.terminal.host.session import Session
+    from cltree.terminal.pane.pane import Pane
 
-ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _EPILOG = """\
 Arguments after -- go to the program in the pane.
 
@@ -111,42 +111,33 @@ def _parse_flags(arguments: list[str]) -> dict[str, Any]:
 
 def _run(root: Path, settings: Settings, record: str | None) -> int:
     launch = plan_launch(root, settings.command, settings.args)
-    host = Host()
+    host = HostTerminal(tty := Tty(), settings.keymap)
     launch = _add_hooks(launch, settings)
     recorder = Recorder(record) if record is not None else None
 
     for number in ENDING_SIGNALS:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     gc.disable()
-    session = open_session(host, launch, root, settings)
-    session.on_output = recorder.write if recorder else None
+    pane, app = open_pane(host, launch, root, settings), None
+    pane.on_output = recorder.write if recorder else None
     try:
-        session.start()
-        app = _load_app(session, launch, root, settings)
+        host.start()
+        app = _load_app(host, settings, launch, root, pane)
         status = app.run()
     finally:
         for number in ENDING_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-        session.close()
-        session.leave_transcript()
-    app.turns.close_open_turn(launch.run_id)  # A background conversation's turn goes on.
-    host.write_now(app.review.receipt().encode())
-    _say_what_goes_on(host, launch, root)
+        host.close()
+        tty.write_now((app.services.active.pane if app else pane).transcript())
+    for feature in app.parts:
+        tty.write_now(feature.last_words().encode())
     if recorder and recorder.failure:
         raise CltreeError(recorder.failure)
     if recorder:
-        screen = session.terminal.screen
+        screen = pane.terminal.screen
         hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
-        host.write_now(hint.encode())
+        tty.write_now(hint.encode())
     return 1 if status is None else status
-
-
-def _say_what_goes_on(host: Host, launch: Launch, root: Path) -> None:
-    # Imported now, so that the child starts sooner.
-    from cltree.app.farewell import farewell
-    from cltree.claude.supervisor import background_conversations
-
-    host.write_now(farewell(background_conversations(launch, root), root).encode())
 
 
 def _add_hooks(launch: Launch, settings: Settings) -> Launch:
@@ -158,24 +149,20 @@ def _add_hooks(launch: Launch, settings: Settings) -> Launch:
         return launch._replace(notice=f"Hooks are off: {error}")
 
 
-def open_session(host: Host, launch: Launch, root: Path, settings: Settings) -> Session:
-    size = lay_out(host.size(), settings.tree_width).pane
-    child = Child(launch.argv, root, launch.env, size, host)
-    # Imported now, while the child is loading too.
-    from cltree.terminal.emulator.terminal import Terminal
-    from cltree.terminal.host.session import Session
-
-    terminal = Terminal(size.columns, size.rows, settings.scrollback)
-    terminal.reports.cell_pixels = size.cell_pixels
-    terminal.feed(launch.banner.replace("\n", "\r\n").encode())
-    return Session(host, child, terminal, settings.keymap)
+def open_pane(host: HostTerminal, launch: Launch, root: Path, settings: Settings) -> Pane:
+    size = lay_out(host.tty.size(), settings.tree_width).pane
+    return host.open_pane(launch.argv, root, launch.env, size, settings.scrollback, launch.banner)
 
 
-def _load_app(session: Session, launch: Launch, root: Path, settings: Settings) -> CltreeApp:
+def _load_app(
+    host: HostTerminal, settings: Settings, launch: Launch, root: Path, pane: Pane
+) -> CltreeApp:
     # The pane's thread must get its turn promptly while this one imports and draws.
     sys.setswitchinterval(0.0005)
     from cltree.app.main import CltreeApp
+    from cltree.claude.conversation import Conversation
+    from cltree.workspace.checkout import Checkout
 
     gc.freeze()  # What was imported lives to the end, so collections need never walk it.
     gc.enable()
-    return CltreeApp(session, launch, root, settings)
+    return CltreeApp(host, settings, Conversation(launch, Checkout(root), pane))

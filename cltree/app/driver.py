@@ -1,4 +1,4 @@
-"""Textual's link to the terminal. The session owns the terminal; Textual only draws through it."""
+"""Textual's link to the terminal. Textual only draws, through the host terminal."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from textual.driver import Driver
 
 from cltree.terminal.host import mouse
 from cltree.terminal.host.mouse import Mouse
-from cltree.terminal.host.session import Session
+from cltree.terminal.host.terminal import HostTerminal
 
 _WHEELS = (
     events.MouseScrollUp,
@@ -19,27 +19,27 @@ _WHEELS = (
 )
 
 
-def driver_for(session: Session, take_overdrawn: Callable[[], bool]) -> type[Driver]:
+def driver_for(host: HostTerminal, take_overdrawn: Callable[[], bool]) -> type[Driver]:
     pending: list[str] = []
 
-    class SessionDriver(Driver):
+    class HostDriver(Driver):
         def write(self, data: str) -> None:
             pending.append(data)
 
         def flush(self) -> None:
-            session.draw("".join(pending), take_overdrawn())
+            host.draw("".join(pending), take_overdrawn())
             pending.clear()
 
         def start_application_mode(self) -> None:
-            """The session has had the terminal since before Textual was imported."""
+            """The terminal was taken before Textual was imported."""
 
         def disable_input(self) -> None:
             """Input never passes through Textual."""
 
         def stop_application_mode(self) -> None:
-            session.give_host_back()  # Now, as Textual may be about to print an error.
+            host.give_back()  # Now, as Textual may be about to print an error.
 
-    return SessionDriver
+    return HostDriver
 
 
 def mouse_event(event: Mouse) -> events.MouseEvent:

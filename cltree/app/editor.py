@@ -9,26 +9,34 @@ import signal
 import subprocess
 from pathlib import Path
 
-from cltree.app.desk import Desk
-from cltree.terminal.host.session import Session
+from cltree.app.feature import Feature, Services
+from cltree.app.tree.controller import TreeController
+from cltree.app.window import WindowController
+from cltree.core.errors import CltreeError
 from cltree.terminal.pane.leader import shell_status
 
 
-def edit(session: Session, desk: Desk, path: Path) -> None:
-    """Blocks the app, so that nothing can take the terminal from unsaved work."""
-    if not os.path.lexists(path):
-        desk.notify("That has been deleted", warning=True)
-        return
-    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    session.give_host_back()
-    try:
-        if status := _run_in_foreground([*shlex.split(editor), str(path)], session.host.input_fd):
-            desk.notify(f"{editor} ended with status {status}", warning=True)
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        desk.notify(f"Cannot run {editor}: {cause}", warning=True)
-    finally:
-        session.take_host()
+class Editor(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.actions["edit"] = services.get(TreeController).with_row(self._edit)
+
+    def _edit(self, path: Path) -> None:
+        """Blocks the app, so that nothing can take the terminal from unsaved work."""
+        if not os.path.lexists(path):
+            raise CltreeError("That has been deleted")
+        editor = os.getenv("VISUAL", "").strip() or os.getenv("EDITOR", "").strip() or "vi"
+        self.host.give_back()
+        try:
+            command = [*shlex.split(editor), str(path)]
+            if status := _run_in_foreground(command, self.host.tty.input_fd):
+                raise CltreeError(f"{editor} ended with status {status}")
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise CltreeError(f"Cannot run {editor}: {cause}") from None
+        finally:
+            self.host.take()
+            self.services.get(WindowController).measure()
 
 
 def _run_in_foreground(command: list[str], terminal: int) -> int:

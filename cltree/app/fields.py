@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from cltree.app.desk import Desk, Handler, Mode
+from cltree.app.modes import Handler, Mode, ModeStack
 
 
 def field_mode(
@@ -45,7 +45,7 @@ def field_mode(
 
 
 def ask_for_search(
-    desk: Desk,
+    modes: ModeStack,
     search: Callable[[str], object],
     actions: Mapping[str, Handler],
     *,
@@ -55,13 +55,13 @@ def ask_for_search(
 
     def cancel() -> None:
         search("")
-        desk.leave(field)
+        modes.leave(field)
 
     field = field_mode(
         search,
-        {"accept": lambda: desk.leave(field), "cancel": cancel, **actions},
+        {"accept": lambda: modes.leave(field), "cancel": cancel, **actions},
         hints=(("accept", "keep"), ("cancel", "cancel")),
         on_leave=on_leave,
         prompt=lambda query: f"/{query}▏",
     )
-    desk.enter(field)
+    modes.enter(field)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-
-from cltree.app.desk import ALL_THE_WAY, Desk, Mode
+from cltree.app.feature import Feature, Services
+from cltree.app.modes import Mode, movement
+from cltree.app.tree.rows import LEGEND
 from cltree.settings.keymap import ACTIONS, ANYWHERE, key_label
-from cltree_widgets.help_sheet import Entry, HelpSheet, Section
+from cltree_widgets.help_overlay import HelpEntry, HelpOverlay, Section
 
 _TITLES = {
     ANYWHERE: "Anywhere",
@@ -16,48 +16,48 @@ _TITLES = {
     "field": "While searching",
 }
 _MOUSE = (
-    Entry("click", "insert the file; open or close the folder"),
-    Entry("right click", "preview the file"),
-    Entry("wheel", "scroll the tree or the pane"),
-    Entry("drag", "select in the pane and copy; so do double and triple clicks"),
-    Entry("drag edge", "size the tree by its left border"),
+    HelpEntry("click", "insert the file; open or close the folder"),
+    HelpEntry("right click", "preview the file"),
+    HelpEntry("wheel", "scroll the tree or the pane"),
+    HelpEntry("drag", "select in the pane and copy; so do double and triple clicks"),
+    HelpEntry("drag edge", "size the tree by its left border"),
 )
 _CLOSERS = ("back", "dismiss", "help", "tree_help")
 
 
-class HelpController:
-    def __init__(self, desk: Desk, legend: Mapping[str, Iterable[tuple[str, str, str]]]) -> None:
-        self._desk = desk
+class HelpController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         keys = self._key_sections()
         marks = [
-            Section(title, [Entry(mark, meaning, style) for mark, style, meaning in entries])
-            for title, entries in legend.items()
+            Section(title, [HelpEntry(mark, meaning, style) for mark, style, meaning in entries])
+            for title, entries in LEGEND.items()
         ]
-        self.widget = sheet = HelpSheet([*keys[:2], *marks, Section("Mouse", _MOUSE), *keys[2:]])
+        overlay = HelpOverlay([*keys[:2], *marks, Section("Mouse", _MOUSE), *keys[2:]])
+        self.widgets = [overlay]
         self._mode: Mode = Mode(
             "help",
             {
-                **dict.fromkeys(_CLOSERS, lambda: desk.leave(self._mode)),
-                "down": lambda: sheet.move(1),
-                "up": lambda: sheet.move(-1),
-                "page_down": lambda: sheet.move(sheet.page),
-                "page_up": lambda: sheet.move(-sheet.page),
-                "top": lambda: sheet.move(-ALL_THE_WAY),
-                "bottom": lambda: sheet.move(ALL_THE_WAY),
+                **dict.fromkeys(_CLOSERS, lambda: self.modes.leave(self._mode)),
+                **movement(overlay.move, lambda: overlay.page),
             },
             hints=(("back", "close"), ("down", "down"), ("up", "up")),
             prompt=lambda: "Help",
-            cover=sheet,
+            cover=overlay,
         )
-        desk.actions.update(dict.fromkeys(("help", "tree_help"), lambda: desk.enter(self._mode)))
+        self.actions.update(
+            dict.fromkeys(("help", "tree_help"), lambda: self.modes.enter(self._mode))
+        )
 
     def _key_sections(self) -> list[Section]:
-        keymap = self._desk.keymap
+        keymap = self.services.settings.keymap
         return [
             Section(
                 title,
                 [
-                    Entry(" ".join(map(key_label, keymap.keys(action.name))), action.description)
+                    HelpEntry(
+                        " ".join(map(key_label, keymap.keys(action.name))), action.description
+                    )
                     for action in ACTIONS
                     if action.contexts[0] == context and keymap.keys(action.name)
                 ],

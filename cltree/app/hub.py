@@ -3,70 +3,62 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import json
-import subprocess
-from pathlib import Path
 
-from cltree.app.background import start_command
-from cltree.app.desk import Desk
+from cltree.app.feature import Feature, Services
 from cltree.core.errors import CltreeError
+from cltree.core.worker import run_in_worker
+from cltree.workspace.checkout import Checkout
 
 FIRST_LOOK_SECONDS = 1.0
 LOOK_SECONDS = 5.0
 
 
-class HubController:
-    def __init__(self, desk: Desk, root: Path) -> None:
-        self._desk, self._root = desk, root
-        self._process: subprocess.Popen[bytes] | None = None
-        self._task: asyncio.Task[None] | None = None
-        desk.actions["sync_hub"] = self._sync
+class HubController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._syncs: dict[Checkout, asyncio.Task[None]] = {}
+        self._watching: asyncio.Task[None] | None = None
+        self.actions["sync_hub"] = self._begin_sync
 
-    def start(self) -> None:
-        self._task = self._desk.spawn(self._watch(FIRST_LOOK_SECONDS))
+    def follow(self, delay: float = FIRST_LOOK_SECONDS) -> None:
+        if self._watching:
+            self._watching.cancel()
+        if self.checkout in self._syncs:
+            self.status.show("hub", "hub: syncing…")
+        else:
+            self._watching = self.spawn(self._watch(delay))
 
     def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
-        if self._process:  # The next sync mends one that was cut short.
-            self._process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(2)
-            self._process.kill()
+        for task in self._syncs.values():  # The next sync mends one that was cut short.
+            task.cancel()
 
-    def _sync(self) -> None:
-        if self._process:
-            return
-        self.stop()
-        self._process = start_command(self._root, "hub", "sync")
-        self._desk.set_fact("hub", "hub: syncing…")
-        self._task = self._desk.spawn(self._finish(self._process))
+    def _begin_sync(self) -> None:
+        if self.checkout not in self._syncs:  # It goes on when another checkout is shown.
+            self._syncs[self.checkout] = asyncio.create_task(self._sync(self.checkout))
+            self.follow()
 
-    async def _finish(self, process: subprocess.Popen[bytes]) -> None:
-        output, _ = await asyncio.to_thread(process.communicate)
-        self._process = None
+    async def _sync(self, checkout: Checkout) -> None:
         try:
-            result = json.loads(output)
-        except ValueError:
-            result = {"error": f"the sync ended with status {process.returncode}"}
-        if trouble := result.get("error") or next(iter(result.get("warnings", ())), ""):
-            self._desk.notify(f"Hub: {trouble}", warning=True)
-        await self._watch(0)
+            trouble = await run_in_worker("cltree.hub.api:sync_for_app", checkout.path)
+        except CltreeError as error:
+            trouble = str(error)
+        del self._syncs[checkout]
+        if trouble:
+            name = "Hub" if checkout is self.checkout else f"Hub of {checkout.path.name}"
+            self.status.notify(f"{name}: {trouble}", warning=True)
+        self.follow(0)
 
     async def _watch(self, delay: float) -> None:
         """Only while there is a hub: commits and other syncs happen outside the app."""
         await asyncio.sleep(delay)
-        while standing := await asyncio.to_thread(self._standing):
+        while standing := await asyncio.to_thread(_standing, self.checkout):
             is_bad = standing not in ("in step", "behind")
-            self._desk.set_fact("hub", f"hub: {standing}", is_warning=is_bad)
+            self.status.show("hub", f"hub: {standing}", warning=is_bad)
             await asyncio.sleep(LOOK_SECONDS)
-        self._desk.set_fact("hub", "")
+        self.status.show("hub", "")
 
-    def _standing(self) -> str:
-        from cltree.hub.api import standing  # Not needed for the first paint.
 
-        try:
-            return standing(self._root)
-        except CltreeError:
-            return ""
+def _standing(checkout: Checkout) -> str:
+    from cltree.hub.api import standing  # Not needed for the first paint.
+
+    return standing(checkout.path)

@@ -10,8 +10,14 @@ import asyncio
 import re
 from collections.abc import Callable
 
-from cltree.app.desk import Desk, Mode
+from cltree.app.feature import Feature, Services
+from cltree.app.modes import Mode
+from cltree.app.status_line import Segment
 from cltree.settings.keymap import BY_NAME, Action, Effect
+from cltree.terminal.host.input import Paste
+from cltree.terminal.host.keys import Key
+from cltree.terminal.host.mouse import Mouse
+from cltree.terminal.host.router import PaneClicked
 
 READING_SECONDS = 0.5
 """An answer that comes sooner was typed before the question could be read."""
@@ -28,20 +34,37 @@ _NO_WORD = f"{_MOVE}uy"
 _WORD = re.compile(r"[^\W\d]{3}\Z")
 
 
-class Keyboard:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+class Keyboard(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         self._recent = self._last_key = ""
         self._last_time = float("-inf")
-        self._is_typing = self._was_typing = False
+        self._is_typing = self._was_typing = self._is_in_field = False
         self._waiting: asyncio.TimerHandle | None = None
+
+    def follow(self) -> None:
+        self._stop_waiting()
+        self._is_typing |= self._is_in_field  # The field has closed; the rest is no command.
+
+    def handle(self, event: object) -> None:
+        match event:
+            case Key():
+                self.press(event.name, event.text)
+            case Paste():
+                self.press("", event.data.decode("utf-8", "replace"))
+            case PaneClicked():
+                self.click()
+                self.modes.focus_pane()
+            case Mouse(is_press=True):
+                self.click()
 
     def press(self, key: str, text: str = "") -> None:
         """Handle a key. A paste has text and no key."""
-        mode, now = self._desk.top, self._desk.clock()
-        name = self._desk.keymap.action(mode.context if mode else "", key)
+        mode, now = self.modes.top, self.modes.clock()
+        name = self.services.settings.keymap.action(mode.context if mode else "", key)
         gap, is_repeat = now - self._last_time, key == self._last_key
         self._last_time, self._last_key = now, key
+        self._is_in_field = bool(text and mode and mode.on_text)
         was_waiting = self._stop_waiting()
         if gap >= PAUSE_SECONDS and not was_waiting:
             self._is_typing = False
@@ -51,15 +74,15 @@ class Keyboard:
         if not mode or mode.on_text or name in ("focus", "quit"):
             self._start_afresh()
             if name:
-                self._desk.run(name)
+                self.actions.run(name)
             elif text and mode and mode.on_text:
                 mode.on_text(text)
-                self._desk.changed()
+                self.modes.changed()
         elif mode.is_question:
             self._answer(mode, name, text, gap, was_waiting)
         elif name in _STEPS and text and is_repeat and not was_waiting:  # Nobody writes "jj".
             self._start_afresh(_MOVE)
-            self._desk.run(name)
+            self.actions.run(name)
         elif text or key == "enter":
             if was_waiting or self._is_typing or not name:
                 self._ignore_text()
@@ -73,7 +96,7 @@ class Keyboard:
 
     def click(self) -> None:
         self._stop_waiting()
-        self._last_time, self._last_key = self._desk.clock(), ""
+        self._last_time, self._last_key = self.modes.clock(), ""
         self._start_afresh(_MOVE)
 
     def _start_afresh(self, recent: str = "") -> None:
@@ -82,23 +105,23 @@ class Keyboard:
 
     def _ignore_text(self) -> None:
         self._is_typing = self._was_typing = True
-        way_back = self._desk.keymap.label("focus")
+        way_back = self.services.settings.keymap.label("focus")
         advice = f"; press {way_back}" * bool(way_back)
-        self._desk.notify(f"Claude does not have the keyboard{advice}", warning=True)
+        self.status.notify(f"Claude does not have the keyboard{advice}", warning=True)
 
     def _command(self, mode: Mode, action: Action, gap: float, *, is_letter: bool) -> None:
         if not action.effect:
             if action.name in (_STEPS if is_letter else _SCROLLS):
                 self._recent = _MOVE
-            self._desk.run(action.name)
+            self.actions.run(action.name)
         elif action.effect is Effect.ASKS:
-            self._desk.run(action.name)
+            self.actions.run(action.name)
         elif action.effect is Effect.WRITES or (is_letter and self._is_in_doubt(action)):
             self._ask(action)
         elif is_letter:
             self._run_after_quiet(mode, action.name, _wait_after(gap))
         else:
-            self._desk.run(action.name)
+            self.actions.run(action.name)
 
     def _is_in_doubt(self, action: Action) -> bool:
         if self._was_typing or _WORD.search(self._recent):
@@ -107,64 +130,64 @@ class Keyboard:
 
     def _ask(self, action: Action) -> None:
         def agree() -> None:
-            self._desk.leave(question)
-            self._desk.run(action.name)
+            self.modes.leave(question)
+            self.actions.run(action.name)
 
         question = Mode(
             "question",
-            {"yes": agree, "no": lambda: self._desk.leave(question)},
+            {"yes": agree, "no": lambda: self.modes.leave(question)},
             hints=(("yes", "yes"), ("no", "no")),
             prompt=lambda: action.question,
-            in_tree=bool(self._desk.top and self._desk.top.in_tree),
+            in_tree=bool(self.modes.top and self.modes.top.in_tree),
         )
-        self._desk.notice = ""
-        self._desk.enter(question)
+        self.status.notice = Segment()
+        self.modes.enter(question)
 
     def _answer(
         self, question: Mode, name: str | None, text: str, gap: float, was_waiting: bool
     ) -> None:
         is_heeded = name in question.actions and not (was_waiting or self._is_typing)
         if is_heeded and name == "yes":
-            if self._desk.clock() - question.entered_at < READING_SECONDS:
-                self._desk.notify("Too soon", warning=True)
+            if self.modes.clock() - question.entered_at < READING_SECONDS:
+                self.status.notify("Too soon", warning=True)
             elif text:
                 is_sure = self._recent == _NO_WORD and not self._was_typing
                 self._run_after_quiet(
                     question, name, _WAIT_WHEN_SURE if is_sure else _wait_after(gap)
                 )
             else:
-                self._desk.run(name)
+                self.actions.run(name)
         elif is_heeded and name in _SCROLLS and not text:
-            self._desk.run(name)
+            self.actions.run(name)
         else:
-            self._desk.run("no")
-            if text and self._desk.top and not (is_heeded and name == "no"):
+            self.actions.run("no")
+            if text and self.modes.top and not (is_heeded and name == "no"):
                 self._ignore_text()
 
     def _run_after_quiet(self, mode: Mode, name: str, seconds: float) -> None:
         def run() -> None:
             self._stop_waiting()
-            if self._desk.top is mode:
+            if self.modes.top is mode:
                 self._start_afresh(_MOVE * (_MOVE in self._recent))
-                self._desk.run(name)
+                self.actions.run(name)
 
         def last_call() -> None:
             # If the app was busy meanwhile, a key may still be on its way.
             self._waiting = self._call_later(_LAST_CALL_SECONDS, run)
 
         self._waiting = self._call_later(seconds, last_call)
-        self._desk.notice = ""
-        self._desk.set_fact("key", "any key cancels…", is_warning=True)
+        self.status.notice = Segment()
+        self.status.show("key", "any key cancels…", warning=True)
 
     def _call_later(self, seconds: float, callback: Callable[[], None]) -> asyncio.TimerHandle:
-        return asyncio.get_running_loop().call_later(seconds, self._desk.attempt, callback)
+        return asyncio.get_running_loop().call_later(seconds, self.actions.attempt, callback)
 
     def _stop_waiting(self) -> bool:
         if not self._waiting:
             return False
         self._waiting.cancel()
         self._waiting = None
-        self._desk.set_fact("key", "")
+        self.status.show("key", "")
         return True
 
 

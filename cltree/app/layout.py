@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cltree.terminal.emulator import SMALLEST_WIDTH
-from cltree.terminal.host.tty import Size
+from cltree.terminal.pane.child import Size
 
 NARROWEST_SPLIT = 60
 NARROWEST_TREE = 12

@@ -5,56 +5,63 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
-from collections.abc import Callable
 
-from cltree.app.command import ENDING_SIGNALS
-from cltree.app.desk import Desk, Mode
-from cltree.terminal.host.session import Session
+from cltree.app.feature import Feature, Services
+from cltree.app.modes import Mode
+from cltree.app.signals import ENDING_SIGNALS
+from cltree.app.window import WindowController
+from cltree.claude.conversation import Conversation
+from cltree.terminal.pane.pane import ChildEnded, ChildStopped, Pane
 
 _WAKING_SECONDS = 0.05
 _BUSY = {"working": "Claude is working", "blocked": "Claude is waiting for you"}
 
 
-class LifecycleController:
-    def __init__(
-        self,
-        session: Session,
-        desk: Desk,
-        exit_app: Callable[[int], None],
-        redraw: Callable[[], None],
-    ) -> None:
-        self._session, self._desk = session, desk
-        self._exit_app, self._redraw = exit_app, redraw
-        self._status: int | None = None
+class LifecycleController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._window = services.get(WindowController)
+        self._ended: set[Pane] = set()
+        self._exit_status: int | None = None
         self._question = Mode(
             "question",
-            {"yes": self._end, "quit": self._end, "no": lambda: desk.leave(self._question)},
+            {"yes": self._end, "quit": self._end, "no": lambda: self.modes.leave(self._question)},
             hints=(("yes", "quit"), ("no", "stay")),
-            prompt=lambda: f"{_BUSY.get(self._state, 'Claude has finished')}. Quit?",
+            prompt=lambda: f"{self._busy() or 'Claude has finished'}. Quit?",
         )
-        desk.actions["quit"] = self._quit
+        self.actions["quit"] = self._quit
 
-    @property
-    def _state(self) -> str:
-        return self._session.terminal.reports.program_state
-
-    def listen_for_signals(self) -> None:
+    def start(self) -> None:
         loop = asyncio.get_running_loop()
         for number in ENDING_SIGNALS:
             loop.add_signal_handler(number, self._end, 128 + number)
-        loop.add_signal_handler(signal.SIGWINCH, self._redraw)
-        loop.add_signal_handler(signal.SIGTSTP, self._session.child.pause)
+        loop.add_signal_handler(signal.SIGWINCH, self._window.measure)
+        loop.add_signal_handler(signal.SIGTSTP, lambda: self.conversation.pane.child.pause())
 
-    def finish(self, child_status: int) -> None:
-        self._exit_app(child_status if self._status is None else self._status)
+    def handle(self, event: object) -> None:
+        if isinstance(event, ChildStopped):
+            self._suspend(event.pane)
+        elif isinstance(event, ChildEnded):
+            self._ended.add(event.pane)
+            if not (running := self._running()):
+                status = event.status if self._exit_status is None else self._exit_status
+                self._window.pane.app.exit(status)
+            elif self.conversation not in running and self._exit_status is None:
+                self.services.activate(running[0])
 
-    def suspend(self) -> None:
-        """Stop as the child has, until the shell's ``fg``."""
-        if self._status is not None:
-            self._session.child.resume()
+    def _running(self) -> list[Conversation]:
+        return [each for each in self.services.conversations if each.pane not in self._ended]
+
+    def _busy(self) -> str:
+        return next((_BUSY[each.state] for each in self._running() if each.state in _BUSY), "")
+
+    def _suspend(self, pane: Pane) -> None:
+        """Stop as the child on show has, until the shell's ``fg``."""
+        if self._exit_status is not None or pane is not self.conversation.pane:
+            pane.child.resume()
             return
-        self._session.give_host_back()
-        self._session.leave_transcript()
+        self.host.give_back()
+        self.host.tty.write_now(pane.transcript())
         self._stop()
 
     def _stop(self) -> None:
@@ -66,24 +73,25 @@ class LifecycleController:
         asyncio.get_running_loop().call_later(_WAKING_SECONDS, self._wake)
 
     def _wake(self) -> None:
-        if self._status is not None:
+        if self._exit_status is not None:
             return
-        if self._session.host.is_in_foreground():
-            self._session.take_host()
-            self._redraw()
-            self._session.child.resume()
+        if self.host.tty.is_in_foreground():
+            self.host.take()
+            self._window.measure()
+            self.conversation.pane.child.resume()
         else:
             self._stop()
 
     def _quit(self) -> None:
-        if self._state in _BUSY and self._status is None:
-            self._desk.enter(self._question)
+        if self._busy() and self._exit_status is None:
+            self.modes.enter(self._question)
         else:
             self._end()
 
     def _end(self, status: int = 0) -> None:
         """The app stays up while the child ends, to catch its last words."""
-        self._status = status
-        self._desk.leave(self._question)
-        self._desk.notify("Closing…")
-        self._session.child.hang_up()
+        self._exit_status = status
+        self.modes.leave(self._question)
+        self.status.notify("Closing…")
+        for conversation in self._running():
+            conversation.pane.child.hang_up()

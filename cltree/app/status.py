@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 
-from cltree.app.desk import Desk
+from cltree.app.feature import Feature, Services
 from cltree.core.wording import printable
+from cltree.terminal.pane.pane import PaneChanged
 from cltree_widgets.status_bar import Item, StatusBar
 
 NOTICE_SECONDS = 6
@@ -14,22 +16,24 @@ _OWNER_STYLE = "bold reverse"
 _STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "green", "error": "bold red"}
 
 
-class StatusController:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._state = ""
+class StatusController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         self._timed_notice = ""
         self._timer: asyncio.TimerHandle | None = None
-        self.widget = StatusBar()
-        desk.listeners.append(self._show)
-        self._show()
+        self._bar = StatusBar()
+        self.widgets = [self._bar]
+        self.modes.listeners.append(self._show)
+        self.status.on_change = partial(self.actions.attempt, self._show)
 
-    def note_state(self, state: str) -> None:
-        self._state = state
-        self._show()
+    def handle(self, event: object) -> None:
+        if isinstance(event, StatusBar.ActionClicked):
+            self.actions.run(event.action)
+        elif isinstance(event, PaneChanged):
+            self._show()
 
     def _show(self) -> None:
-        desk, mode = self._desk, self._desk.top
+        mode, (notice, is_warning) = self.modes.top, self.status.notice
         own = list(mode.hints) if mode else []
         if mode and mode.prompt:
             left = [Item(f" {printable(mode.prompt())} ", _OWNER_STYLE, rank=0)]
@@ -41,26 +45,22 @@ class StatusController:
         left += [
             Item(word, "dim", rank, key, action)
             for action, word, rank in hints
-            if (key := desk.keymap.label(action))
+            if (key := self.services.settings.keymap.label(action))
         ]
         right = [
             Item(printable(text), "yellow" if is_warning else "cyan", rank=int(not is_warning))
-            for _, (text, is_warning) in sorted(desk.facts.items())
+            for _, (text, is_warning) in sorted(self.status.segments.items())
             if text
         ]
-        if desk.notice:
-            style = "yellow" if desk.notice_is_warning else "bold"
-            right.insert(0, Item(printable(desk.notice), style, rank=0))
-        if self._state:
-            right.append(Item(f"Claude: {self._state}", _STATE_STYLES.get(self._state, "dim"), 3))
-        self.widget.show(left, right)
-        self._time_notice()
-
-    def _time_notice(self) -> None:
-        if self._desk.notice != self._timed_notice:
-            self._timed_notice = self._desk.notice
+        if notice:
+            right.insert(0, Item(printable(notice), "yellow" if is_warning else "bold", rank=0))
+        if state := self.conversation.state:
+            right.append(Item(f"Claude: {state}", _STATE_STYLES.get(state, "dim"), 3))
+        self._bar.show(left, right)
+        if notice != self._timed_notice:
+            self._timed_notice = notice
             if self._timer:
                 self._timer.cancel()
-            if self._timed_notice:
+            if notice:
                 loop = asyncio.get_running_loop()
-                self._timer = loop.call_later(NOTICE_SECONDS, self._desk.notify, "")
+                self._timer = loop.call_later(NOTICE_SECONDS, self.status.notify, "")

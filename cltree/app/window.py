@@ -3,36 +3,49 @@
 from __future__ import annotations
 
 from textual import events
-from textual.app import App
 from textual.widget import Widget
 
-from cltree.app.desk import Desk
+from cltree.app.feature import Feature, Services
 from cltree.app.layout import Layout, lay_out
+from cltree.app.tree.controller import TreeController
 from cltree.settings.user import NARROWEST_PERCENT, WIDEST_PERCENT
-from cltree.terminal.host.session import Session
+from cltree.terminal.pane.painter import styled_text
+from cltree_widgets.file_tree import FileTree
+from cltree_widgets.terminal_pane import TerminalPane
 
 STEP_PERCENT = 5
 
 
-class WindowController:
-    def __init__(
-        self, app: App[int], session: Session, desk: Desk, pane: Widget, tree: Widget, percent: int
-    ) -> None:
-        self._app, self._session, self._desk = app, session, desk
-        self._pane, self._tree = pane, tree
-        self._percent: float = percent
+class WindowController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.pane, self._tree = TerminalPane(self._pane_lines), services.get(TreeController).tree
+        self.widgets = [self.pane]
+        self._percent: float = services.settings.tree_width
         self._dragged_percent: float | None = None
         self._is_tree_hidden = False
-        self._window = session.host.size()
+        self._window = self.host.tty.size()
         self._arranged: tuple[Layout, Widget | None, Layout, bool] | None = None
-        desk.listeners.append(self.arrange)
-        desk.actions.update(
+        self.modes.listeners.append(self.arrange)
+        self.actions.update(
             narrower=lambda: self._size_tree(self._percent - STEP_PERCENT),
             wider=lambda: self._size_tree(self._percent + STEP_PERCENT),
             hide_tree=self._hide_tree,
         )
 
-    def drag_border(self, column: int, *, is_dropped: bool) -> None:
+    def follow(self) -> None:
+        self.host.show(self.conversation.pane)
+        self.measure()
+
+    def handle(self, event: object) -> None:
+        if isinstance(event, FileTree.BorderDragged):
+            self._drag_border(event.screen_x, is_dropped=event.is_dropped)
+
+    def _pane_lines(self) -> list[str]:
+        rows = self.conversation.pane.view(lambda viewport: viewport.frame().rows)
+        return list(map(styled_text, rows))
+
+    def _drag_border(self, column: int, *, is_dropped: bool) -> None:
         """The tree follows the pointer, but the child is resized once, as each makes it redraw."""
         columns = self._window.columns
         percent = _within_limits((columns - column + 0.5) * 100 / columns)
@@ -41,28 +54,28 @@ class WindowController:
 
     def measure(self) -> None:
         """Take up the window's size, and draw everything anew."""
-        self._window = self._session.host.size()
-        self._app.post_message(events.Resize.from_dimensions(self._window[:2], None))
+        self._window = self.host.tty.size()
+        self.pane.app.post_message(events.Resize.from_dimensions(self._window[:2], None))
         self.arrange()
-        self._app.screen.refresh(layout=True)
+        self.pane.app.screen.refresh(layout=True)
 
     def arrange(self) -> None:
-        top = self._desk.top
+        top = self.modes.top
         is_in_tree = bool(top and top.in_tree)
         self._is_tree_hidden &= not is_in_tree
         percent = 0 if self._is_tree_hidden else self._percent
         layout = lay_out(self._window, percent)
         shown = lay_out(self._window, self._dragged_percent or percent)
-        covers = [mode.cover for mode in self._desk.modes if mode.cover]
+        covers = [mode.cover for mode in self.modes if mode.cover]
         is_tree_alone = not layout.is_split and is_in_tree
-        left = None if is_tree_alone else covers[-1] if covers else self._pane
+        left = None if is_tree_alone else covers[-1] if covers else self.pane
         arrangement = (layout, left, shown, top is None)
         if arrangement == self._arranged:
             return
-        previous = self._arranged[1] if self._arranged else self._pane
+        previous = self._arranged[1] if self._arranged else self.pane
         self._arranged = arrangement
-        visible = shown.pane.columns if left is self._pane else 0
-        self._session.arrange(layout.pane, visible_columns=visible, has_keyboard=top is None)
+        visible = shown.pane.columns if left is self.pane else 0
+        self.host.arrange(layout.pane, visible_columns=visible, has_keyboard=top is None)
         if previous is not left:
             if previous:
                 previous.display = False
@@ -76,7 +89,7 @@ class WindowController:
         self.arrange()
 
     def _hide_tree(self) -> None:
-        self._desk.focus_pane()
+        self.modes.focus_pane()
         self._is_tree_hidden = True
         self.arrange()
 

@@ -1,4 +1,4 @@
-"""Spell a path so that Claude Code attaches it, or moves to it."""
+"""Write a path so that Claude Code attaches it, or moves to it."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.claude.launch import Launch
+from cltree.workspace.checkout import Checkout
 
 TIMEOUT_SECONDS = 1.5
 _ID = re.compile(r"\w[\w-]{0,63}", re.ASCII)  # It is shown as part of a command.
@@ -23,16 +24,16 @@ class BackgroundConversation(NamedTuple):
     folder: Path
 
 
-def background_conversations(launch: Launch, root: Path) -> list[BackgroundConversation]:
+def background_conversations(launch: Launch, checkout: Checkout) -> list[BackgroundConversation]:
     """Those in the project, oldest first. None, if the pane's program cannot say."""
     if not launch.is_claude:  # To another program, the arguments could mean anything.
         return []
     try:
-        rows = json.loads(_ask(launch, root))
+        rows = json.loads(_ask(launch, checkout.path))
     except (OSError, ValueError, RecursionError, subprocess.TimeoutExpired):
         return []
     found = filter(None, map(_parse, rows if isinstance(rows, list) else []))
-    return [each for each in found if each.folder.is_relative_to(os.path.realpath(root))]
+    return [each for each in found if each.folder.is_relative_to(checkout.root)]
 
 
 def _ask(launch: Launch, root: Path) -> bytes:

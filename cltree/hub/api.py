@@ -30,6 +30,12 @@ def sync_for_use(root: Path) -> Path:
     return locate(root).project_in_hub()
 
 
+def sync_for_app(root: Path) -> str:
+    """Sync, and return what the user should know, if anything."""
+    result, _ = sync(root, SyncOptions())
+    return result.error or next(iter(result.warnings), "")
+
+
 @contextmanager
 def using(root: Path) -> Iterator[object]:
     """While this is held, sync and remove refuse. The root is the project's or its hub's."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from cltree.core.database import TIMEOUT_SECONDS, Database
 from cltree.workspace import registry
@@ -11,6 +12,8 @@ from cltree.workspace.repository import Repository
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
+
+    from cltree.workspace.tree.client import IndexClient
 
 
 class Checkout:
@@ -28,6 +31,20 @@ class Checkout:
         from pathlib import Path
 
         return Path(self.root)
+
+    @property
+    def settings_path(self) -> str:
+        from cltree.settings.project import project_settings_path
+
+        return project_settings_path(self.root)
+
+    @cached_property
+    def index(self) -> IndexClient:
+        """Which files there are, and what has changed since this was first asked for."""
+        from cltree.workspace.tree.client import IndexClient
+        from cltree.workspace.tree.model import View
+
+        return IndexClient(self.path, View())
 
     @property
     def is_known(self) -> bool:

@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 from cltree.commands.arguments import project_root
-from cltree.settings.project import project_settings_path
 from cltree.workspace.checkout import Checkout
 
 
@@ -18,7 +17,7 @@ def find_project(path: str | None) -> Path:
     for folder in (here, *here.parents):
         if folder != here and folder in (Path.home(), folder.parent):
             break  # One run there must not make it the project of everything below.
-        if Checkout(folder).is_known or os.path.isfile(project_settings_path(folder)):
+        if (checkout := Checkout(folder)).is_known or os.path.isfile(checkout.settings_path):
             return folder
     from cltree.core.git import GitError, run_git
 

@@ -6,9 +6,10 @@ import random
 
 import pytest
 
-from cltree.app.desk import Desk, Mode
 from cltree.app.keyboard import Keyboard
+from cltree.app.modes import Mode
 from cltree.settings.keymap import ACTIONS, ANYWHERE, Effect, Keymap
+from tests.app.services import services_for
 from tests.sentences import OPENINGS, sentence
 
 VIEWS = sorted({c for action in ACTIONS for c in action.contexts} - {ANYWHERE, "field", "question"})
@@ -22,23 +23,24 @@ class Typist(asyncio.SelectorEventLoop):
 
     def __init__(self, view="tree", keys=None):
         super().__init__()
-        self.done, self.desk = [], Desk(Keymap(keys), clock=self.time)
-        self.keyboard = Keyboard(self.desk)
+        self.done, self.services = [], services_for(".", keymap=Keymap(keys))
+        self.services.modes.clock = self.time
+        self.keyboard = Keyboard(self.services)
         for action in ACTIONS:
             if action.effect:
                 handler = self.ask if action.effect is Effect.ASKS else self.done.append
-                self.desk.actions[action.name] = functools.partial(handler, action.name)
-        self.desk.enter(Mode(view, {}))
+                self.services.actions[action.name] = functools.partial(handler, action.name)
+        self.services.modes.enter(Mode(view, {}))
 
     def time(self):
         return self.now
 
     def ask(self, name):
         def leave():
-            self.desk.leave(question)
+            self.services.modes.leave(question)
 
         question = Mode("question", {"yes": lambda: (leave(), self.done.append(name)), "no": leave})
-        self.desk.enter(question)
+        self.services.modes.enter(question)
 
     def wait(self, seconds):
         end = self.now + seconds
@@ -122,14 +124,14 @@ def test_an_early_or_interrupted_answer_is_none(typist, steps):
 
 def test_the_key_that_cancels_a_question_is_no_command(typist):
     typist.type("u", 2, "x", 5)
-    assert (typist.done, typist.desk.top.context) == ([], "tree")
-    assert "Claude does not have the keyboard" in typist.desk.notice
+    assert (typist.done, typist.services.modes.top.context) == ([], "tree")
+    assert "Claude does not have the keyboard" in typist.services.status.notice.text
 
 
 def test_a_paste_is_text_and_cancels_a_question(typist):
     typist.type("u", 2)
     typist.press("", "y")
-    assert typist.type("e", 5) == [] and typist.desk.top.context == "tree"
+    assert typist.type("e", 5) == [] and typist.services.modes.top.context == "tree"
 
 
 def test_a_key_that_is_no_letter_acts_at_once_but_not_in_text():

@@ -10,7 +10,7 @@ from textual.app import App
 
 from cltree.app.tree.rows import DrawnRow
 from cltree_widgets import file_icons
-from cltree_widgets.file_tree import FileTree, Frame
+from cltree_widgets.file_tree import FileTree, TreeFrame
 from cltree_widgets.tree_text import draw_row
 
 
@@ -56,7 +56,7 @@ def drive(scenario):
         async with app.run_test(size=(20, 12)) as pilot:
             await app.mount(tree)
             await pilot.pause()
-            tree.show([row(f"row{number}") for number in range(100)], 0, Frame("title"))
+            tree.show([row(f"row{number}") for number in range(100)], 0, TreeFrame("title"))
             await scenario(tree, pilot)
 
     asyncio.run(run())

@@ -1,6 +1,6 @@
 import pytest
 
-from cltree_widgets.tree_text import PLAIN, shorten_phrase, spell
+from cltree_widgets.tree_text import PLAIN, escape, shorten_phrase
 
 SUBJECT = "+1 −0 against the start of turn 1"
 
@@ -18,4 +18,4 @@ SUBJECT = "+1 −0 against the start of turn 1"
     ],
 )
 def test_a_phrase_loses_whole_words(text, width, expected):
-    assert "".join(letter for letter, _ in shorten_phrase(spell(text, PLAIN), width)) == expected
+    assert "".join(letter for letter, _ in shorten_phrase(escape(text, PLAIN), width)) == expected

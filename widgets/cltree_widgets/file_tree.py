@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from cltree_widgets.drawn import DrawnWidget
-from cltree_widgets.tree_text import DIM, PLAIN, TreeRow, draw_row, shorten, spell, to_segments
+from cltree_widgets.tree_text import DIM, PLAIN, TreeRow, draw_row, escape, shorten, to_segments
 
 ACCENT = Style(color="green")
 _BOLD = Style(bold=True)
@@ -27,7 +27,7 @@ class TreeRows(Protocol):
     def __getitem__(self, index: int, /) -> TreeRow: ...
 
 
-class Frame(NamedTuple):
+class TreeFrame(NamedTuple):
     """All that is drawn besides the rows."""
 
     title: str = ""
@@ -60,7 +60,7 @@ class FileTree(DrawnWidget):
         self.rows: TreeRows = ()
         self.cursor = 0
         self.top = 0
-        self.frame = Frame()
+        self.frame = TreeFrame()
         self._is_dragging = False
         self._holds_border = False
         self._follows_cursor = True
@@ -74,7 +74,7 @@ class FileTree(DrawnWidget):
     def _first_line(self) -> int:
         return 1 if self.frame.query is None else 3
 
-    def show(self, rows: TreeRows, cursor: int, frame: Frame, *, follow: bool = False) -> None:
+    def show(self, rows: TreeRows, cursor: int, frame: TreeFrame, *, follow: bool = False) -> None:
         """Draw these rows. Unless told to follow the cursor, keep it where it is on screen."""
         if self.top and not follow:
             self.top += cursor - self.cursor
@@ -171,17 +171,17 @@ class FileTree(DrawnWidget):
             is_cursor, is_active = index == self.cursor, self.frame.is_active
             return draw_row(self.rows[index], width, is_cursor=is_cursor, is_active=is_active)
         text = f" {self.frame.placeholder}" if index == 0 else ""
-        segments = to_segments(shorten(spell(text, DIM), width, tail=0))
+        segments = to_segments(shorten(escape(text, DIM), width, tail=0))
         return Segment.adjust_line_length(segments, width, PLAIN)
 
     def _draw_query(self, query: str, width: int) -> list[Segment]:
-        text = to_segments(shorten(spell(query, PLAIN), width - 5, tail=width))
+        text = to_segments(shorten(escape(query, PLAIN), width - 5, tail=width))
         segments = [Segment(" / ", ACCENT), *text, Segment(" ", Style(reverse=True))]
         return Segment.adjust_line_length(segments, width, PLAIN)
 
     def _draw_rule(self, corners: str, text: str, style: Style, edge: Style) -> list[Segment]:
         width = self.size.width
-        label = to_segments(shorten(spell(text, style), width - 6, tail=width // 3))
+        label = to_segments(shorten(escape(text, style), width - 6, tail=width // 3))
         if label:
             label = [Segment(" ", PLAIN), *label, Segment(" ", PLAIN)]
         rest = width - 3 - sum(cell_len(part.text) for part in label)

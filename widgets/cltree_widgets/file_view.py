@@ -13,7 +13,15 @@ from textual.strip import Strip
 
 from cltree_widgets.drawn import DrawnWidget
 from cltree_widgets.file_view_text import ACCENT, ViewRow, draw_row
-from cltree_widgets.tree_text import DIM, PLAIN, Letter, shorten, shorten_phrase, spell, to_segments
+from cltree_widgets.tree_text import (
+    DIM,
+    PLAIN,
+    Letter,
+    escape,
+    shorten,
+    shorten_phrase,
+    to_segments,
+)
 
 _BOLD = Style(bold=True)
 _WHEEL_ROWS = 3
@@ -127,18 +135,18 @@ class FileView(DrawnWidget):
         for y in range(page):
             row = Segment.adjust_line_length(body[y] if y < len(body) else [], inner, PLAIN)
             lines.append([Segment("│", ACCENT), *row, Segment("┃" if y in thumb else "│", ACCENT)])
-        footer = _label(shorten_phrase(spell(frame.footer, DIM), width - 6))
+        footer = _label(shorten_phrase(escape(frame.footer, DIM), width - 6))
         lines.append(self._draw_rule("╰╯", footer, []))
         return [Strip([part for part in line if part.text], width) for line in lines]
 
     def _draw_top(self, frame: ViewFrame) -> list[Segment]:
         folder, slash, name = frame.title.rpartition("/")
-        title = spell(folder + slash, PLAIN) + spell(name, _BOLD)
-        subject = spell(frame.subject, PLAIN)
+        title = escape(folder + slash, PLAIN) + escape(name, _BOLD)
+        subject = escape(frame.subject, PLAIN)
         if frame.tally:
             added, removed = frame.tally
-            tally = spell(f"+{added:,} ", Style(color="green"))
-            subject = tally + spell(f"−{removed:,} ", Style(color="red")) + subject
+            tally = escape(f"+{added:,} ", Style(color="green"))
+            subject = tally + escape(f"−{removed:,} ", Style(color="red")) + subject
         room = self.size.width - 6
         spare = room - 3 - min(len(title), _LEAST_TITLE_WIDTH)
         right = _label(shorten_phrase(subject, spare))
@@ -156,7 +164,7 @@ def _label(letters: list[Letter]) -> list[Segment]:
 
 
 def _draw_placeholder(text: str, width: int, height: int) -> list[list[Segment]]:
-    lines = textwrap.wrap("".join(letter for letter, _ in spell(text, PLAIN)), width - 4)
+    lines = textwrap.wrap("".join(letter for letter, _ in escape(text, PLAIN)), width - 4)
     above: list[list[Segment]] = [[]] * ((height - len(lines)) // 3)
     return above + [[Segment(line.center(width), DIM)] for line in lines]
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from cltree_widgets.tree_text import DIM, PLAIN, spell, to_segments
+from cltree_widgets.tree_text import DIM, PLAIN, escape, to_segments
 
 ACCENT = Style(color="cyan")
 _ROLES = {
@@ -88,5 +88,5 @@ def _spell(text: str, style: Style) -> list[Segment]:
     if text.isascii() and text.isprintable():
         return [Segment(text, style)]
     # What is spelled out must not pass for the same letters typed into the file.
-    letters = spell(text, style)
+    letters = escape(text, style)
     return to_segments([(t, style + _ESCAPE if len(t) > 1 else style) for t, _ in letters])

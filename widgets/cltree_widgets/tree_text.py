@@ -77,7 +77,7 @@ def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> l
     return Segment.adjust_line_length(segments, width, PLAIN)
 
 
-def spell(text: str, style: Style) -> list[Letter]:
+def escape(text: str, style: Style) -> list[Letter]:
     """One item per character, with all that could disturb a terminal written out as an escape."""
     return [(_printable(letter), style) for letter in unicodedata.normalize("NFC", text)]
 
@@ -121,7 +121,7 @@ def _is_space(letter: Letter) -> bool:
 
 def _letters(row: TreeRow) -> list[Letter]:
     folder, slash, name = row.label.rpartition("/")
-    letters = spell(folder + slash, DIM) + spell(name, Style.parse(row.style or "none"))
+    letters = escape(folder + slash, DIM) + escape(name, Style.parse(row.style or "none"))
     return [
         (text, style + _MATCH if place in row.matched else style)
         for place, (text, style) in enumerate(letters)

@@ -4,47 +4,37 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from cltree.app.desk import Desk
-from cltree.app.inserts import InsertController
+from cltree.app.feature import Feature, Services
 from cltree.app.review.baselines import Baseline
 from cltree.app.review.turns import TurnsController
 from cltree.app.review.viewer import ViewerController
 from cltree.app.tree.controller import TreeController
 from cltree.core.wording import counted, printable
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content
 
 _COUNT_DELAY_SECONDS = 0.2
 _MOST_ON_RECEIPT = 8
 
 
-class ReviewController:
-    def __init__(
-        self,
-        desk: Desk,
-        root: Path,
-        tree: TreeController,
-        turns: TurnsController,
-        inserts: InsertController,
-    ) -> None:
-        self._desk, self._root, self._tree, self._turns = desk, root, tree, turns
-        self._moments = tree.workspace.moments
-        self._reviewed_at: dict[str, int] = {}
+class ReviewController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._tree = tree = services.get(TreeController)
+        self._turns, self.viewer = services.get(TurnsController), services.get(ViewerController)
+        self._reviewed_at: dict[Checkout, dict[str, int]] = defaultdict(dict)
         self._path = ""
         self._timer: asyncio.TimerHandle | None = None
-        self.viewer = ViewerController(
-            desk,
-            root,
-            baselines=self._baselines,
-            mention_lines=lambda path, lines: inserts.mention([path], lines),
-        )
+        self.viewer.baselines = self._baselines
         self.viewer.on_shown.append(self._note_shown)
         tree.on_disk_change.append(self._count_soon)
         tree.on_clear.append(self._count)
-        desk.actions.update(
+        self.actions.update(
             preview=tree.with_row(partial(self._open, is_diff=False)),
             diff=tree.with_row(partial(self._open, is_diff=True)),
             next_change=lambda: self._step(1),
@@ -52,8 +42,11 @@ class ReviewController:
             restore=self._restore,
         )
 
-    def receipt(self) -> str:
-        """What is left in the shell."""
+    def follow(self) -> None:
+        self._count()
+
+    def last_words(self) -> str:
+        """The receipt."""
         changed, unreviewed = sorted(self._changed(), key=_tree_order), self._unreviewed()
         if not changed:
             return ""
@@ -65,20 +58,17 @@ class ReviewController:
 
     @property
     def _is_viewing(self) -> bool:
-        return self.viewer.mode in self._desk.modes
+        return self.viewer.mode in self.modes
 
     def _changed(self) -> list[str]:
-        return [path for path in self._moments if not path.endswith("/")]
+        return [path for path in self.checkout.index.moments if not path.endswith("/")]
 
     def _unreviewed(self) -> list[str]:
-        return [
-            path
-            for path in self._changed()
-            if self._moments[path][-1] > self._reviewed_at.get(path, 0)
-        ]
+        moments, seen = self.checkout.index.moments, self._reviewed_at[self.checkout]
+        return [path for path in self._changed() if moments[path][-1] > seen.get(path, 0)]
 
     def _note_shown(self, path: str) -> None:
-        self._reviewed_at[path] = time.time_ns()
+        self._reviewed_at[self.checkout][path] = time.time_ns()
         self._count()
 
     def _count_soon(self) -> None:
@@ -88,13 +78,13 @@ class ReviewController:
     def _count(self) -> None:
         self._timer = None
         count = len(self._unreviewed())
-        self._desk.set_fact("unreviewed", f"{count:,} unreviewed" if count else "")
+        self.status.show("unreviewed", f"{count:,} unreviewed" if count else "")
 
     def _open(self, path: Path, *, is_diff: bool) -> None:
         if path.is_dir() and not path.is_symlink():
-            self._desk.notify("That is a folder")
+            self.status.notify("That is a folder")
             return
-        self._path = str(path.relative_to(self._root))
+        self._path = str(path.relative_to(self.checkout.path))
         (self.viewer.diff if is_diff else self.viewer.preview)(self._path)
 
     def _step(self, direction: int) -> None:
@@ -103,7 +93,7 @@ class ReviewController:
         else:
             waiting = [p for p in self._unreviewed() if not (self._is_viewing and p == self._path)]
         if not waiting:
-            self._desk.notify("Nothing is left to review")
+            self.status.notify("Nothing is left to review")
             return
         row = self._tree.row
         here = _tree_order(self._path if self._is_viewing else row.path if row else "")
@@ -116,7 +106,7 @@ class ReviewController:
             beyond = [key for key in keys if (key > here if direction > 0 else key < here)]
         path = (beyond or keys)[0][1]
         self._tree.reveal(path)
-        self._open(self._root / path, is_diff=True)
+        self._open(self.checkout.path / path, is_diff=True)
 
     def _restore(self) -> None:
         if self._is_viewing:
@@ -126,7 +116,7 @@ class ReviewController:
 
     def _baselines(self) -> Sequence[Baseline]:
         baselines = [Baseline(*each) for each in self._turns.baselines(self._path)]
-        return [*baselines, Baseline("HEAD", partial(committed_content, self._root))]
+        return [*baselines, Baseline("HEAD", partial(committed_content, self.checkout.path))]
 
 
 def _tree_order(path: str) -> tuple[list[tuple[bool, str]], str]:

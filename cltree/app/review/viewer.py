@@ -11,14 +11,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cltree.app.desk import ALL_THE_WAY, Desk, Mode
+from cltree.app.feature import Feature, Services
 from cltree.app.fields import ask_for_search
+from cltree.app.inserts import InsertController
+from cltree.app.modes import ALL_THE_WAY, Mode
 from cltree.app.review.baselines import Baseline, Comparison
 from cltree.core.errors import CltreeError
 from cltree.viewer.frame import ViewerFrame
+from cltree.workspace.checkout import Checkout
 from cltree_widgets.file_view import FileView
 
 if TYPE_CHECKING:
@@ -30,23 +32,15 @@ _TIMEOUT_SECONDS = 0.15
 """The last file stays on show this long, so that stepping through files does not flicker."""
 
 
-class ViewerController:
-    def __init__(
-        self,
-        desk: Desk,
-        root: Path,
-        *,
-        baselines: Callable[[], Sequence[Baseline]],
-        mention_lines: Callable[[Path, tuple[int, int] | None], None],
-    ) -> None:
-        self._desk, self._root = desk, root
-        self._baselines, self._mention_lines = baselines, mention_lines
+class ViewerController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.baselines: Callable[[], Sequence[Baseline]] = list
         self.path: str | None = None
         self.on_shown: list[Callable[[str], object]] = []
         self._is_diff = self._is_selecting = self._has_query = self._is_stale = False
         self._pending = self._shown_version = 0
         self._timer: asyncio.TimerHandle | None = None
-        self._comparison = Comparison(lambda *job: self._client.call(*job))
         send = self._send
         self.widget = FileView(
             on_resize=partial(send, "resize"),
@@ -54,11 +48,12 @@ class ViewerController:
             on_slide=partial(send, "slide"),
             on_point=self._point,
         )
+        self.widgets = [self.widget]
         self.mode: Mode = Mode(
             "viewer",
             {
                 "back": self._back,
-                "dismiss": lambda: desk.leave(self.mode),
+                "dismiss": lambda: self.modes.leave(self.mode),
                 "down": partial(send, "move", 1),
                 "up": partial(send, "move", -1),
                 "page_down": partial(send, "turn_page", 1),
@@ -90,18 +85,29 @@ class ViewerController:
         self._diff(path, is_next=False)
 
     def stop(self) -> None:
-        if "_client" in vars(self):
-            self._client.stop()
+        self.path = None
+        if self._timer:
+            self._timer.cancel()
 
     @cached_property
     def _client(self) -> ViewerClient:
+        """The checkout's viewer, started when it is first needed."""
         from cltree.viewer.client import ViewerClient
 
-        return ViewerClient(self._root)
+        client = ViewerClient(self.checkout.path)
+        self._shown_version = 0
+        self.on_unbind.callback(delattr, self, "_client")
+        self.on_unbind.callback(client.stop)
+        return client
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        self.on_unbind.callback(delattr, self, "_comparison")
+        return Comparison(self._client.call)
 
     def _diff(self, path: str, *, is_next: bool) -> None:
         compare = self._comparison.show_next if is_next else self._comparison.show
-        self._open(path, partial(compare, path, list(self._baselines())), is_diff=True)
+        self._open(path, partial(compare, path, list(self.baselines())), is_diff=True)
 
     def _open(self, path: str, job: Callable[[], object], *, is_diff: bool) -> None:
         if self.path is None:
@@ -112,17 +118,17 @@ class ViewerController:
         asyncio.get_running_loop().call_later(_TIMEOUT_SECONDS, self._show_waiting)
         self._follow_later()
         self._update_hints()
-        self._desk.enter(self.mode)
+        self.modes.enter(self.mode)
 
     def _close(self) -> None:
-        def forget() -> None:
-            self._comparison.forget_choice()
-            self._client.call("close")
+        client, comparison = self._client, self._comparison
 
-        self.path = None
-        if self._timer:
-            self._timer.cancel()
-        self._client.submit(forget)
+        def forget() -> None:
+            comparison.forget_choice()
+            client.call("close")
+
+        self.stop()
+        client.submit(forget)
 
     def _show_waiting(self) -> None:
         frame = self.widget.frame
@@ -137,31 +143,32 @@ class ViewerController:
     def _submit(self, job: Callable[[], object], *, redraws: bool = True) -> Future[Any]:
         self._is_stale |= redraws
         self._pending += 1
-        loop, future = asyncio.get_running_loop(), self._client.submit(job)
+        loop, checkout = asyncio.get_running_loop(), self.checkout
+        future = self._client.submit(job)
 
         def hand_over(_: object) -> None:
             with suppress(RuntimeError):  # The app has ended.
-                loop.call_soon_threadsafe(self._take, future)
+                loop.call_soon_threadsafe(self._take, future, checkout)
 
         future.add_done_callback(hand_over)
         return future
 
-    def _take(self, future: Future[Any]) -> None:
+    def _take(self, future: Future[Any], checkout: Checkout) -> None:
         self._pending -= 1
-        if self.path is None:
+        if self.path is None or checkout is not self.checkout:
             return
         try:
             answer = None if future.cancelled() else future.result()
         except (CltreeError, OSError) as error:
-            self._desk.leave(self.mode)
-            self._desk.notify(str(error), warning=True)
+            self.modes.leave(self.mode)
+            self.status.notify(str(error), warning=True)
             return
         if isinstance(answer, ViewerFrame):
             self._show(answer)
         elif answer is True:  # The file has changed.
             self._is_stale = True
         elif answer:
-            self._desk.notify(answer)
+            self.status.notify(answer)
         if self._is_stale and not self._pending:
             self._is_stale = False
             self._submit(partial(self._client.call, "frame"), redraws=False)
@@ -178,9 +185,9 @@ class ViewerController:
     def _follow_later(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(FOLLOW_SECONDS, self._follow)
+        self._timer = asyncio.get_running_loop().call_later(FOLLOW_SECONDS, self._follow_file)
 
-    def _follow(self) -> None:
+    def _follow_file(self) -> None:
         if not self._pending and self.widget.display:  # Under another view, nobody sees it.
             self._submit(partial(self._client.call, "follow"), redraws=False)
         self._follow_later()
@@ -197,7 +204,7 @@ class ViewerController:
             hints = [("back", "close"), ("select_lines", "select"), ("choose", "insert")]
             hints += [("search", "search"), ("diff", "diff")]
         self.mode.hints = hints
-        self._desk.changed()
+        self.modes.changed()
 
     def _back(self) -> None:
         if self._is_selecting:
@@ -207,7 +214,7 @@ class ViewerController:
             self._send("end_search")
             self._update_hints()
         else:
-            self._desk.leave(self.mode)
+            self.modes.leave(self.mode)
 
     def _select(self, is_on: bool) -> None:
         self._is_selecting = is_on
@@ -222,7 +229,7 @@ class ViewerController:
     def _step(self, direction: int, action: str) -> None:
         if self._has_query:
             self._send("find_again", direction)
-        elif handler := self._desk.actions.get(action):
+        elif handler := self.actions.get(action):
             handler()
 
     def _choose(self) -> None:
@@ -232,11 +239,11 @@ class ViewerController:
             choice = self._client.submit(partial(self._client.call, "choice"))
             lines = choice.result(CHOICE_SECONDS)
         except TimeoutError:
-            self._desk.notify("The file is still being read; nothing was inserted", warning=True)
+            self.status.notify("The file is still being read; nothing was inserted", warning=True)
         except CltreeError as error:
-            self._desk.notify(str(error), warning=True)
+            self.status.notify(str(error), warning=True)
         else:
-            self._mention_lines(self._root / path, lines)
+            self.services.get(InsertController).mention([self.checkout.path / path], lines)
         self._send("move", 0)  # Choosing may have read the file again.
 
     def _begin_search(self) -> None:
@@ -247,7 +254,7 @@ class ViewerController:
             if latest:
                 latest.cancel()  # Each search starts from the same place, so only the last counts.
             self._has_query = bool(text)
-            self._desk.notify("")
+            self.status.notify("")
             latest = self._submit(partial(self._client.call, "search", text))
 
         self._send("begin_search")
@@ -256,4 +263,4 @@ class ViewerController:
             "next_match": partial(self._send, "find_again", 1),
             "previous_match": partial(self._send, "find_again", -1),
         }
-        ask_for_search(self._desk, search, steps, on_leave=self._update_hints)
+        ask_for_search(self.modes, search, steps, on_leave=self._update_hints)

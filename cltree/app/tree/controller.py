@@ -1,66 +1,87 @@
-"""What the tree shows: the workspace's rows, its filters, and the cursor among them."""
+"""What the tree shows: the index's rows, its filters, and the cursor among them."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from cltree.app.desk import Desk, Handler
-from cltree.app.tree.rows import Attention, HitRows, Looks, OutlineRows
+from cltree.app.feature import Feature, Services
+from cltree.app.modes import Handler
+from cltree.app.tree.rows import ClaudeMarks, DrawnRows, Looks
 from cltree.app.tree.search import TIMEOUT_SECONDS, TreeSearch
 from cltree.app.tree.selection import Selection
+from cltree.claude.conversation import Conversation
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.client import IndexClient
-from cltree.workspace.tree.model import MOST_HITS, ROOT, Hit, View, ancestors
+from cltree.workspace.tree.model import MOST_HITS, ROOT, Hit, Listing, View, ancestors
 from cltree.workspace.tree.outline import Outline, OutlineRow
-from cltree_widgets.file_tree import FileTree, Frame
+from cltree_widgets.file_tree import FileTree, TreeFrame
 
 
-class TreeController:
-    def __init__(
-        self, root: Path, desk: Desk, *, show_hidden: bool, depth: int | None, icons: bool = True
-    ) -> None:
-        self._root, self._desk = root, desk
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self.workspace = IndexClient(
-            root,
-            View(show_hidden=show_hidden, depth=depth),
-            on_connect=self._listen,
-            on_disconnect=self._stop_listening,
-        )
-        self._outline = Outline(self.workspace.listings, {ROOT})
-        self.selection = Selection(root, desk)
-        self.looks = Looks(icons, self.selection, self.workspace.moments)
-        self.on_clear: list[Handler] = []
-        self.on_disk_change: list[Handler] = []
+class TreeState:
+    """The tree as one conversation has it in one checkout."""
+
+    def __init__(self, services: Services, _conversation: Conversation, checkout: Checkout) -> None:
+        settings = services.settings
+        self.view = View(show_hidden=settings.show_hidden, depth=settings.depth)
+        self.outline = Outline({ROOT: Listing()}, {ROOT})
+        self.selection = Selection(checkout, services.status)
+        self.looks = Looks(settings.icons, self.selection, checkout.index.moments)
         self.narrowing = ""
         """What the tree is narrowed to, other than marked files."""
+        self.known_to_claude: frozenset[str] = frozenset()
+        self.cursor = self.top = 0
+        self.has_moved = False
+
+
+class TreeController(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._state_of = cache(partial(TreeState, services))
+        self.state = self._state_of(self.conversation, self.checkout)
+        self.on_clear: list[Handler] = []
+        self.on_disk_change: list[Handler] = []
+        self._indexes: set[IndexClient] = set()
         self._disk_changes = 0
-        self._attended: frozenset[str] = frozenset()
-        self._cursor = 0
-        self._has_moved = False
         self.search: TreeSearch | None = None
         self.tree = FileTree()
-        desk.listeners.append(self._follow_focus)
-        self.draw()
+        self.modes.listeners.append(self._follow_focus)
 
     @property
     def row(self) -> OutlineRow | None:
         """The row under the cursor."""
-        return self._outline[self._cursor] if len(self._outline) else None
+        return self.state.outline[self.state.cursor] if len(self.state.outline) else None
 
-    def start(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self.workspace.start()
+    def follow(self) -> None:
+        state = self.state = self._state_of(self.conversation, self.checkout)
+        index, loop = self.checkout.index, asyncio.get_running_loop()
+
+        def remember() -> None:
+            state.view, state.top = index.view, self.tree.top
+
+        self.on_unbind.callback(remember)
+        self.tree.top, self._disk_changes = state.top, index.disk_changes
+        index.show(state.view._replace(clears=index.view.clears, refreshes=index.view.refreshes))
+        if index in self._indexes:
+            index.wait(TIMEOUT_SECONDS)
+        else:
+            self._indexes.add(index)  # It runs on when it is not shown, so that no mark is lost.
+            index.on_connect = lambda descriptor: loop.add_reader(descriptor, self._receive, index)
+            index.on_disconnect = loop.remove_reader
+            index.start()
+        state.selection.report()
         self._sync()
 
     def stop(self) -> None:
-        self.workspace.stop()
+        for index in self._indexes:
+            index.stop()
 
     def settle(self, timeout: float = 30) -> bool:
         """Block until the whole project is read and watched."""
-        is_settled = self.workspace.wait(timeout, indexed=True)
+        is_settled = self.checkout.index.wait(timeout, indexed=True)
         self._sync()
         return is_settled
 
@@ -81,118 +102,106 @@ class TreeController:
                 break
 
     def narrow(self, label: str, files: frozenset[str] | None) -> None:
-        self.narrowing = label
+        self.state.narrowing = label
         self.filter(changed_only=False, only=files)
 
-    def show_attention(self, attention: Attention, files: frozenset[str]) -> None:
-        self.looks.attention, self._attended = attention, files
+    def show_claude_marks(self, marks: ClaudeMarks, files: frozenset[str]) -> None:
+        self.state.looks.claude, self.state.known_to_claude = marks, files
         if self.view.changed_only:
-            self.workspace.show(self.view._replace(only=files))
+            self.checkout.index.show(self.view._replace(only=files))
         self.draw()
 
     def show_managed(self, files: frozenset[str]) -> None:
-        self.looks.managed = files
+        self.state.looks.managed = files
         self.draw()
 
     def with_row(self, action: Callable[[Path], object]) -> Callable[[], None]:
         """A key's handler that acts on the path under the cursor."""
-        return self.on_row(lambda row: action(self._root / row.path))
+        return self.on_row(lambda row: action(self.checkout.path / row.path))
 
     @property
     def view(self) -> View:
-        return self.workspace.view
+        return self.checkout.index.view
 
     @property
     def _is_active(self) -> bool:
-        return bool(self._desk.top and self._desk.top.in_tree)
+        return bool(self.modes.top and self.modes.top.in_tree)
 
-    def _listen(self, descriptor: int) -> None:
-        if self._loop:
-            self._loop.add_reader(descriptor, self._receive)
-
-    def _stop_listening(self, descriptor: int) -> None:
-        if self._loop and not self._loop.is_closed():
-            self._loop.remove_reader(descriptor)
-
-    def _receive(self) -> None:
-        self.workspace.receive()
-        self._sync()
+    def _receive(self, index: IndexClient) -> None:
+        index.receive()
+        if index is self.checkout.index:
+            self._sync()
 
     def show(self, view: View) -> None:
         """Change the view and wait for its rows, since the next key may act on them."""
-        self.workspace.show(view)
+        self.checkout.index.show(view)
         self.catch_up()
 
     def catch_up(self) -> bool:
-        if self.workspace.is_current:
+        if self.checkout.index.is_current:
             return True
-        is_current = self.workspace.wait(TIMEOUT_SECONDS)
+        is_current = self.checkout.index.wait(TIMEOUT_SECONDS)
         self._sync()
-        if not is_current and self.workspace.pid:
-            self._desk.notify("The tree is still reading")
-        return is_current or not self.workspace.pid
+        if not is_current and self.checkout.index.pid:
+            self.status.notify("The tree is still reading")
+        return is_current or not self.checkout.index.pid
 
     def _sync(self, *, follow: bool = False) -> None:
-        """Take up what the workspace holds now, with the cursor on the same path."""
-        row = self.row if self._has_moved or self._is_active else None
-        self._outline = Outline(self.workspace.listings, self.workspace.open_folders)
-        found = self._outline.find(row.path) if row else None
-        self._cursor = self._clamp(self._cursor if found is None else found)
+        """Take up what the index holds now, with the cursor on the same path."""
+        state, index = self.state, self.checkout.index
+        row = self.row if state.has_moved or self._is_active else None
+        state.outline = Outline(index.listings, index.open_folders)
+        found = state.outline.find(row.path) if row else None
+        state.cursor = self._clamp(state.cursor if found is None else found)
         self.draw(follow=follow)
-        problem = self.workspace.listings[ROOT].problem
-        self._desk.set_fact("root", problem and f"project: {problem}", is_warning=True)
-        self._desk.set_fact("tree", self.workspace.limitation)
-        if self._disk_changes != self.workspace.disk_changes:
-            self._disk_changes = self.workspace.disk_changes
+        problem = index.listings[ROOT].problem
+        self.status.show("root", problem and f"project: {problem}", warning=True)
+        self.status.show("tree", index.limitation)
+        if self._disk_changes != index.disk_changes:
+            self._disk_changes = index.disk_changes
             for listener in self.on_disk_change:
                 listener()
-        while self.workspace.notices:
-            self._desk.notify(self.workspace.notices.pop(0), warning=True)
+        while index.notices:
+            self.status.notify(index.notices.pop(0), warning=True)
 
     def draw(self, *, follow: bool = False) -> None:
-        workspace, query = self.workspace, self.view.query
-        title = " · ".join(filter(None, (self._root.name or "/", workspace.branch)))
-        frame = Frame(title, query=query, is_active=self._is_active)
-        if self.search and query and query.strip():
+        state, index, view = self.state, self.checkout.index, self.view
+        if self.search and view.query and view.query.strip():
             hits = self.search.hits
-            is_final = workspace.is_current and workspace.is_indexed
-            count = f"{len(hits)}{'+' if len(hits) == MOST_HITS else ''} found"
-            frame = frame._replace(
-                footer=count if hits else "", placeholder="No match" if is_final else "Searching…"
-            )
-            self.tree.show(HitRows(hits, self.looks), self.search.cursor, frame, follow=follow)
+            rows, cursor = DrawnRows(hits, state.looks), self.search.cursor
+            footer = f"{len(hits)}{'+' if len(hits) == MOST_HITS else ''} found" if hits else ""
+            placeholder = "No match" if index.is_current and index.is_indexed else "Searching…"
         else:
-            view = self.view
+            rows, cursor = DrawnRows(state.outline, state.looks), state.cursor
             filters = {
-                self.narrowing: bool(self.narrowing),
+                state.narrowing: bool(state.narrowing),
                 "marked only": view.changed_only,
                 "hidden": view.show_hidden,
                 "ignored": view.show_ignored,
             }
+            footer = " + ".join(name for name, is_on in filters.items() if is_on)
             nothing = "No new changes" if view.is_narrowed else "No files"
-            frame = frame._replace(
-                footer=" + ".join(name for name, is_on in filters.items() if is_on),
-                placeholder=workspace.listings[ROOT].problem or nothing,
-            )
-            rows = OutlineRows(self._outline, self.looks)
-            self.tree.show(rows, self._cursor, frame, follow=follow)
+            placeholder = index.listings[ROOT].problem or nothing
+        title = " · ".join(filter(None, (self.checkout.path.name or "/", index.branch)))
+        frame = TreeFrame(title, footer=footer, query=view.query, is_active=self._is_active)
+        self.tree.show(rows, cursor, frame._replace(placeholder=placeholder), follow=follow)
 
     def _follow_focus(self) -> None:
         if self._is_active != self.tree.frame.is_active:
             self.draw()
 
-    def _clamp(self, index: int) -> int:
-        return max(min(index, len(self._outline) - 1), 0)
+    def _clamp(self, place: int) -> int:
+        return max(min(place, len(self.state.outline) - 1), 0)
 
     def move(self, step: int) -> None:
         self.catch_up()
-        self._cursor, self._has_moved = self._clamp(self._cursor + step), True
+        self.state.cursor, self.state.has_moved = self._clamp(self.state.cursor + step), True
         self.draw(follow=True)
 
     def go_to(self, path: str, *, follow: bool = True) -> bool:
-        found = self._outline.find(path)
+        found = self.state.outline.find(path)
         if found is not None:
-            self._cursor, self._has_moved = found, True
+            self.state.cursor, self.state.has_moved = found, True
             self.draw(follow=follow)
         return found is not None
 
@@ -204,15 +213,15 @@ class TreeController:
         return handle
 
     def toggle_changed_only(self) -> None:
-        is_on, self.narrowing = not self.view.is_narrowed, ""
-        self.filter(changed_only=is_on, only=self._attended if is_on else None)
+        is_on, self.state.narrowing = not self.view.is_narrowed, ""
+        self.filter(changed_only=is_on, only=self.state.known_to_claude if is_on else None)
 
     def refresh(self) -> None:
-        self.workspace.start()  # In case it was given up on.
+        self.checkout.index.start()  # In case it was given up on.
         self.show(self.view._replace(refreshes=self.view.refreshes + 1))
 
     def clear_marks(self) -> None:
-        if self.selection.take():
+        if self.state.selection.take():
             self.draw()
         else:
             self.show(self.view._replace(clears=self.view.clears + 1))
@@ -227,10 +236,5 @@ class TreeController:
                 self.tree.top = top
             self._sync(follow=True)
 
-        self.search = TreeSearch(
-            self.workspace,
-            self._desk,
-            on_change=redraw,
-            on_accept=on_accept,
-        )
+        self.search = TreeSearch(self, on_change=redraw, on_accept=on_accept)
         self.search.begin()

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 import time
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from cltree.app.attached import AttachedConversation
-from cltree.app.desk import Desk, Handler
-from cltree.app.tree.controller import TreeController
-from cltree.app.tree.rows import Attention
-from cltree.claude.launch import Launch
+from cltree.app.feature import Feature, Services
+from cltree.app.modes import Handler
+from cltree.app.tree.controller import TreeController, TreeState
+from cltree.app.tree.rows import ClaudeMarks
+from cltree.claude.conversation import Conversation
 from cltree.claude.ledger.notifier import notifier_path
+from cltree.claude.ledger.read_state import ReadState
 from cltree.core import state
 from cltree.core.errors import CltreeError
-from cltree.workspace.checkout import Checkout
+from cltree.terminal.pane.pane import PaneChanged
 from cltree.workspace.tree.model import ancestors
-
-if TYPE_CHECKING:
-    from cltree.claude.ledger.read_state import ReadState, ReadStateReader
 
 HOOK_TIMEOUT_SECONDS = 6.0
 # A worktree's hooks serve that project, and the list of conversations sends none.
@@ -30,152 +28,126 @@ _PAUSE_SECONDS = 0.05
 _PAUSE_FACTOR = 10  # Keeps following to a tenth of a core, however many files Claude has read.
 
 
-class AttentionController:
-    def __init__(
-        self,
-        desk: Desk,
-        tree: TreeController,
-        launch: Launch,
-        root: Path,
-        attached: AttachedConversation,
-    ) -> None:
-        self._attached = attached
-        self._has_heard = False
-        self._desk, self._tree, self._launch, self._root = desk, tree, launch, root
-        self._picture: ReadState | None = None
-        self._reader: ReadStateReader | None = None
-        self._notifier: tuple[str, int] | None = None
+class ReadMarks(Feature):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._tree = services.get(TreeController)
         self._is_due = asyncio.Event()
-        self._task: asyncio.Task[None] | None = None
         self.on_hook: list[Handler] = []
-        self._state = ""
+        self._heard: set[Conversation] = set()
         self._is_following = False
-        self._cleared_at = time.time_ns()
-        self._dismissed: dict[str, int] = {}
-        desk.actions["follow"] = self._toggle_following
-        tree.on_clear.append(self._clear)
-        tree.on_disk_change.append(self._is_due.set)
+        started = time.time_ns()
+        self._cleared: dict[TreeState, tuple[int, Mapping[str, int]]]
+        """When the marks were cleared, and which files were stale then."""
+        self._cleared = defaultdict(lambda: (started, {}))
+        self.actions["follow"] = self._toggle_following
+        self._tree.on_clear.append(self._clear)
+        self._tree.on_disk_change.append(self._is_due.set)
 
-    def start(self) -> None:
-        loop = asyncio.get_running_loop()
-        if self._launch.has_hooks:
-            loop.call_later(HOOK_TIMEOUT_SECONDS, self._check_for_hooks)
+    def follow(self) -> None:
+        launch, loop = self.conversation.launch, asyncio.get_running_loop()
+        self.status.show("follow", "following" * self._is_following)
+        self._show()
+        if launch.notice:
+            self.status.notify(launch.notice, warning=True)
+            self.status.show("hooks", "hooks off: run cltree doctor")
+        if launch.has_hooks and _WITHOUT_HOOKS_HERE.isdisjoint(launch.argv):
+            self.spawn(self._check_for_hooks())
         try:
-            path = notifier_path(self._launch.run_id)
+            path = notifier_path(launch.run_id)
             state.make_private(os.path.dirname(path))
             os.mkfifo(path, 0o600)
-            self._notifier = path, os.open(path, os.O_RDWR | os.O_NONBLOCK)
+            self.on_unbind.callback(Path(path).unlink, missing_ok=True)
+            descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
         except (CltreeError, OSError) as error:
             state.log(f"cannot follow the ledger: {error}")
             return
-        loop.add_reader(self._notifier[1], self._hear, self._notifier[1])
-        self._task = self._desk.spawn(self._follow())
-        if self._launch.has_hooks:  # The first may have come before there was a bell.
-            loop.call_later(0.2, self._wake)
+        self.on_unbind.callback(os.close, descriptor)
+        loop.add_reader(descriptor, self._hear, descriptor)
+        self.on_unbind.callback(loop.remove_reader, descriptor)
+        self.spawn(self._follow_ledger())
+        loop.call_later(0.2, self._is_due.set)  # A hook may have come before the notifier did.
 
-    def stop(self) -> None:
-        if self._task and self._notifier:
-            self._task.cancel()
-            path, descriptor = self._notifier
-            asyncio.get_running_loop().remove_reader(descriptor)
-            os.close(descriptor)
-            with contextlib.suppress(OSError):
-                os.unlink(path)
-
-    def note_state(self, program_state: str) -> None:
-        if program_state != self._state:
-            self._state = program_state
+    def handle(self, event: object) -> None:
+        if isinstance(event, PaneChanged) and event.pane is self.conversation.pane:
             self._is_due.set()
-
-    def has_left_root(self) -> bool:
-        """Asks the ledger itself, as a mention must never go by an old answer."""
-        try:
-            return self._reader is not None and self._reader.folder() not in (None, self._root)
-        except CltreeError:
-            return True
 
     def _hear(self, descriptor: int) -> None:
         os.read(descriptor, 4096)
-        self._has_heard = True
-        self._desk.set_fact("hooks", "")
-        self._wake()
+        self._heard.add(self.conversation)
+        self.conversation.expects_hooks = True
+        self.status.show("hooks", "")
+        self._is_due.set()
         for listener in self.on_hook:
             listener()
 
-    def _wake(self) -> None:
-        # Not needed for the first paint.
-        from cltree.claude.ledger.read_state import ReadStateReader
-
-        self._reader = self._reader or ReadStateReader(Checkout(self._root), self._launch.run_id)
-        self._is_due.set()
-
-    async def _follow(self) -> None:
+    async def _follow_ledger(self) -> None:
+        conversation = self.conversation
         while await self._is_due.wait():
             self._is_due.clear()
-            if self._reader:
-                await self._attached.look()
-            started = time.monotonic()
-            if self._reader:
-                self._reader.attached_run = self._attached.run
-                is_working = self._state in ("working", "")
-                try:
-                    self._show(await asyncio.to_thread(self._reader.read, is_working=is_working))
-                    self._desk.set_fact("ledger", "")
-                except CltreeError as error:
-                    state.log(str(error))
-                    self._desk.set_fact("ledger", "the ledger cannot be read", is_warning=True)
+            if not conversation.expects_hooks:
+                continue
+            await conversation.find_run()
+            started, before = time.monotonic(), conversation.read_state
+            try:
+                await conversation.read_ledger()
+                self._show()
+                self._announce(before, conversation.read_state)
+                self.status.show("ledger", "")
+            except CltreeError as error:
+                state.log(str(error))
+                self.status.show("ledger", "the ledger cannot be read", warning=True)
             spent = min(time.monotonic() - started, 0.2)  # More was a wait for a lock.
             await asyncio.sleep(_PAUSE_SECONDS + _PAUSE_FACTOR * spent)
 
-    def _show(self, picture: ReadState) -> None:
-        before, self._picture = self._picture, picture
-        if not picture.has_hooks:
+    def _show(self) -> None:
+        reads, root = self.conversation.read_state, self.checkout.path
+        if not reads.has_hooks:
             return
-        self._desk.set_fact("hooks", "")
-        read = {path for path, moment in picture.read.items() if moment > self._cleared_at}
-        stale = {path for path, now in picture.stale.items() if self._dismissed.get(path) != now}
-        self._desk.set_fact("stale", f"{len(stale):,} stale" if stale else "")
+        self._heard.add(self.conversation)
+        self.status.show("hooks", "")
+        cleared_at, dismissed = self._cleared[self._tree.state]
+        read = {path for path, moment in reads.read.items() if moment > cleared_at}
+        stale = {path for path, now in reads.stale.items() if dismissed.get(path) != now}
+        self.status.show("stale", f"{len(stale):,} stale" if stale else "")
         folder = None
-        if picture.folder and picture.folder.is_relative_to(self._root):
-            folder = str(picture.folder.relative_to(self._root))
-        self._tree.show_attention(
-            Attention(_with_folders(read), _with_folders(stale), picture.spans.cover, folder),
+        if reads.folder and reads.folder.is_relative_to(root):
+            folder = str(reads.folder.relative_to(root))
+        self._tree.show_claude_marks(
+            ClaudeMarks(_with_folders(read), _with_folders(stale), reads.spans.cover, folder),
             frozenset(path for path in read | stale if not os.path.isabs(path)),
         )
-        if picture.refusal and picture.refusal != (before and before.refusal):
-            moment, _, what = picture.refusal.partition(" ")
-            if int(moment) > self._cleared_at:
-                self._desk.notify(f"The guard refused Claude's {what}", warning=True)
-        if picture.file != (before and before.file):
+
+    def _announce(self, before: ReadState, now: ReadState) -> None:
+        if now.refusal and now.refusal != before.refusal:
+            moment, _, what = now.refusal.partition(" ")
+            if int(moment) > self._cleared[self._tree.state][0]:
+                self.status.notify(f"The guard refused Claude's {what}", warning=True)
+        if now.file != before.file:
             self._go_to_file()
 
-    def _check_for_hooks(self) -> None:
-        if self._has_heard or (self._picture and self._picture.has_hooks):
-            return
-        if not _WITHOUT_HOOKS_HERE.isdisjoint(self._launch.argv):
-            return
-        if self._state == "blocked":  # Hooks wait for the trust dialog.
-            asyncio.get_running_loop().call_later(HOOK_TIMEOUT_SECONDS, self._check_for_hooks)
-        else:
-            self._desk.set_fact("hooks", "no hook has arrived")
+    async def _check_for_hooks(self) -> None:
+        await asyncio.sleep(HOOK_TIMEOUT_SECONDS)
+        while self.conversation.state == "blocked":  # Hooks wait for the trust dialog.
+            await asyncio.sleep(HOOK_TIMEOUT_SECONDS)
+        if self.conversation not in self._heard:
+            self.status.show("hooks", "no hook has arrived")
 
     def _toggle_following(self) -> None:
         self._is_following = not self._is_following
-        self._desk.set_fact("follow", "following" if self._is_following else "")
+        self.status.show("follow", "following" if self._is_following else "")
         self._go_to_file(is_asked=True)
 
     def _go_to_file(self, *, is_asked: bool = False) -> None:
-        path = self._picture.file if self._picture else None
+        path = self.conversation.read_state.file
         # While the user is in the tree, a row must not move from under their Enter.
-        may_move = self._is_following and (is_asked or self._desk.top is None)
+        may_move = self._is_following and (is_asked or self.modes.top is None)
         if may_move and path and not os.path.isabs(path):
             self._tree.reveal(path)
 
     def _clear(self) -> None:
-        self._cleared_at = time.time_ns()
-        if self._picture:
-            self._dismissed = dict(self._picture.stale)
-            self._show(self._picture)
+        self._cleared[self._tree.state] = time.time_ns(), self.conversation.read_state.stale
+        self._show()
 
 
 def _with_folders(paths: set[str]) -> frozenset[str]:

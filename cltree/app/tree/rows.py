@@ -1,4 +1,4 @@
-"""How the workspace's rows and search hits look."""
+"""How the index's rows and search hits look."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class DrawnRow(NamedTuple):
     matched: Sequence[int] = ()
 
 
-class Attention(NamedTuple):
+class ClaudeMarks(NamedTuple):
     """What the hooks have told. The sets hold files, and the folders above them."""
 
     read: Container[str]
@@ -64,11 +64,11 @@ class Looks:
     def __init__(
         self, has_icons: bool, selection: Container[str], moments: Mapping[str, Sequence[int]]
     ) -> None:
-        self.attention: Attention | None = None
+        self.claude: ClaudeMarks | None = None
         self.managed: Container[str] = ()
         self._has_icons, self._selection, self._moments = has_icons, selection, moments
 
-    def dress(self, entry: OutlineRow | Hit, is_open: bool = False) -> DrawnRow:
+    def style(self, entry: OutlineRow | Hit, is_open: bool = False) -> DrawnRow:
         path, kind, mark, status = entry.path, entry.kind, entry.mark, entry.status
         name = split(path)[1]
         style = f"{_NAMES[kind]} {_MARKED_NAMES.get(mark, '')}"
@@ -78,7 +78,7 @@ class Looks:
         marks = [each[:2] for each in (self._who(path, kind, mark), MARKS.get(mark)) if each]
         if marks or status:
             marks.append(STATUSES[status][:2] if status else _BLANK)
-        folder = self.attention.folder if self.attention else None
+        folder = self.claude.folder if self.claude else None
         if folder and (folder == path or (not is_open and folder.startswith(f"{path}/"))):
             marks.insert(0, _HERE[:2])
         if path in self.managed:
@@ -89,14 +89,14 @@ class Looks:
         return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
 
     def _who(self, path: str, kind: Kind, mark: Mark) -> tuple[str, str, str] | None:
-        if not (attention := self.attention):
+        if not (claude := self.claude):
             return None
-        if path in attention.stale:
+        if path in claude.stale:
             return _STALE
         if mark and (moments := self._moments.get(moment_key(path, kind))):
-            is_by_claude = all(attention.is_by_claude(path, moment) for moment in moments)
+            is_by_claude = all(claude.is_by_claude(path, moment) for moment in moments)
             return _BY_CLAUDE if is_by_claude else _OUTSIDE
-        return _READ if not mark and path in attention.read else None
+        return _READ if not mark and path in claude.read else None
 
     def _icon(self, name: str, kind: Kind, is_open: bool) -> str:
         if not self._has_icons:
@@ -106,26 +106,18 @@ class Looks:
         return file_icons.LINK if kind == Kind.LINK else file_icons.file_icon(name)
 
 
-class OutlineRows:
-    def __init__(self, outline: Outline, looks: Looks) -> None:
-        self._outline, self._looks = outline, looks
+class DrawnRows:
+    """Only those on screen are styled, so there may be any number."""
+
+    def __init__(self, entries: Outline | Sequence[Hit], looks: Looks) -> None:
+        self._entries, self._looks = entries, looks
 
     def __len__(self) -> int:
-        return len(self._outline)
+        return len(self._entries)
 
-    def __getitem__(self, index: int) -> DrawnRow:
-        row = self._outline[index]
+    def __getitem__(self, place: int) -> DrawnRow:
+        entry = self._entries[place]
+        if isinstance(entry, Hit):
+            return self._looks.style(entry)._replace(label=entry.path, matched=entry.matched)
         # The root has no row, so its own entries hang from no line.
-        return self._looks.dress(row, row.is_open)._replace(branches=row.branches[1:])
-
-
-class HitRows:
-    def __init__(self, hits: Sequence[Hit], looks: Looks) -> None:
-        self._hits, self._looks = hits, looks
-
-    def __len__(self) -> int:
-        return len(self._hits)
-
-    def __getitem__(self, index: int) -> DrawnRow:
-        hit = self._hits[index]
-        return self._looks.dress(hit)._replace(label=hit.path, matched=hit.matched)
+        return self._looks.style(entry, entry.is_open)._replace(branches=entry.branches[1:])

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from cltree.app.desk import Desk
+from cltree.app.feature import Feature
 from cltree.app.fields import field_mode
-from cltree.workspace.tree.client import IndexClient
 from cltree.workspace.tree.model import Hit
 
 TIMEOUT_SECONDS = 3.0
@@ -17,20 +16,19 @@ class TreeSearch:
 
     def __init__(
         self,
-        workspace: IndexClient,
-        desk: Desk,
+        tree: Feature,
         *,
         on_change: Callable[[], object],
         on_accept: Callable[[Hit], object],
     ) -> None:
-        self._workspace, self._desk = workspace, desk
+        self._index, self._modes, self._status = tree.checkout.index, tree.modes, tree.status
         self._on_change, self._on_accept = on_change, on_accept
         self._picked: str | None = None
         self.mode = field_mode(
             self._ask,
             {
                 "accept": self._accept,
-                "cancel": lambda: desk.leave(self.mode),
+                "cancel": lambda: self._modes.leave(self.mode),
                 "next_match": lambda: self._move(1),
                 "previous_match": lambda: self._move(-1),
             },
@@ -41,27 +39,27 @@ class TreeSearch:
 
     @property
     def hits(self) -> Sequence[Hit]:
-        return self._workspace.hits
+        return self._index.hits
 
     @property
     def cursor(self) -> int:
         return next((at for at, hit in enumerate(self.hits) if hit.path == self._picked), 0)
 
     def begin(self) -> None:
-        self._workspace.hits = ()
-        self._desk.enter(self.mode)
+        self._index.hits = ()
+        self._modes.enter(self.mode)
         self._ask("")
 
     def take(self, path: str) -> None:
         for hit in self.hits:
             if hit.path == path:
-                self._desk.leave(self.mode)
+                self._modes.leave(self.mode)
                 self._on_accept(hit)
                 return
 
     def _ask(self, query: str | None) -> None:
         self._picked = None
-        self._workspace.show(self._workspace.view._replace(query=query))
+        self._index.show(self._index.view._replace(query=query))
         self._on_change()
 
     def _move(self, step: int) -> None:
@@ -70,8 +68,8 @@ class TreeSearch:
         self._on_change()
 
     def _accept(self) -> None:
-        if not (self._workspace.view.query or "").strip():
-            self._desk.leave(self.mode)
+        if not (self._index.view.query or "").strip():
+            self._modes.leave(self.mode)
         elif self._has_hits():
             self.take(self.hits[self.cursor].path)
         else:
@@ -79,8 +77,8 @@ class TreeSearch:
 
     def _has_hits(self) -> bool:
         """Wait for the hits of what has been typed: from the whole project, if that comes soon."""
-        self._workspace.wait(TIMEOUT_SECONDS, indexed=self._picked is None)
-        if not self._workspace.is_current:
-            self._desk.notify("The search has not finished")
+        self._index.wait(TIMEOUT_SECONDS, indexed=self._picked is None)
+        if not self._index.is_current:
+            self._status.notify("The search has not finished")
             return False
         return bool(self.hits)

@@ -6,10 +6,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from cltree.app.desk import Desk
+from cltree.app.status_line import StatusLine
 from cltree.claude.attachments import why_not_attached
+from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
 from cltree.core.wording import format_size
+from cltree.workspace.checkout import Checkout
 
 _SECRET = "looks like a secret"
 
@@ -29,8 +31,8 @@ def gravest(warnings: Iterable[str]) -> str:
 
 
 class Selection:
-    def __init__(self, root: Path, desk: Desk) -> None:
-        self._root, self._desk = root, desk
+    def __init__(self, checkout: Checkout, status: StatusLine) -> None:
+        self._root, self._status = checkout.path, status
         self._sizes: dict[str, int] = {}
         self._warnings: dict[str, str] = {}
 
@@ -44,18 +46,17 @@ class Selection:
             try:
                 self._sizes[path] = (self._root / path).stat().st_size
             except OSError as error:
-                self._desk.notify(f"Cannot select that: {error.strerror}", warning=True)
-                return
+                raise CltreeError(f"Cannot select that: {error.strerror}") from None
             self._warnings[path] = warning_about(self._root / path)
-        self._report()
+        self.report()
 
     def take(self) -> list[Path]:
         paths = [self._root / path for path in self._sizes]
         self._sizes, self._warnings = {}, {}
-        self._report()
+        self.report()
         return paths
 
-    def _report(self) -> None:
+    def report(self) -> None:
         summary = f"{len(self._sizes):,} selected, {format_size(sum(self._sizes.values()))}"
-        self._desk.set_fact("selection", summary if self._sizes else "")
-        self._desk.set_fact("doubt", gravest(self._warnings.values()), is_warning=True)
+        self._status.show("selection", summary if self._sizes else "")
+        self._status.show("doubt", gravest(self._warnings.values()), warning=True)

@@ -62,23 +62,20 @@ def tool_spans(ledger: Database, root: Path, where: str, *values: str, open_unti
     )
 
 
+def bash_folder(checkout: Checkout, runs: tuple[str, str]) -> Path | None:
+    """Where Claude's Bash tool is, if a hook has said."""
+    with checkout.database() as ledger:
+        return _latest(ledger, runs)[1]
+
+
 class ReadStateReader:
-    def __init__(self, checkout: Checkout, run: str) -> None:
-        self._checkout, self._run = checkout, run
-        self.attached_run = run
-        """That of the background conversation in the pane, if there is one."""
+    def __init__(self) -> None:
         self._digests: dict[bytes, tuple[int, str]] = {}
 
-    def folder(self) -> Path | None:
-        """Where Claude's Bash tool is, if a hook has said."""
-        with self._checkout.database() as ledger:
-            folder = self._conversation(ledger)[1]
-        return Path(os.fsdecode(folder)) if folder else None
-
-    def read(self, *, is_working: bool) -> ReadState:
-        root = self._checkout.path
-        with self._checkout.database() as ledger:
-            conversation, folder, file, refusal = self._conversation(ledger)
+    def read(self, checkout: Checkout, runs: tuple[str, str], *, is_working: bool) -> ReadState:
+        root = checkout.path
+        with checkout.database() as ledger:
+            conversation, folder, file, refusal = _latest(ledger, runs)
             if conversation is None:
                 return ReadState()
             rows = ledger.run(
@@ -87,7 +84,6 @@ class ReadStateReader:
                 conversation,
             ).fetchall()
             where = "conversation IN (SELECT id FROM conversations WHERE run IN (?, ?))"
-            runs = self._run, self.attached_run
             spans = tool_spans(ledger, root, where, *runs, open_until=FOR_EVER * is_working)
         read, stale, known, self._digests = {}, {}, self._digests, {}
         for agent, key, stamp, digest, aware_digest, read_digest, read_at in rows:
@@ -101,16 +97,14 @@ class ReadStateReader:
                 self._digests[key] = now, digest
             if digest != read_digest and not digest == aware_digest == GONE:
                 stale[path] = now
-        place = Path(os.fsdecode(folder)) if folder else None
-        return ReadState(
-            True, read, stale, spans, place, relative(root, file) if file else None, refusal or ""
-        )
+        last_file = relative(root, file) if file else None
+        return ReadState(True, read, stale, spans, folder, last_file, refusal or "")
 
-    def _conversation(self, ledger: Database) -> tuple[str | None, bytes, bytes | None, str | None]:
-        row = ledger.run(
-            "SELECT id, folder, file, refusal FROM conversations"
-            " WHERE run IN (?, ?) ORDER BY seen DESC",
-            self._run,
-            self.attached_run,
-        ).fetchone()
-        return row or (None, b"", None, None)
+
+def _latest(
+    ledger: Database, runs: tuple[str, str]
+) -> tuple[str | None, Path | None, bytes | None, str | None]:
+    query = "SELECT id, folder, file, refusal FROM conversations WHERE run IN (?, ?)"
+    row = ledger.run(f"{query} ORDER BY seen DESC", *runs).fetchone()
+    conversation, folder, file, refusal = row or (None,) * 4
+    return conversation, Path(os.fsdecode(folder)) if folder else None, file, refusal

@@ -3,56 +3,71 @@
 from __future__ import annotations
 
 import asyncio
+import re
 
-from cltree.terminal.emulator.terminal import Terminal
 from cltree.terminal.host.mirror import HostModes, switch_modes, wanted_modes
-from cltree.terminal.host.painter import Painter
-from cltree.terminal.host.tty import Host
-from cltree.terminal.pane.viewport import Viewport
+from cltree.terminal.host.tty import Tty
+from cltree.terminal.pane.painter import Painter
+from cltree.terminal.pane.pane import Pane
 from cltree.terminal.pane.writer import Writer
 
 FRAME_SECONDS = 1 / 60
-SYNCHRONISED_TIMEOUT = 1.0
 _LARGEST_BACKLOG = 4 << 20
 _ENDINGS = {"\x1b]9;4;": "\x1b]9;4;0;\a", "\x1b]7501;": "\x1b]7501;state=clear\a"}
+# A title, a folder, progress or a status, as opposed to something that happens, such as a bell.
+_STATE = re.compile(r"(?:\x1bPtmux;\x1b)?\x1b\](?:[0127]|9;4|7501);")
+_SUBTASK = re.compile(r"\]7501(?:;|;.*[:;])id=")
+_FIRST_TITLE = "\x1b[23;0t\x1b[22;0t"
 
 
 class Display:
-    def __init__(
-        self, loop: asyncio.AbstractEventLoop, host: Host, terminal: Terminal, viewport: Viewport
-    ) -> None:
+    pane: Pane
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, tty: Tty) -> None:
         self._loop = loop
-        self._host = host
-        self._terminal = terminal
-        self._viewport = viewport
-        self._writer = Writer(loop, host.output_fd, self.paint)
+        self._tty = tty
+        self._writer = Writer(loop, tty.output_fd, self.paint)
         self._painter = Painter()
         self._modes = HostModes()
         self._cursor = ""
         self._endings: set[str] = set()
         self._next_paint = 0.0
         self._paint_timer: asyncio.TimerHandle | None = None
-        self._frame_timer: asyncio.TimerHandle | None = None
-        self._timed_frame = 0
-        self.visible_columns = terminal.screen.columns
+        self.visible_columns = 0
         """Fewer than the pane has while the tree's border is dragged over it; none if covered."""
         self.has_keyboard = True
 
-    def take_host(self) -> None:
-        self._host.take()
+    def take(self) -> None:
+        self._tty.take()
         self._modes, self._cursor = HostModes(), ""
         self._painter.forget()
         self.paint()
 
-    def give_host_back(self) -> None:
-        if self._host.is_taken:
+    def give_back(self) -> None:
+        if self._tty.is_taken:
             self.send(switch_modes(self._modes, HostModes()) + "".join(self._endings))
-            self._host.write_now(self._writer.take_backlog())
-            self._host.give_back()
+            self._tty.write_now(self._writer.take_backlog())
+            self._tty.give_back()
+
+    def switch_to(self, pane: Pane) -> None:
+        self.pane = pane
+        self.send(_FIRST_TITLE + "".join(self._endings))
+        self._endings.clear()
+        for text in pane.host_state.values():
+            self.send(text)
+
+    def pass_on(self, pane: Pane, text: str) -> None:
+        """A pane out of view may notify the user, but its state waits until it is on show."""
+        state = _STATE.match(text)
+        if state and not _SUBTASK.search(text):
+            pane.host_state.pop(state[0], None)  # The order matters: OSC 0 covers OSC 1 and 2.
+            pane.host_state[state[0]] = text
+        if pane is self.pane or not state:
+            self.send(text)
 
     def send(self, text: str) -> None:
         """Pass on something that draws nothing, such as a title or a query."""
-        if self._host.is_taken and len(self._writer.backlog) < _LARGEST_BACKLOG:
+        if self._tty.is_taken and len(self._writer.backlog) < _LARGEST_BACKLOG:
             self._endings.update(end for start, end in _ENDINGS.items() if text.startswith(start))
             self._writer.write(text.encode("utf-8", "replace"))
 
@@ -61,7 +76,6 @@ class Display:
         self._next_paint = 0.0
 
     def paint_soon(self) -> None:
-        self._time_frame()
         if self._loop.time() >= self._next_paint:
             self.paint()
         elif not self._paint_timer:
@@ -72,13 +86,13 @@ class Display:
             self._paint_timer.cancel()
             self._paint_timer = None
         # A slow host gets fewer frames, not late ones: the writer calls again when it is empty.
-        if not self._host.is_taken or (self._writer.backlog and not app_output):
+        if not self._tty.is_taken or (self._writer.backlog and not app_output):
             return
         if overdraws_pane or not self.visible_columns:
             self._painter.forget()
         drawing, cursor = app_output, "\x1b[?25l"
         if self.visible_columns:
-            frame = self._viewport.frame()
+            frame = self.pane.viewport.frame()
             rows = frame.rows
             if self.visible_columns < len(rows[0].cells):
                 rows = [row.part(0, self.visible_columns) for row in rows]
@@ -86,7 +100,7 @@ class Display:
             x, y = frame.cursor
             shown = frame.is_cursor_visible and self.has_keyboard
             cursor = f"\x1b[{y + 1};{x + 1}H\x1b[?25{'h' if shown else 'l'}"
-        modes = wanted_modes(self._terminal.screen, has_keyboard=self.has_keyboard)
+        modes = wanted_modes(self.pane.terminal.screen, has_keyboard=self.has_keyboard)
         output = switch_modes(self._modes, modes)
         if drawing:
             output += f"\x1b[?2026h\x1b[?25l{drawing}{cursor}\x1b[?2026l"
@@ -96,18 +110,3 @@ class Display:
         if output:
             self._writer.write(output.encode("utf-8", "replace"))
             self._next_paint = self._loop.time() + FRAME_SECONDS
-
-    def _time_frame(self) -> None:
-        terminal = self._terminal
-        is_same_frame = terminal.is_mid_frame and terminal.frames_begun == self._timed_frame
-        if self._frame_timer and not is_same_frame:
-            self._frame_timer.cancel()
-            self._frame_timer = None
-        if terminal.is_mid_frame and not self._frame_timer:
-            self._timed_frame = terminal.frames_begun
-            self._frame_timer = self._loop.call_later(SYNCHRONISED_TIMEOUT, self._abandon_frame)
-
-    def _abandon_frame(self) -> None:
-        self._frame_timer = None
-        self._terminal.abandon_frame()
-        self.paint()

@@ -1,4 +1,4 @@
-"""Cuts what the host sends into keys, pastes, mouse events and reports, losing no byte."""
+"""Cuts what the host sends into keys, pastes, mouse events and replies, losing no byte."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TOKEN = re.compile(
       \x1b\[< (?P<code>\d{1,3}) ; (?P<x>-?\d{1,5}) ; (?P<y>-?\d{1,5}) (?P<final>[Mm])
     | \x1b\[M (?P<legacy_mouse>[ -\xff]{3})
     | \x1b\[ (?P<focus>[IO])
-    | (?P<report> \x1b %s [^\x07\x1b]* (?:\x07|\x1b\\)
+    | (?P<reply> \x1b %s [^\x07\x1b]* (?:\x07|\x1b\\)
                 | \x1b\[ (?: [?>][0-9;]* (?:\$y|[cmnu]) | 6;\d+;\d+t ) )
     | \x1b\[\[[A-E] | \x1b\[ [0-?]*[ -/]*[@-~] | \x1bO \d?[@-~]
     | \x1b? (?:%s) | \x1b"""
@@ -43,13 +43,13 @@ class Focus(NamedTuple):
     is_gained: bool
 
 
-class Report(NamedTuple):
-    """The host's answer to a query, or its news of a change of theme."""
+class HostReply(NamedTuple):
+    """The host's answer to a query, or its notice of a change of theme."""
 
     text: str
 
 
-Input = Key | Paste | Mouse | Focus | Report
+Input = Key | Paste | Mouse | Focus | HostReply
 
 
 class InputDecoder:
@@ -113,4 +113,4 @@ def _token(match: re.Match[bytes]) -> Input:
         return Mouse(code, max(x - 1, 0), max(y - 1, 0), is_release)
     if match["focus"]:
         return Focus(match["focus"] == b"I")
-    return Report(match[0].decode("utf-8", "replace"))
+    return HostReply(match[0].decode("utf-8", "replace"))

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from cltree.settings.keymap import Keymap
 from cltree.terminal.emulator import modes
-from cltree.terminal.emulator.terminal import Terminal
 from cltree.terminal.host import mouse
-from cltree.terminal.host.input import PASTE_END, PASTE_START, Focus, Paste
+from cltree.terminal.host.input import Focus, Paste
 from cltree.terminal.host.keys import Key, decode_key
 from cltree.terminal.host.mouse import Mouse, encode_mouse
-from cltree.terminal.pane.viewport import Viewport
+from cltree.terminal.pane.pane import Pane
 
 WHEEL_LINES = 3
 _DOUBLE_CLICK_SECONDS = 0.4
@@ -32,15 +31,9 @@ Routed = Key | Paste | Mouse | PaneClicked | Selected
 
 
 class Router:
-    def __init__(
-        self,
-        terminal: Terminal,
-        viewport: Viewport,
-        keymap: Keymap,
-        to_app: Callable[[Routed], None],
-    ) -> None:
-        self._terminal = terminal
-        self._viewport = viewport
+    pane: Pane
+
+    def __init__(self, keymap: Keymap, to_app: Callable[[Routed], None]) -> None:
         self._own_keys = keymap.keys_taken_from_pane()
         self._bound_keys = keymap.bound_keys()
         self._to_app = to_app
@@ -51,7 +44,7 @@ class Router:
         self._last_click = (0.0, (0, 0), 0)
         self.has_keyboard = True
         self.is_pane_visible = True
-        self.for_child = bytearray()
+        self._for_child = bytearray()
         self.has_moved_view = False
 
     def route(self, tokens: Iterable[Key | Paste | Mouse | Focus] = ()) -> None:
@@ -67,7 +60,7 @@ class Router:
                 if self.has_keyboard:
                     self._report_focus(token.is_gained)
             elif self.has_keyboard:
-                self.paste(token.data)
+                self._type(self.pane.as_paste(token.data))
             else:
                 self._hand_over(token)
 
@@ -81,27 +74,38 @@ class Router:
             self._report_focus(to_pane)
         self.has_keyboard = to_pane
 
-    def paste(self, data: bytes) -> None:
-        is_bracketed = modes.BRACKETED_PASTE in self._terminal.screen.mode
-        self._type(PASTE_START + data + PASTE_END if is_bracketed else data)
+    def switch_to(self, pane: Pane) -> None:
+        had_keyboard = self.has_keyboard
+        self.give_keyboard(False)
+        self.flush()
+        if self._drag != self._click_in_app:
+            self._drag = None
+        self.pane, self.has_moved_view = pane, True
+        self.give_keyboard(had_keyboard)
+
+    def flush(self) -> bool:
+        """Write what is for the child in one piece, and say if there was any."""
+        data, self._for_child = bytes(self._for_child), bytearray()
+        self.pane.write(data)
+        return bool(data)
 
     def _type(self, data: bytes) -> None:
-        self.for_child += data
-        self.has_moved_view |= self._viewport.follow()
+        self._for_child += data
+        self.has_moved_view |= self.pane.viewport.follow()
 
     def _hand_over(self, event: Key | Paste | Mouse | PaneClicked) -> None:
         self._is_waiting = True
         self._to_app(event)
 
     def _report_focus(self, is_gained: bool) -> None:
-        if modes.FOCUS_EVENTS in self._terminal.screen.mode:
-            self.for_child += b"\x1b[I" if is_gained else b"\x1b[O"
+        if modes.FOCUS_EVENTS in self.pane.terminal.screen.mode:
+            self._for_child += b"\x1b[I" if is_gained else b"\x1b[O"
 
     def _route_key(self, key: Key) -> None:
         self._has_host_focus = True  # Its return goes unreported while the child does not ask.
         if self.has_keyboard and key.name not in self._own_keys:
             if key.is_release or key.is_modifier:  # Shift, held to select, must not move the view.
-                self.for_child += key.raw
+                self._for_child += key.raw
             else:
                 self._type(key.raw)
         elif key.name not in self._bound_keys and _is_escape_and_key(key):
@@ -110,7 +114,7 @@ class Router:
             self._hand_over(key)
 
     def _route_mouse(self, event: Mouse) -> None:
-        screen = self._terminal.screen
+        screen = self.pane.terminal.screen
         is_inside = self.is_pane_visible and event.x < screen.columns and event.y < screen.lines
         # Shift is the usual way to select in a program that has taken the mouse.
         is_childs = not (screen.mode.isdisjoint(modes.MOUSE_TRACKING) or event.code & mouse.SHIFT)
@@ -145,19 +149,19 @@ class Router:
         return self._send_mouse if is_childs else self._select
 
     def _send_mouse(self, event: Mouse) -> None:
-        screen = self._terminal.screen
+        screen = self.pane.terminal.screen
         event = event._replace(x=min(event.x, screen.columns - 1), y=min(event.y, screen.lines - 1))
-        self.for_child += encode_mouse(event, screen.mode, self._terminal.reports.cell_pixels)
+        self._for_child += encode_mouse(event, screen.mode, self.pane.terminal.reports.cell_pixels)
 
     def _scroll(self, event: Mouse) -> None:
-        screen, is_up = self._terminal.screen, event.button == mouse.WHEEL_UP
+        screen, is_up = self.pane.terminal.screen, event.button == mouse.WHEEL_UP
         if event.button not in (mouse.WHEEL_UP, mouse.WHEEL_DOWN):
             return
         if screen.is_alternate and modes.ALTERNATE_SCROLL in screen.mode:
             start = b"\x1bO" if modes.APPLICATION_CURSOR in screen.mode else b"\x1b["
-            self.for_child += (start + (b"A" if is_up else b"B")) * WHEEL_LINES
+            self._for_child += (start + (b"A" if is_up else b"B")) * WHEEL_LINES
         else:
-            self._viewport.scroll(-WHEEL_LINES if is_up else WHEEL_LINES)
+            self.pane.viewport.scroll(-WHEEL_LINES if is_up else WHEEL_LINES)
             self.has_moved_view = True
 
     def _select(self, event: Mouse) -> None:
@@ -169,10 +173,10 @@ class Router:
             then, last_place, clicks = self._last_click
             is_repeat = place == last_place and now - then < _DOUBLE_CLICK_SECONDS
             self._last_click = (now, place, clicks % 3 + 1 if is_repeat else 1)
-            self._viewport.start_selection(*place, self._last_click[2])
+            self.pane.viewport.start_selection(*place, self._last_click[2])
         elif event.is_motion:
-            self._viewport.extend_selection(event.x, event.y)
-        elif (text := self._viewport.finish_selection()).strip():
+            self.pane.viewport.extend_selection(event.x, event.y)
+        elif (text := self.pane.viewport.finish_selection()).strip():
             self._to_app(Selected(text))
 
 

@@ -10,9 +10,10 @@ import select
 import struct
 import termios
 import tty
-from typing import Any, NamedTuple
+from typing import Any
 
 from cltree.core.errors import CltreeError
+from cltree.terminal.pane.child import Size
 
 _ENTER = (
     "\x1b[22;0t"  # Save the title.
@@ -30,13 +31,7 @@ _LEAVE = (
 _LAST_WRITE_SECONDS = 2.0
 
 
-class Size(NamedTuple):
-    columns: int
-    rows: int
-    cell_pixels: tuple[int, int] = (0, 0)
-
-
-class Host:
+class Tty:
     def __init__(self, input_fd: int = 0, output_fd: int = 1) -> None:
         for fd, name in ((input_fd, "input"), (output_fd, "output")):
             if not os.isatty(fd):
@@ -89,6 +84,7 @@ class Host:
         """Give the terminal back from another process, after cltree was killed."""
         if not self.is_taken:
             return
+        self._shared[0] = 0  # Every pane has a leader, and one rescue is enough.
         self.write_now(f"{_LEAVE}\x1b[?5l".encode())
         with contextlib.suppress(termios.error):
             # A shell that has already set modes of its own keeps them.

@@ -12,11 +12,11 @@ import struct
 import termios
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from ptyprocess import PtyProcess
 
 from cltree.core.errors import CltreeError
-from cltree.terminal.host.tty import Host, Size
 from cltree.terminal.pane import leader
 
 _IUTF8 = getattr(termios, "IUTF8", 0x4000)
@@ -26,11 +26,24 @@ _CAUSES: dict[int | None, str] = {
 }
 
 
+class Size(NamedTuple):
+    columns: int
+    rows: int
+    cell_pixels: tuple[int, int] = (0, 0)
+
+
+class UserTty(Protocol):
+    input_fd: int
+    output_fd: int
+
+    def rescue(self) -> None: ...
+
+
 class Child:
     def __init__(
-        self, argv: Sequence[str], folder: Path, env: Mapping[str, str], size: Size, host: Host
+        self, argv: Sequence[str], folder: Path, env: Mapping[str, str], size: Size, tty: UserTty
     ) -> None:
-        self.news_fd, channel = os.pipe()
+        self.status_fd, channel = os.pipe()
         """Gives a byte when the child stops, and closes once it has ended."""
 
         def prepare() -> None:
@@ -38,7 +51,7 @@ class Child:
             attributes = termios.tcgetattr(0)
             attributes[0] |= _IUTF8  # Backspace erases a whole character in line mode.
             termios.tcsetattr(0, termios.TCSANOW, attributes)
-            leader.fork_under_leader(channel, [host.output_fd], host.rescue)
+            leader.fork_under_leader(channel, [tty.output_fd], tty.rescue)
 
         try:
             self._process = PtyProcess.spawn(
@@ -47,7 +60,7 @@ class Child:
                 env=env,
                 dimensions=(size.rows, size.columns),
                 preexec_fn=prepare,
-                pass_fds=(channel, host.output_fd),
+                pass_fds=(channel, tty.output_fd),
             )
         except OSError as error:
             cause = _CAUSES.get(error.errno) or os.strerror(error.errno or errno.EIO)
@@ -56,8 +69,8 @@ class Child:
             os.close(channel)
         self._process.delayafterclose = 0
         self.fd: int = self._process.fd
-        self._keyboard_fd = host.input_fd
-        self._size = size
+        self._keyboard_fd = tty.input_fd
+        self.size = size
         self._status: int | None = None
         os.set_blocking(self.fd, False)
 
@@ -80,8 +93,8 @@ class Child:
         return b"".join(chunks) or None
 
     def resize(self, size: Size) -> None:
-        if size != self._size:
-            self._size = size
+        if size != self.size:
+            self.size = size
             with contextlib.suppress(OSError):
                 _set_size(self.fd, size)
 

@@ -27,7 +27,7 @@ def fork_under_leader(channel: int, kept_fds: Collection[int], rescue: Callable[
     if child := os.fork():
         try:
             _close_all_but({0, channel, *kept_fds})
-            _keep(child, channel, rescue)
+            _lead(child, channel, rescue)
         finally:
             os._exit(1)
     os.setpgid(0, 0)
@@ -49,7 +49,7 @@ def _close_all_but(kept: set[int]) -> None:
                 os.close(int(name))
 
 
-def _keep(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
+def _lead(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
     for awaited in _AWAITED:  # macOS drops a blocked signal that has no handler.
         signal.signal(awaited, lambda *_: None)
     os.chdir("/")

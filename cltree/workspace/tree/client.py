@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -23,14 +24,7 @@ _RECENT_MOMENTS = 16
 class IndexClient:
     """Has no thread or timer. Call ``receive`` whenever the descriptor it announces is readable."""
 
-    def __init__(
-        self,
-        root: Path,
-        view: View,
-        *,
-        on_connect: Callable[[int], object] = lambda descriptor: None,
-        on_disconnect: Callable[[int], object] = lambda descriptor: None,
-    ) -> None:
+    def __init__(self, root: Path, view: View) -> None:
         self.view = view
         self.hits: Sequence[Hit] = ()
         self.is_indexed = False
@@ -42,14 +36,18 @@ class IndexClient:
         self.notices: list[str] = []
         self._root = os.path.realpath(root)
         self._since_ns = time.time_ns()
-        self.listings = {ROOT: _glance(self._root, view.show_hidden)}
-        self._on_connect, self._on_disconnect = on_connect, on_disconnect
+        self.on_connect: Callable[[int], object] = lambda descriptor: None
+        self.on_disconnect: Callable[[int], object] = lambda descriptor: None
         self._worker: Worker | None = None
         self._connection: Connection | None = None
         self._serial, self._sent, self._answered = 1, 0, 0
         self._restarts = 0
         self._started_at = 0.0
         self._failure = ""
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        return {ROOT: _glance(self._root, self.view.show_hidden)}
 
     @property
     def is_current(self) -> bool:
@@ -76,12 +74,12 @@ class IndexClient:
             return
         self._started_at = time.monotonic()
         self._sent, self._answered, self.is_indexed, self._failure = 0, 0, False, ""
-        self._on_connect(self._connection.fileno())
+        self.on_connect(self._connection.fileno())
         self._send()
 
     def stop(self) -> None:
         if self._connection:
-            self._on_disconnect(self._connection.fileno())
+            self.on_disconnect(self._connection.fileno())
         if self._worker:
             self._worker.stop()
         self._worker = self._connection = None

@@ -6,12 +6,11 @@ import psutil
 import pytest
 from textual.app import App
 
-from cltree.app.desk import Desk
 from cltree.app.keyboard import Keyboard
 from cltree.app.review.baselines import Baseline
 from cltree.app.review.viewer import ViewerController
 from cltree.core.errors import CltreeError
-from cltree.settings.keymap import Keymap
+from tests.app.services import record_insertions, services_for
 
 
 def not_saved(path):
@@ -23,19 +22,18 @@ class Bench(App):
 
     def __init__(self, root):
         super().__init__(ansi_color=True)
-        self.root, self.desk, self.inserted, self.shown = root, Desk(Keymap()), [], []
-        self.keyboard = Keyboard(self.desk)
+        self.root, self.services, self.inserted, self.shown = root, services_for(root), [], []
+        self.keyboard = Keyboard(self.services)
         self.baselines = [
             Baseline("turn 3", not_saved),
             Baseline("the run", lambda path: b"one\n2\nthree\n"),
             Baseline("HEAD", lambda path: None),
         ]
-        self.viewer = ViewerController(
-            self.desk,
-            root,
-            baselines=lambda: self.baselines,
-            mention_lines=lambda path, lines: self.inserted.append((path.name, lines)),
+        record_insertions(
+            self.services, mention=lambda paths, lines: self.inserted.append((paths[0].name, lines))
         )
+        self.viewer = self.services.get(ViewerController)
+        self.viewer.baselines = lambda: self.baselines
         self.viewer.on_shown.append(self.shown.append)
         self.viewer.widget.display = True
 
@@ -49,7 +47,7 @@ class Bench(App):
 
     def text(self):
         lines = (self.viewer.widget.render_line(y).text for y in range(self.size.height))
-        return "\n".join([*lines, self.desk.notice])
+        return "\n".join([*lines, self.services.status.notice.text])
 
     async def until(self, text):
         deadline = time.monotonic() + 20
@@ -72,7 +70,7 @@ def running(test):
                 try:
                     await test(bench)
                 finally:
-                    bench.viewer.stop()
+                    bench.services.stop()
 
         asyncio.run(session())
 
@@ -91,7 +89,7 @@ async def test_keys_typed_before_the_file_is_read_choose_the_right_lines(bench):
 async def test_a_baseline_that_fails_gives_its_reason(bench):
     bench.viewer.diff("a.txt")
     await bench.until("against the run")
-    assert bench.desk.notice == "Cannot compare with turn 3: it was not saved"
+    assert bench.services.status.notice.text == "Cannot compare with turn 3: it was not saved"
     bench.type("b")
     await bench.until("created · against HEAD")
     bench.type("b")
@@ -118,14 +116,14 @@ async def test_each_version_is_reported_once_shown(bench):
 @running
 async def test_n_is_the_next_match_only_during_a_search(bench):
     steps = []
-    bench.desk.actions["next_change"] = lambda: steps.append("next")
+    bench.services.actions["next_change"] = lambda: steps.append("next")
     bench.viewer.preview("a.txt")
     bench.type("/", "t", "enter", "n")
     await bench.until("line 3 of 3")
     bench.type("escape", "n")
     assert (steps, bench.viewer.path) == (["next"], "a.txt")
     bench.type("escape")
-    assert (bench.desk.modes, bench.viewer.path) == ([], None)
+    assert (bench.services.modes, bench.viewer.path) == ([], None)
 
 
 @running

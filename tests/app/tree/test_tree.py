@@ -6,11 +6,10 @@ import time
 import pytest
 from textual.app import App
 
-from cltree.app.desk import Desk
 from cltree.app.keyboard import Keyboard
 from cltree.app.tree.controller import TreeController
 from cltree.app.tree.input import TreeInput
-from cltree.settings.keymap import Keymap
+from tests.app.services import record_insertions, services_for
 from tests.workspace.tree.projects import write
 
 
@@ -19,23 +18,29 @@ class Bench(App):
 
     def __init__(self, root, depth=None):
         super().__init__(ansi_color=True)
-        self.root, self.desk, self.inserted = root, Desk(Keymap()), []
-        self.keyboard = Keyboard(self.desk)
-        self.controller = TreeController(root, self.desk, show_hidden=False, depth=depth)
-        self.input = TreeInput(
-            root,
-            self.desk,
-            self.controller,
+        self.root, self.services, self.inserted = root, services_for(root, depth=depth), []
+        self.keyboard = Keyboard(self.services)
+        record_insertions(
+            self.services,
             mention=lambda paths: self.inserted.extend(str(p.relative_to(root)) for p in paths),
             change_directory=lambda path: self.inserted.append(f"cd {path.relative_to(root)}"),
         )
+        self.controller, self.input = (
+            self.services.get(TreeController),
+            self.services.get(TreeInput),
+        )
 
     def compose(self):
-        yield self.input.widget
+        yield self.controller.tree
+
+    def on_file_tree_row_clicked(self, message):
+        self.services.handle(message)
+
+    on_file_tree_blank_clicked = on_file_tree_row_clicked
 
     def type(self, *keys):
         """Press keys with no turn of the loop between them, as type-ahead does."""
-        self.desk.enter(self.input.mode)
+        self.services.modes.enter(self.input.mode)
         for key in keys:
             self.keyboard.press(key, key if len(key) == 1 else "")
 
@@ -44,7 +49,12 @@ class Bench(App):
         for key in keys:
             self.type(key)
             await self.until(
-                lambda: not any(fact.text.endswith("cancels…") for fact in self.desk.facts.values())
+                lambda: (
+                    not any(
+                        each.text.endswith("cancels…")
+                        for each in self.services.status.segments.values()
+                    )
+                )
             )
 
     def text(self):
@@ -68,13 +78,13 @@ def running(test):
     def run(bench, **arguments):
         async def session():
             async with bench.run_test(size=(30, 14)) as bench.pilot:
-                bench.controller.start()
+                bench.services.start()
                 try:
                     result = test(bench, **arguments)
                     if inspect.isawaitable(result):
                         await result
                 finally:
-                    bench.controller.stop()
+                    bench.services.stop()
 
         asyncio.run(session())
 
@@ -102,7 +112,7 @@ def running(test):
 async def test_keys_typed_ahead_at_start_act_on_the_right_row(bench, keys, inserted):
     await bench.type_and_wait(*keys)
     assert bench.inserted == inserted
-    assert bench.desk.modes == [bench.input.mode]
+    assert bench.services.modes == [bench.input.mode]
 
 
 @running
@@ -120,9 +130,9 @@ async def test_marks_move_neither_cursor_nor_focus(bench):
     (bench.root / "docs/guide.md").unlink()
     await bench.until(lambda: "+   │" in bench.text() and "•   │" in bench.text())
     assert bench.controller.row.path == "my file.txt"
-    assert bench.desk.top is None
+    assert bench.services.modes.top is None
     bench.type("g", "l", "j", "enter")
-    assert (bench.inserted, bench.desk.notice) == ([], "That has been deleted")
+    assert (bench.inserted, bench.services.status.notice.text) == ([], "That has been deleted")
     await bench.type_and_wait("x")
     assert not {"+", "•", "-"} & set("".join(bench.text().splitlines()[1:]))
     assert "guide.md" not in bench.text()
@@ -143,7 +153,7 @@ async def test_click_on_blank_space_focuses_and_lights_the_border(bench):
 
     assert border_colour() is None
     await bench.pilot.click(offset=(8, 9))
-    await bench.until(lambda: bench.desk.top is bench.input.mode)
+    await bench.until(lambda: bench.services.modes.top is bench.input.mode)
     assert border_colour().name == "green"
 
 
@@ -168,7 +178,7 @@ def test_depth_limits_opening_and_search(bench):
     @running
     def check(bench):
         bench.type("j", "l", "j", "l")
-        assert bench.desk.notice == "The tree is limited to depth 2"
+        assert bench.services.status.notice.text == "The tree is limited to depth 2"
         bench.type(*"/needle", "enter")
         assert "No match" in bench.text()
 

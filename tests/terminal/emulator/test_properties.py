@@ -7,7 +7,7 @@ from pyte import graphics
 from cltree.terminal.emulator import style
 from cltree.terminal.emulator.screen import Screen
 from cltree.terminal.emulator.terminal import Terminal
-from cltree.terminal.host.painter import Painter
+from cltree.terminal.pane.painter import Painter
 from tests.terminal.outputs import (
     any_output,
     check_invariants,

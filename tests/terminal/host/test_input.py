@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cltree.terminal.host.input import Focus, InputDecoder, Paste, Report
+from cltree.terminal.host.input import Focus, HostReply, InputDecoder, Paste
 from cltree.terminal.host.keys import Key, decode_key
 from cltree.terminal.host.mouse import Mouse
 
@@ -46,7 +46,7 @@ def test_every_kind_of_input_survives_any_cut():
         decode_key("한".encode()),
         Mouse(0, 4, 5),
         Focus(True),
-        Report("\x1b]11;rgb:0/0/0\x1b\\"),
+        HostReply("\x1b]11;rgb:0/0/0\x1b\\"),
         Paste(b"\x11\x1b[31m"),
         decode_key(b"\x1bOQ"),
     ]

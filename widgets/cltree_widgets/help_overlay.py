@@ -15,7 +15,7 @@ from textual.widget import Widget
 _WHEEL_LINES = 3
 
 
-class Entry(NamedTuple):
+class HelpEntry(NamedTuple):
     keys: str
     meaning: str
     style: str = "bold"
@@ -23,12 +23,12 @@ class Entry(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    entries: Sequence[Entry]
+    entries: Sequence[HelpEntry]
 
 
-class HelpSheet(Widget):
+class HelpOverlay(Widget):
     DEFAULT_CSS = """
-    HelpSheet {
+    HelpOverlay {
         display: none;
         width: 1fr;
         height: 1fr;

@@ -14,16 +14,16 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cltree_widgets.tree_text import PLAIN, shorten, spell, to_segments
+from cltree_widgets.tree_text import PLAIN, escape, shorten, to_segments
 
 Line = Sequence[tuple[str, str]]
 """Pieces of any text, each with its style."""
-Entry = Sequence[Line]
+ListEntry = Sequence[Line]
 
 
-class ListSheet(Widget):
+class ListOverlay(Widget):
     DEFAULT_CSS = """
-    ListSheet {
+    ListOverlay {
         display: none;
         width: 1fr;
         height: 1fr;
@@ -35,18 +35,18 @@ class ListSheet(Widget):
 
     @dataclass
     class EntryClicked(Message):
-        sheet: ListSheet
+        overlay: ListOverlay
 
     def __init__(self) -> None:
         super().__init__()
         self.cursor = 0
         self._count, self._top, self._laid_out_height = 0, 0, 0
-        self._entry_at: Callable[[int], Entry] = lambda place: []
+        self._entry_at: Callable[[int], ListEntry] = lambda place: []
         self._lines: list[tuple[int, bool, Line]] = []
         """Those on screen, each with its entry's place and whether it is that entry's first."""
 
     def show(
-        self, title: str, count: int, entry_at: Callable[[int], Entry], cursor: int = 0
+        self, title: str, count: int, entry_at: Callable[[int], ListEntry], cursor: int = 0
     ) -> None:
         """Only the entries on screen are asked for, so the list may be of any length."""
         self.border_title = Content(title)
@@ -100,7 +100,7 @@ class ListSheet(Widget):
         if y >= len(self._lines):
             return Strip.blank(width, PLAIN)
         index, is_first, line = self._lines[y]
-        letters = [letter for text, style in line for letter in spell(text, Style.parse(style))]
+        letters = [letter for text, style in line for letter in escape(text, Style.parse(style))]
         segments = [Segment(" ", PLAIN), *to_segments(shorten(letters, width - 2, tail=width // 4))]
         strip = Strip(segments).adjust_cell_length(width, PLAIN)
         if is_first and index == self.cursor:

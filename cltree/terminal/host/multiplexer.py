@@ -1,0 +1,150 @@
+"""What ``HostTerminal`` does on the loop's thread: share one terminal among the panes."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable
+
+from cltree.settings.keymap import Keymap
+from cltree.terminal.emulator import modes
+from cltree.terminal.emulator.replies import ForHost
+from cltree.terminal.host.display import Display
+from cltree.terminal.host.input import HostReply, Input, InputDecoder
+from cltree.terminal.host.queries import Queries
+from cltree.terminal.host.router import Routed, Router
+from cltree.terminal.host.tty import Tty
+from cltree.terminal.pane.child import Child, Size
+from cltree.terminal.pane.pane import ChildEnded, Pane, PaneEvent
+from cltree.terminal.pane.thread import LoopThread
+
+_NOTIFICATION = "\x1b]99;"
+Event = Routed | PaneEvent
+
+
+class Multiplexer:
+    def __init__(self, tty: Tty, keymap: Keymap) -> None:
+        self.thread = LoopThread()
+        self._tty, self._loop = tty, self.thread.loop
+        self.display = Display(self._loop, tty)
+        self._router = Router(keymap, self.emit)
+        self._queries = Queries(self._loop, self.display.send)
+        self._decoder = InputDecoder()
+        self._input_timer: asyncio.TimerHandle | None = None
+        self._running: list[Pane] = []
+        self._last_to_notify: Pane | None = None
+        self._size: Size | None = None
+        self._unheard: list[Event] = []
+        self._listener: Callable[[Event], object] = self._unheard.append
+
+    def open(self, child: Child, scrollback: int, banner: str) -> Pane:
+        """Called from another thread."""
+        pane = Pane(child, scrollback, self.thread, self)
+        pane.terminal.feed(banner.replace("\n", "\r\n").encode())
+        if not (self._running or self.thread.is_alive()):
+            self._router.pane = self.display.pane = pane
+            self.display.visible_columns = child.size.columns
+        self._running.append(pane)
+        self.thread.call(pane.start)
+        return pane
+
+    def hang_up(self) -> list[Pane]:
+        for pane in self._running:
+            pane.child.hang_up()
+        return self._running.copy()
+
+    def listen(self, listener: Callable[[Event], object]) -> None:
+        self._listener = listener
+        while self._unheard:
+            listener(self._unheard.pop(0))
+
+    def take(self) -> None:
+        self.display.take()
+        self._loop.add_reader(self._tty.input_fd, self._read_input)
+
+    def give_back(self) -> None:
+        self._loop.remove_reader(self._tty.input_fd)
+        self.display.give_back()
+
+    def show(self, pane: Pane) -> None:
+        if pane is not self.display.pane:
+            if self._size:
+                pane.resize(self._size)
+            self._router.switch_to(pane)
+            self.display.switch_to(pane)
+            self._after_routing()
+
+    def arrange(self, size: Size, visible_columns: int, has_keyboard: bool) -> None:
+        self._size = size
+        self.display.pane.resize(size)
+        self.display.visible_columns = visible_columns
+        self.display.has_keyboard = has_keyboard
+        self._router.is_pane_visible = visible_columns > 0
+        self._router.give_keyboard(has_keyboard)
+        self._router.has_moved_view = True
+        self._after_routing()
+
+    def resume_input(self) -> None:
+        self._router.resume()
+        self._after_routing()
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, ChildEnded):
+            self._running.remove(event.pane)
+        self._listener(event)
+
+    def on_output(self, pane: Pane) -> None:
+        if pane is self.display.pane:
+            self.display.paint_soon()
+        for message in pane.terminal.take_messages():
+            if isinstance(message, ForHost):
+                self.display.pass_on(pane, message.text)
+                if _NOTIFICATION in message.text:
+                    self._last_to_notify = pane
+            else:
+                self._queries.add(message, pane.reply)
+
+    def on_view_moved(self, pane: Pane) -> None:
+        if pane is self.display.pane:
+            self.display.paint()
+
+    def _read_input(self) -> None:
+        data = b""
+        with contextlib.suppress(OSError):
+            data = os.read(self._tty.input_fd, 1 << 16)
+        if data:
+            self._route(self._decoder.feed(data))
+        else:  # The terminal has closed.
+            self._loop.remove_reader(self._tty.input_fd)
+            self.hang_up()
+
+    def _route(self, tokens: list[Input]) -> None:
+        self._router.route(token for token in tokens if not isinstance(token, HostReply))
+        self._after_routing()
+        for token in tokens:
+            if isinstance(token, HostReply) and not self._queries.take_answer(token.text):
+                self._deliver_unasked(token.text)
+        if self._input_timer:
+            self._input_timer.cancel()
+            self._input_timer = None
+        if timeout := self._decoder.timeout:
+            self._input_timer = self._loop.call_later(timeout, self._flush_input)
+
+    def _flush_input(self) -> None:
+        self._route(self._decoder.flush())
+
+    def _deliver_unasked(self, text: str) -> None:
+        if text.startswith(_NOTIFICATION):
+            (self._last_to_notify or self.display.pane).reply(text)
+        elif text.startswith("\x1b[?997;"):
+            for pane in self._running:
+                if modes.THEME_EVENTS in pane.terminal.screen.mode:
+                    pane.reply(text)
+
+    def _after_routing(self) -> None:
+        if self._router.flush():
+            self.display.hurry()
+        if self._router.has_moved_view:
+            self._router.has_moved_view = False
+            self.display.pane.show_view()

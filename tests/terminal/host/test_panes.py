@@ -1,0 +1,122 @@
+"""Two real children under one host terminal, which is a PTY read by a second emulator."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+
+import pytest
+
+from cltree.settings.user import Settings
+from cltree.terminal.emulator import modes
+from cltree.terminal.emulator.terminal import Terminal
+from cltree.terminal.host.terminal import HostTerminal
+from cltree.terminal.host.tty import Tty
+from cltree.terminal.pane.child import Size
+from cltree.terminal.pane.pane import ChildEnded
+
+SIZE = Size(60, 8)
+# Prints its argument, then shows what it reads.
+ECHO = 'stty raw -echo; printf %s "$0"; exec cat -v'
+
+
+class Window:
+    def __init__(self, folder):
+        self.folder = folder
+        self.master, self.slave = os.openpty()
+        self.outer = Terminal(*SIZE[:2])
+        self.raw = b""
+        self.events = []
+        self.host = HostTerminal(Tty(self.slave, self.slave), Settings().keymap)
+        self.first = self.open("first\x1b[?1004h")
+        self.host.start()
+        self.host.listen(self.events.append)
+        self.wait(lambda: self.text() == "first")
+
+    def open(self, output, script=ECHO):
+        argv = ["/bin/sh", "-c", script, output]
+        return self.host.open_pane(argv, self.folder, os.environ, SIZE, 100)
+
+    def text(self, pane=None):
+        rows = pane.view(lambda view: view.frame().rows) if pane else self.outer.screen.rows
+        return "".join(row.text() for row in rows)
+
+    def wait(self, condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline, self.text()
+            if select.select([self.master], [], [], 0.01)[0]:
+                data = os.read(self.master, 1 << 16)
+                self.raw += data
+                self.outer.feed(data)
+                kitty = b"\x1b[?0u" * data.count(b"\x1b[?u")  # The emulator leaves that to a host.
+                os.write(self.master, kitty + self.outer.take_replies())
+
+
+@pytest.fixture
+def window(tmp_path):
+    window = Window(tmp_path)
+    yield window
+    window.host.close()
+    for fd in (window.master, window.slave, window.host.tty.output_fd):
+        os.close(fd)
+
+
+def test_pane_out_of_view_runs_and_is_answered_in_order(window):
+    second = window.open("second\x1b[?u\x1b[6n")
+    window.wait(lambda: window.text(second) == "second^[[?0u^[[1;7R")
+    assert (window.text(), window.text(window.first)) == ("first", "first")
+
+
+def test_keys_and_focus_follow_the_pane_on_show_and_a_paste_goes_to_its_own(window):
+    second = window.open("second\x1b[?1004h\x1b[?2004h!")
+    window.wait(lambda: window.text(second) == "second!")
+    window.host.show(second)
+    window.wait(lambda: window.text() == "second!^[[I")
+    os.write(window.master, b"x")
+    window.first.paste("y")
+    window.wait(lambda: window.text() == "second!^[[Ix")
+    window.wait(lambda: window.text(window.first) == "first^[[Oy")
+
+
+def test_modes_title_and_status_belong_to_the_pane_on_show(window):
+    def on_host():
+        screen = window.outer.screen
+        has_mode = modes.APPLICATION_CURSOR in screen.mode
+        return has_mode, screen.page.keyboard_flags[-1], window.outer.reports.program_state
+
+    second = window.open("\x1b[?1h\x1b[>5u\x1b]2;two\a\x1b]7501;state=working\a\x1b]9;hi\asecond")
+    window.wait(lambda: b"\x1b]9;hi\a" in window.raw)
+    assert on_host() == (False, 0, "")
+    assert b"two" not in window.raw
+    window.host.show(second)
+    window.wait(lambda: window.text() == "second")
+    assert (on_host(), window.outer.screen.title) == ((True, 5, "working"), "two")
+    window.host.show(window.first)
+    window.wait(lambda: window.text() == "first^[[O^[[I")
+    assert on_host() == (False, 0, "")
+    assert b"\x1b[23;0t" in window.raw.partition(b"two")[2]  # The title from before cltree.
+
+
+def test_pane_takes_the_current_size_when_shown(window):
+    second = window.open("", "read line; stty size; read line")
+    window.host.arrange(Size(40, 6), visible_columns=40, has_keyboard=True)
+    window.host.show(second)
+    second.paste("\n")
+    window.wait(lambda: window.text(second) == "6 40")
+
+
+def test_end_of_a_child_names_its_pane_and_spares_the_other(window):
+    second = window.open("", "echo bye; exit 3")
+    window.wait(lambda: ChildEnded(second, 3) in window.events)
+    assert second.transcript() == b"bye\n"
+    os.write(window.master, b"x")
+    window.wait(lambda: window.text() == "firstx")
+
+
+def test_first_child_need_not_wait_for_the_emulator_to_load():
+    code = "import sys, cltree.terminal.host.terminal; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "cltree.terminal.pane.child" in loaded
+    assert not {"cltree.terminal.emulator", "pyte", "asyncio"} & set(loaded)
