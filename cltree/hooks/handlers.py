@@ -96,7 +96,7 @@ class Handler:
         return None
 
     def submit_prompt(self) -> str | None:
-        from cltree.claude.ledger.outside_changes import mentioned_files, tell_news
+        from cltree.claude.ledger.outside_changes import mentioned_files, tell_outside_changes
 
         event = self._event
         # An interrupted subagent's Bash would otherwise own every later change.
@@ -104,7 +104,9 @@ class Handler:
         self._look_for_changes()
         for path in mentioned_files(event.text("prompt"), event.resolve):
             self._reads.note_mention(path, self._tools.shell_ended_in)
-        return tell_news(self._reads, event.checkout.root, os.path.realpath(event.folder))
+        return tell_outside_changes(
+            self._reads, event.checkout.root, os.path.realpath(event.folder)
+        )
 
     def before_tool(self) -> str | None:
         event, knowledge = self._event, None
@@ -114,8 +116,8 @@ class Handler:
             self.verdict = self._check.verdict(knowledge)
             if self.verdict.refusal:
                 name = os.path.basename(event.path).encode(errors="replace").decode()
-                news = f"{time.time_ns()} {event.tool} of {name}"
-                note_activity(self._ledger, event.conversation, refusal=news)
+                refusal = f"{time.time_ns()} {event.tool} of {name}"
+                note_activity(self._ledger, event.conversation, refusal=refusal)
                 return None
             note_activity(self._ledger, event.conversation, file=self._key)
         elif event.tool == "Read":

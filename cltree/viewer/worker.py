@@ -16,6 +16,6 @@ def answer(root: str, method: str, *arguments: object) -> object:
         return getattr(reader, method)(*arguments)
     except CltreeError:
         raise
-    except Exception as error:  # A lexer's fault, or no memory, must not end the session.
+    except Exception as error:  # A lexer's fault, or no memory, must not end the viewer.
         reader.close()
         raise CltreeError(f"The viewer failed: {error!r}") from None

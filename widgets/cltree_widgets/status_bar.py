@@ -1,4 +1,4 @@
-"""One line: keys at the left, news at the right."""
+"""One line: keys at the left, notices at the right."""
 
 from __future__ import annotations
 

@@ -30,16 +30,16 @@ def mentioned_files(prompt: str, resolve: Callable[[str], str]) -> list[str]:
     return paths
 
 
-def tell_news(memory: Reads, root: str, folder: str) -> str:
+def tell_outside_changes(reads: Reads, root: str, folder: str) -> str:
     """The notice of outside changes, which then count as told. It holds no contents."""
-    news, text = memory.news(), _OPENING
+    changes, text = reads.outside_changes(), _OPENING
     room = LONGEST_CONTEXT - len(_OPENING) - len(_CLOSING) - 10
     prefix = os.path.join(root, "") if folder == root else ""
-    for index, (path, is_gone) in enumerate(news):
+    for index, (path, is_gone) in enumerate(changes):
         line = f"\n- {printable(path.removeprefix(prefix))}{' (deleted)' * is_gone}"
         room -= len(line.encode("utf-16-le")) // 2  # As JavaScript counts.
         if room < 0 and index:
-            return text + _CLOSING.format(len(news) - index)
+            return text + _CLOSING.format(len(changes) - index)
         text += line
-        memory.note_told(path)
-    return text if news else ""
+        reads.note_told(path)
+    return text if changes else ""

@@ -84,8 +84,8 @@ class Reads:
         if row is None:
             self._follow_unread(key, now)
         else:
-            has_news = digest != aware_digest or digest == read_digest
-            _update(self._ledger, (*self._owner, key), now, is_aware=not has_news)
+            is_unaware = digest != aware_digest or digest == read_digest
+            _update(self._ledger, (*self._owner, key), now, is_aware=not is_unaware)
 
     def note_mention(self, path: str, shell_ended_in: "Callable[[int, int], bool]") -> None:
         """Claude Code attaches nothing if it last had the file, even by cat, under this mtime."""
@@ -104,7 +104,7 @@ class Reads:
             "DELETE FROM reads WHERE conversation = ? AND ? IN ('', agent)", *self._owner
         )
 
-    def news(self) -> list[tuple[str, bool]]:
+    def outside_changes(self) -> list[tuple[str, bool]]:
         """The files with changes that the agent is unaware of, each with whether it is gone."""
         rows = self._ledger.run(
             "SELECT path, digest FROM reads"
