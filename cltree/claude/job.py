@@ -7,6 +7,8 @@ counts as a run of its own. Hooks import this module, so it must stay quick to l
 import json
 import os
 
+from cltree.workspace.worktrees import share_a_repository
+
 FOLDER_VARIABLE = "CLAUDE_JOB_DIR"
 _RUN_PREFIX = "job-"
 
@@ -23,7 +25,8 @@ def current_run(root: str) -> str:
     """The run that this process works for in a project, if any."""
     if folder := os.environ.get(FOLDER_VARIABLE):
         return run_of(os.path.basename(os.path.normpath(folder)))
-    is_own = os.path.realpath(os.environ.get("CLTREE_PROJECT") or root) == root
+    project = os.path.realpath(os.environ.get("CLTREE_PROJECT") or root)
+    is_own = project == root or share_a_repository(project, root)
     return os.environ.get("CLTREE_RUN", "") if is_own else ""
 
 

@@ -4,8 +4,15 @@ import os
 
 from cltree.claude.job import current_run
 from cltree.workspace.checkout import Checkout
+from cltree.workspace.worktrees import checkout_root
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
+EVENTS = (
+    *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"),
+    *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+    *("SubagentStart", "SubagentStop", "InstructionsLoaded"),
+)
 
 
 class Event:
@@ -19,7 +26,7 @@ class Event:
         root = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
         if not root:
             raise ValueError("the event has no cwd, and CLAUDE_PROJECT_DIR is not set")
-        self.checkout = Checkout(root)
+        self.checkout = Checkout(checkout_root(root, self.text("cwd") or root))
         self.run = current_run(self.checkout.root)
         self.agent = self.text("agent_id")
         self.folder = self.text("cwd") or self.checkout.root
@@ -32,6 +39,9 @@ class Event:
         path = self.tool_input.get("file_path") or self.tool_input.get("notebook_path")
         is_file_tool = self.tool in (*EDIT_TOOLS, "Read")
         self.path = self.resolve(path.strip()) if is_file_tool and isinstance(path, str) else None
+
+    def value(self, name: str) -> object:
+        return self._payload.get(name)
 
     def text(self, name: str) -> str:
         value = self._payload.get(name)

@@ -21,7 +21,7 @@ from cltree.core.state import make_private, state_dir
 from cltree.settings.file import settings_path
 
 TIMEOUT_SECONDS = 20
-_EDITS, _COMMANDS = "Edit|MultiEdit|Write|NotebookEdit", "Bash|PowerShell|mcp__.*"
+_EDITS, _COMMANDS = "Edit|MultiEdit|Write|NotebookEdit", "Bash|PowerShell|Monitor|mcp__.*"
 # Claude Code allows an edit whose hook fails, so the shell answers if Python cannot.
 _ASK = {
     "hookEventName": "PreToolUse",
@@ -35,9 +35,12 @@ _HOOKS = (
     ("UserPromptSubmit", "", "true"),
     ("PreToolUse", _EDITS, _ASKING),
     ("PreToolUse", _COMMANDS, "true"),
-    ("PostToolUse", f"Read|{_EDITS}|{_COMMANDS}", "true"),
+    ("PostToolUse", f"Read|EnterWorktree|ExitWorktree|{_EDITS}|{_COMMANDS}", "true"),
     ("PostToolUseFailure", f"{_EDITS}|{_COMMANDS}", "true"),
+    ("PostToolBatch", "", "true"),
     ("Stop", "", "true"),
+    ("StopFailure", "", "true"),
+    ("SubagentStart", "", "true"),
     ("SubagentStop", "", "true"),
     ("SessionEnd", "", "true"),
 )

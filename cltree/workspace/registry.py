@@ -86,6 +86,10 @@ def unregistered(root: str) -> Registration:
     return Registration(key, os.fsencode(root), identity, "", name, name)
 
 
+def root_of(checkout: int) -> str | None:
+    return next((entry.root for entry in _select("id = ?", checkout)), None)
+
+
 def owner_of_hubs(name: str) -> str | None:
     return next((entry.root for entry in _select("hubs = ?", name)), None)
 

@@ -58,7 +58,7 @@ def test_a_write_that_fails_midway_changes_nothing(file, tmp_path, twins):
     for twin in twins:
         os.link(file, tmp_path / twin)
     script = "from cltree.core.atomic_write import write_atomically;"
-        "write_atomically('file', b'x' * 9000)"
+    script += "write_atomically('file', b'x' * 9000)"
     result = subprocess.run(
         [sys.executable, "-B", "-c", script],
         cwd=tmp_path,

@@ -162,7 +162,7 @@ def test_a_locked_ledger_asks(agent, root):
 )
 def test_a_failing_hook_denies_or_asks(agent, root, fault, cause):
     protect(root, "b.txt")
-    patch = f"command.DEADLINE_SECONDS = 0.5; handlers.Handler = lambda *_: {fault}"
+    patch = f"command.DEADLINE_SECONDS = 0.5; handlers.keep_ledger = lambda *_: {fault}"
     answer = patched_hook(agent, patch, call(agent, "a.txt", "Write"))
     assert decision(answer) == "ask" and cause in answer["permissionDecisionReason"]
     assert decision(patched_hook(agent, patch, call(agent, "b.txt"))) == "deny"
