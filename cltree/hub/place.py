@@ -21,9 +21,7 @@ class HubPlace:
     top: Path  # The root of the user's working tree.
     branch: str | None  # None for a detached HEAD.
     below: Path  # The project, from that root.
-    hubs_name: (
-        str  # The folder of all its branches' hubs. It stays the same when the project moves.
-    )
+    hubs_name: str  # The folder of all its branches' hubs, which a move leaves as it is.
 
     @property
     def folder(self) -> Path:

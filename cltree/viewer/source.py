@@ -49,13 +49,13 @@ def leads_out(root: str, path: str) -> bool:
     return os.path.commonpath([root, os.path.realpath(os.path.join(root, path))]) != root
 
 
-def read(root: str, path: str, limit_bytes: int = LARGEST_BYTES) -> bytes | None:
+def read(root: str, path: str) -> bytes | None:
     """None if there is no such file."""
     real = _inside(root, path)
     try:
         if stat.S_ISDIR(os.stat(real).st_mode):
             raise CltreeError("This is a folder")
-        return read_file(real, limit_bytes)
+        return read_file(real, LARGEST_BYTES)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

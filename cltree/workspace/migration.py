@@ -39,7 +39,11 @@ def is_unrelated(root: str) -> bool:
             run_git(root, "rev-list", "-1", json.loads(path.read_bytes())["local_head_sha"], "--")
             return False
     with suppress(CltreeError):
-        return not any(_holds(root, *file) for file in _saved_files(folder))
+        saved = [*_saved_files(folder)]
+        names = {name for name, _ in saved}
+        # One equal file could be a licence, so half of the names must be there too.
+        found = sum(os.path.lexists(os.path.join(root, name)) for name in names)
+        return 2 * found < len(names) or not any(_holds(root, *file) for file in saved)
     return False
 
 

@@ -50,7 +50,8 @@ def find(root: str) -> Registration | None:
             return entry
     known.sort(key=lambda entry: entry.identity != identity)
     if same := next((entry for entry in known if _is_same(entry, root, identity)), None):
-        if (same.root, same.identity) != (root, identity):
+        # A sandbox may only read the state. The next command that can write follows the move.
+        if (same.root, same.identity) != (root, identity) and os.access(state_dir(), os.W_OK):
             _follow(same, root, identity)
         return same
     return (
@@ -123,11 +124,20 @@ def _owns_old_state(root: str) -> bool:
 def _is_same(entry: Registration, root: str, identity: str) -> bool:
     if entry.root != root and _identity_of(entry.root) == identity:
         return False  # It is mounted at both places.
-    if entry.identity == identity and not identity.endswith(":0"):
+    if entry.identity == identity and (entry.root == root or not identity.endswith(":0")):
         return True
-    if entry.identity == identity and entry.root == root:
-        return True
-    return bool(entry.first_commit and _ask(root, "rev-list", "-1", entry.first_commit, "--"))
+    if not (entry.first_commit and _ask(root, "rev-list", "-1", entry.first_commit, "--")):
+        return False
+    return os.path.lexists(os.path.join(root, ".git")) or _is_same_subfolder(entry, root)
+
+
+def _is_same_subfolder(entry: Registration, root: str) -> bool:
+    """Every folder in a repository has its first commit, so that alone tells nothing."""
+    with suppress(OSError), os.scandir(os.path.dirname(root)) as beside:
+        if any(_identity_of(each.path) == entry.identity for each in beside if each.path != root):
+            return False  # It was renamed.
+    tracked = _ask(root, "ls-files", "-z").split("\0")[:-1]
+    return any(os.path.lexists(os.path.join(root, path)) for path in tracked)
 
 
 def _follow(entry: Registration, root: str, identity: str) -> None:

@@ -143,3 +143,14 @@ def test_a_younger_and_unrelated_folder_does_not_take_old_state(release, user):
     wait_for_the_file_clock()
     user.write({"a.txt": "another project\n"})
     assert report("turns", "list", "-p", user.root)["turns"] == []
+
+
+@pytest.mark.parametrize(("names", "count"), [("LICENSE other.py", 0), ("LICENSE a.txt", 1)])
+def test_one_file_in_common_does_not_make_a_younger_folder_the_same(release, user, names, count):
+    user.write({"LICENSE": "MIT\n"})
+    release.turn(user.root, "first", "echo new > a.txt")
+    os.chdir(user.root.parent)
+    shutil.rmtree(user.root)
+    wait_for_the_file_clock()
+    user.write(dict.fromkeys(names.split(), "MIT\n"))
+    assert len(report("turns", "list", "-p", user.root)["turns"]) == count

@@ -1,7 +1,10 @@
 """State belongs to a project, wherever its folder goes."""
 
+import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,7 @@ from cltree.core.state import state_dir
 from cltree.turns.prune import prune
 from cltree.workspace.checkout import Checkout
 from tests.compatibility.surface import cltree, report
+from tests.needs import need_program
 from tests.turns.project import Project
 
 
@@ -109,3 +113,34 @@ def test_a_damaged_registry_finds_the_state_again(project):
     project.run_turn("true")
     Path(state_dir(), "registry.sqlite").write_bytes(b"rubbish" * 1000)
     assert Project(project.root).run_turn("true") == 2
+
+
+def test_a_renamed_subfolder_keeps_its_turns_from_its_successor(repository):
+    repository.shell("mkdir app; echo old > app/b.txt; git add .; git commit -qm app")
+    Project(repository.root / "app").run_turn("echo new > b.txt")
+    repository.shell("mv app legacy; mkdir app; echo new > app/b.txt")
+    assert (numbers(repository.root / "app"), numbers(repository.root / "legacy")) == ([], [1])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [("true", "mkdir app; echo new > app/b.txt", []), ("git add app", "git checkout app", [1])],
+)
+def test_a_subfolder_made_again_is_the_same_only_with_its_tracked_files(
+    repository, before, after, expected
+):
+    repository.shell(f"mkdir app; echo old > app/b.txt; {before}")
+    Project(repository.root / "app").run_turn("echo new > b.txt")
+    repository.shell(f"rm -r app; {after}")
+    assert numbers(repository.root / "app") == expected
+
+
+def test_a_moved_project_lists_its_turns_from_read_only_state(project, tmp_path):
+    project.run_turn("true")
+    moved = project.root.rename(tmp_path.resolve() / "store")
+    mounting = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    sandbox = [need_program("unshare"), "-rm", "sh", "-c", mounting, state_dir()]
+    if subprocess.run([*sandbox, "true"], capture_output=True).returncode:
+        pytest.skip("a read-only mount needs Linux's user namespaces")
+    command = [sys.executable, "-m", "cltree", "turns", "list", "--json", "-p", moved]
+    assert len(json.loads(subprocess.check_output([*sandbox, *command]))["turns"]) == 1
