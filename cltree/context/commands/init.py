@@ -15,7 +15,8 @@ from cltree.context.install.apply import apply_plan
 from cltree.context.install.namesakes import find_namesakes
 from cltree.context.install.plan import InstallPlan, make_plan
 from cltree.context.library.agentfile import Agentfile, load_agentfile, new_agentfile
-from cltree.context.library.catalogue import TOOLS, Library, tool_name
+from cltree.context.library.catalogue import Library
+from cltree.context.library.fields import TOOLS, tool_name
 from cltree.context.library.rulebook import suggestions
 from cltree.context.render import knowledge, project_docs
 from cltree.context.render.outputs import Rendering

@@ -7,22 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, PrivateAttr, model_validator
 
-from cltree.context.library.fields import (
-    TOOLS,
-    ById,
-    InnerPath,
-    Name,
-    Text,
-    Tool,
-    Version,
-    lowered,
-    tool_name,
-)
+from cltree.context.library.fields import TOOLS, ById, InnerPath, Name, Text, Tool, Version, lowered
 from cltree.context.yaml_file import Model, load_yaml, validate
 from cltree.core.errors import CltreeError
 from cltree.settings.file import broken, settings_path, unknown
 
-__all__ = ["TOOLS", "Capability", "Fragment", "Library", "load_fragment", "tool_name"]
 BASE = "base"
 FILE_NAME = "fragment.yaml"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")

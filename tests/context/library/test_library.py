@@ -9,7 +9,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from cltree.context.library.agentfile import load_agentfile
-from cltree.context.library.catalogue import TOOLS, Library
+from cltree.context.library.catalogue import Library
+from cltree.context.library.fields import TOOLS
 from cltree.context.render.outputs import File, JsonEntry, Region
 from cltree.context.render.renderer import render
 
