@@ -28,3 +28,13 @@ class Effects(NamedTuple):
             or (path.startswith(f"{written}/") and (not endings or path.endswith(tuple(endings))))
             for written, endings in self.writes
         )
+
+
+class Shown(NamedTuple):
+    """Lines of a file that the model knows once a command has run."""
+
+    path: str
+    lines: Sequence[tuple[int, int]] | None
+    """Sorted, inclusive and counted from 1, in the file as it is now. None is all of it."""
+    is_written: bool = False
+    """The model wrote them out itself, and did not read them."""

@@ -315,6 +315,8 @@ class _Shell:
                 self._variables[variable] = UNKNOWN
         if name in ("exit", "return", "break", "continue") or (name == "set" and rest):
             self._may_have_left |= context.runs is not False
+        if name == "cat" and rest:
+            return all(os.path.isfile(self.commands[-1].path(word)) for word in rest) or None
         return True if words[:2] == ["mkdir", "-p"] else _STATUS.get(name)
 
     def _change_folder(self, name: str, words: list[str]) -> Truth:
