@@ -14,7 +14,7 @@ import psutil
 from benchmarks import repositories
 from benchmarks.pane import echo_times, in_cltree, milliseconds_to_first_paint, small_project
 from benchmarks.repositories import MAIN_BRANCH, OTHER_BRANCH, ROOT_FILE, git, monorepo
-from benchmarks.rig import CLTREE, Result, alternate, milliseconds_to_run, percentile
+from benchmarks.rig import CLTREE, OuterTerminal, Result, alternate, milliseconds_to_run, percentile
 from cltree.workspace.tree.client import IndexClient
 from cltree.workspace.tree.model import View
 
@@ -22,6 +22,13 @@ FRAME_MILLISECONDS = 1000 / 60
 FOCUS_TREE, ERASE_ALL = b"\x1bOQ", b"\x15"
 GIT_LIST = ["git", "ls-files", "-co", "--exclude-standard"]
 QUERIES = ("readme", "cart handler", "srcview", "icon_123")
+MOVER = r"""
+import os, sys
+if "agents" not in sys.argv:
+    print("\x1b]7501;state=idle\a", flush=True)
+    while True:
+        os.chdir(input())
+"""
 BARE_WATCHER = """
 import sys, time, watchfiles
 for changes in watchfiles.watch(
@@ -73,6 +80,36 @@ def compare_first_paint(scratch, root, name):
 
 def first_paint(scratch):
     yield compare_first_paint(scratch, monorepo(scratch), "First paint, with the root's rows")
+
+
+def milliseconds_to_follow(scratch, root, worktree):
+    """A stand-in for Claude moves with no hook, as at a /cd, which is the slowest to be seen."""
+    program = scratch / "claude"
+    program.write_text(f"#!{sys.executable}\n{MOVER}")
+    program.chmod(0o755)
+    with OuterTerminal([CLTREE, "--command", str(program)], root, 171, 41) as terminal:
+        terminal.wait_for(b"quit", b"idle")
+        terminal.drain(2 + random.uniform(0, 0.2))
+        sent = terminal.send(f"{worktree}\r".encode())
+        return (terminal.wait_for(b"only-in-the-worktree") - sent) * 1000
+
+
+def follow(scratch):
+    root = monorepo(scratch)
+    worktree = root / ".claude/worktrees/bench"
+    git(root, "worktree", "add", "-qf", "--detach", str(worktree))
+    try:
+        (worktree / "only-in-the-worktree").touch()
+        os.sync()
+        own, peer = alternate(
+            7,
+            lambda: milliseconds_to_follow(scratch, root, worktree),
+            lambda: milliseconds_to_first_paint(root, ROOT_FILE.encode()),
+        )
+    finally:
+        shutil.rmtree(root / ".claude")
+        git(root, "worktree", "prune")
+    yield Result("Following into a new worktree, to its root's rows", "ms", own, peer, at_most=2)
 
 
 def ls(scratch):
@@ -260,6 +297,7 @@ def million(scratch):
 
 MEASURES = [
     first_paint,
+    follow,
     ls,
     search,
     big_folder,

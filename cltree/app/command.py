@@ -14,6 +14,7 @@ from cltree import __version__
 from cltree.app.layout import lay_out
 from cltree.app.signals import ENDING_SIGNALS
 from cltree.claude.launch import Launch, plan_launch, with_plugin
+from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
 from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError, UsageError
 from cltree.hooks.plugin import plugin_folder
@@ -142,6 +143,9 @@ def _run(root: Path, settings: Settings, record: str | None) -> int:
 
 def _add_hooks(launch: Launch, settings: Settings) -> Launch:
     if launch.banner or not (launch.is_claude if settings.hooks is None else settings.hooks):
+        return launch
+    launch = launch._replace(notice=notice_of(managed := setting_against_hooks()))
+    if managed == REFUSES_PLUGIN:
         return launch
     try:
         return with_plugin(launch, plugin_folder(), settings.args)

@@ -16,7 +16,7 @@ _NAME_CHARACTERS = 40
 
 class Farewell(Feature):
     def last_words(self) -> str:
-        launches = {each.checkout: each.launch for each in self.services.conversations}
+        launches = {each.project: each.launch for each in self.services.conversations}
         return "".join(
             _line(background_conversations(launch, checkout), checkout.root)
             for checkout, launch in launches.items()

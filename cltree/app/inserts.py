@@ -15,24 +15,33 @@ from cltree.terminal.pane.pane import PaneChanged
 
 SETTLING_SECONDS = 0.3
 """One dialog often follows another at once."""
+_NAME_CHARACTERS = 20
 
 
 class InsertController(Feature):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self._timers: dict[Conversation, asyncio.TimerHandle] = {}
+        self.actions["cancel_waiting"] = self._cancel
+        self.modes.listeners.append(self.follow)
 
     def follow(self) -> None:
-        count = len(self.conversation.held_paths)
-        what = {0: "The command", 1: "The mention"}.get(count, f"The list of {count}")
-        is_held = count or self.conversation.held_command
-        self.status.show("waiting", f"{what} waits for Claude" if is_held else "")
+        names = [path.name for path, _ in self.conversation.held_paths]
+        what = "The command"
+        if names:
+            what = names[0][:_NAME_CHARACTERS] + "…" * (len(names[0]) > _NAME_CHARACTERS)
+            what += f" (+{len(names) - 1})" * (len(names) > 1)
+        key = self.services.settings.keymap.label("cancel_waiting")
+        is_in_tree = self.modes.top and self.modes.top.context == "tree"
+        text = f"{what} waits; {key} cancels" if key and is_in_tree else f"{what} waits for Claude"
+        self.status.show("waiting", text if self.conversation.is_holding else "", warning=True)
 
     def handle(self, event: object) -> None:
         for conversation in self.services.conversations:
             if isinstance(event, PaneChanged) and event.pane is conversation.pane:
                 if event.program_state:
                     conversation.starting_until = 0
+                conversation.has_worked |= event.program_state == "working"
                 self._try_later(conversation)
 
     def mention(self, paths: Sequence[Path], lines: LineRange = None) -> None:
@@ -54,21 +63,32 @@ class InsertController(Feature):
         self.conversation.hold_change_of_directory(folder)
         self._offer()
 
+    def _cancel(self) -> None:
+        self.status.notify("Cancelled" if self.conversation.is_holding else "Nothing is waiting")
+        self.conversation.drop_held()
+        self._try_later(self.conversation)
+        self.follow()
+
     def _offer(self) -> None:
         if self._try(self.conversation):
             self.modes.focus_pane()
 
-    def _try(self, conversation: Conversation) -> bool:
-        if can_insert := conversation.can_insert:
+    def _try(self, conversation: Conversation, was_ready: bool = True) -> bool:
+        if can_insert := was_ready and conversation.can_insert:
             self.actions.attempt(conversation.insert_held)
         self._try_later(conversation)
         self.follow()
         return can_insert
 
     def _try_later(self, conversation: Conversation) -> None:
+        """A menu's end is not reported, so this goes on looking."""
         if timer := self._timers.pop(conversation, None):
             timer.cancel()
-        is_held = conversation.held_paths or conversation.held_command
-        if is_held and conversation.state != "blocked":
-            loop = asyncio.get_running_loop()
-            self._timers[conversation] = loop.call_later(SETTLING_SECONDS, self._try, conversation)
+        if not conversation.is_holding or conversation.pane.ended.is_set():
+            return
+        if conversation.state == "blocked":
+            conversation.is_held_by_dialogs = True
+            return
+        self._timers[conversation] = asyncio.get_running_loop().call_later(
+            SETTLING_SECONDS, self._try, conversation, conversation.can_insert
+        )

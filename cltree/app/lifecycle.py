@@ -11,6 +11,8 @@ from cltree.app.modes import Mode
 from cltree.app.signals import ENDING_SIGNALS
 from cltree.app.window import WindowController
 from cltree.claude.conversation import Conversation
+from cltree.claude.launch import without_plugin
+from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of
 from cltree.terminal.pane.pane import ChildEnded, ChildStopped, Pane
 
 _WAKING_SECONDS = 0.05
@@ -43,11 +45,30 @@ class LifecycleController(Feature):
             self._suspend(event.pane)
         elif isinstance(event, ChildEnded):
             self._ended.add(event.pane)
+            if event.status and event.pane is self.conversation.pane and self._exit_status is None:
+                self.actions.attempt(self._retry_without_plugin)
             if not (running := self._running()):
                 status = event.status if self._exit_status is None else self._exit_status
                 self._window.pane.app.exit(status)
             elif self.conversation not in running and self._exit_status is None:
                 self.services.activate(running[0])
+
+    def _retry_without_plugin(self) -> None:
+        """A policy that no file showed has made Claude refuse to start."""
+        launch, old = self.conversation.launch, self.conversation.pane
+        if not launch.has_hooks or self.conversation.has_worked:
+            return
+        if REFUSES_PLUGIN in "".join(row.text().strip() for row in old.frame().rows):
+            launch, project = (
+                without_plugin(launch, notice_of(REFUSES_PLUGIN)),
+                self.conversation.project,
+            )
+            scrollback = self.services.settings.scrollback
+            pane = self.host.open_pane(
+                launch.argv, project.path, launch.env, old.child.size, scrollback
+            )
+            pane.on_output = old.on_output
+            self.services.add(Conversation(launch, project, pane))
 
     def _running(self) -> list[Conversation]:
         return [each for each in self.services.conversations if each.pane not in self._ended]

@@ -13,6 +13,7 @@ from cltree.app.editor import Editor
 from cltree.app.farewell import Farewell
 from cltree.app.faults import contain_faults
 from cltree.app.feature import Feature, Services
+from cltree.app.following import Following
 from cltree.app.help import HelpController
 from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
@@ -46,6 +47,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ReviewController,
     TreeInput,
     ReadMarks,
+    Following,
     Clipboard,
     Editor,
     HubController,

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 
-from cltree.claude import job
+from cltree.claude import job, prompt
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.ledger.read_state import ReadState, ReadStateReader, bash_folder
+from cltree.claude.locator import Locator
 from cltree.claude.mentions import change_directory, joined, mention
-from cltree.claude.supervisor import background_conversations
 from cltree.core.errors import CltreeError
 from cltree.terminal.pane.pane import Pane
 from cltree.workspace.checkout import Checkout
@@ -21,54 +19,80 @@ from cltree.workspace.checkout import Checkout
 LineRange = tuple[int, int] | None
 STARTING_SECONDS = 3.0
 """How long Claude may take to report a state before it is taken to be one that reports none."""
-_SPINNER_AND_AGENT_VIEW = r"\W |(.* )?claude agents$"
 
 
 class Conversation:
     def __init__(self, launch: Launch, checkout: Checkout, pane: Pane) -> None:
         self.launch, self.checkout, self.pane = launch, checkout, pane
-        named = [word for before, word in pairwise(launch.argv) if before == "attach"]
-        self.run = job.run_of(named[0]) if named and launch.is_claude else launch.run_id
-        """That of the background conversation in the pane, or else the launch's."""
+        self.project = checkout
+        """The checkout that it was started in."""
+        self.locator = Locator(launch, checkout, pane)
         self.read_state = ReadState()
         self.expects_hooks = launch.has_hooks
         """Also once a hook has come from a plugin that the user installed."""
+        self.has_worked = False
         self.held_paths: dict[tuple[Path, LineRange], None] = {}
         self.held_command = ""
+        self.is_held_by_dialogs = False
         self.starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
         self.on_move: Callable[[], object] = lambda: None
-        self._reader, self._title = ReadStateReader(), ""
+        self._reader = ReadStateReader()
+        self._has_shown_prompt = False
 
     @property
     def state(self) -> str:
         """As the program reports it, such as ``working`` or ``blocked``; empty if it does not."""
         return self.pane.terminal.reports.program_state
 
+    @property
+    def run(self) -> str:
+        """That of the background conversation in the pane, or else the launch's."""
+        return self.locator.run
+
     def move_to(self, checkout: Checkout) -> None:
         self.checkout, self.read_state = checkout, ReadState()
         self.on_move()
 
     async def read_ledger(self) -> None:
-        runs, is_working = (self.launch.run_id, self.run), self.state in ("working", "")
+        checkout, runs = self.checkout, (self.launch.run_id, self.run)
+        if checkout is not self.project:  # After a /cd, no hook has yet tied it to its repository.
+            await asyncio.to_thread(checkout.register)
         self.read_state = await asyncio.to_thread(
-            self._reader.read, self.checkout, runs, is_working=is_working
+            self._reader.read, checkout, runs, is_working=self.state in ("working", "")
         )
 
-    async def find_run(self) -> None:
-        """Claude Code sets the title to the bare name of a conversation that it opens."""
-        title = self.pane.terminal.screen.title
-        if title not in (self._title, "") and not re.match(_SPINNER_AND_AGENT_VIEW, title):
-            listed = await asyncio.to_thread(background_conversations, self.launch, self.checkout)
-            runs = [job.run_of(each.id) for each in listed if each.name == title]
-            if runs and self.run not in runs:
-                self.run = runs[-1]
-        self._title = title
+    async def locate(self) -> None:
+        """Move to the checkout that Claude has gone to, if it has."""
+        await self.locator.identify()
+        if (checkout := self.locator.checkout(self.checkout, self.read_state)) is not self.checkout:
+            self.move_to(checkout)
+        if self.state and self._is_claude and not self._has_shown_prompt:
+            self._has_shown_prompt = prompt.is_at_prompt(self.pane.frame())
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self.held_paths or self.held_command)
 
     @property
     def can_insert(self) -> bool:
         # Text sent too soon would disable a dialog's options, and the next Enter would answer it.
         is_starting = not self.state and time.monotonic() < self.starting_until
-        return self.state != "blocked" and not is_starting
+        if self.state == "blocked" or is_starting:
+            return False
+        if not self._is_claude:
+            return True
+        # The prompt shows between two dialogs too. Only the turn's end says that none will follow.
+        if (self.is_held_by_dialogs and self.state == "working") or self.locator.shows_agents_view:
+            return False
+        if prompt.is_at_prompt(frame := self.pane.frame()):
+            return True
+        # A prompt that was never recognised may look different, and must not be waited for.
+        return not (self._has_shown_prompt or prompt.shows_a_menu(frame))
+
+    @property
+    def _is_claude(self) -> bool:
+        """Also when a shell or a wrapper has started it."""
+        return self.launch.is_claude or bool(self.locator.process)
 
     def hold_mention(self, path: Path, lines: LineRange, folder: Path | None) -> None:
         self._mention(path, lines, folder)
@@ -80,22 +104,31 @@ class Conversation:
         is_claude = self.launch.is_claude or bool(self.state)
         self.held_command = change_directory(folder, is_claude=is_claude)
 
+    def drop_held(self) -> None:
+        self.held_paths, self.held_command, self.is_held_by_dialogs = {}, "", False
+
     def insert_held(self) -> None:
         """Raises if Claude has moved meanwhile, and a full path will not do."""
         paths, command, folder = self.held_paths, self.held_command, self.mention_folder()
-        self.held_paths, self.held_command = {}, ""
+        self.drop_held()
         mentions = [self._mention(*each, folder) for each in paths]
         self.pane.paste(joined(mentions) if mentions else command)
 
     def mention_folder(self) -> Path | None:
         """The root, if Claude is there now. Only hooks see a Bash `cd`, and they miss a `/cd`."""
-        root, runs = self.checkout.path, (self.launch.run_id, self.run)
+        root = self.checkout.path
         try:
-            if self.expects_hooks and bash_folder(self.checkout, runs) not in (None, root):
-                return None
+            said = bash_folder(self.checkout, self.run) if self.expects_hooks else None
         except CltreeError:
             return None
-        return root if self.pane.child.working_folders() == {root} else None
+        if self.locator.is_lost or said not in (None, root):
+            return None
+        if not said and self._is_claude:
+            # The first hook may still be on its way, but then no command has run either.
+            is_fresh = not (self.has_worked or job.is_job(self.run) or self.launch.notice)
+            if not (self.expects_hooks and is_fresh):
+                return None
+        return root if self.locator.working_folders() == {root} else None
 
     def _mention(self, path: Path, lines: LineRange, folder: Path | None) -> str:
         is_shell = self.launch.name in SHELLS or bool(self.launch.banner)

@@ -32,6 +32,8 @@ class Launch(NamedTuple):
     banner: str
     has_hooks: bool = False
     notice: str = ""
+    plugin_at: int = 0
+    """Where in ``argv`` cltree's own flag is. The user may have given another."""
 
 
 def plan_launch(root: Path, command: str | None, args: Sequence[str]) -> Launch:
@@ -50,7 +52,13 @@ def plan_launch(root: Path, command: str | None, args: Sequence[str]) -> Launch:
 def with_plugin(launch: Launch, folder: Path, args: Sequence[str]) -> Launch:
     """The flag goes before the user's arguments, which may end in a prompt or a subcommand."""
     command = launch.argv[: len(launch.argv) - len(args)]
-    return launch._replace(argv=[*command, "--plugin-dir", str(folder), *args], has_hooks=True)
+    argv = [*command, "--plugin-dir", str(folder), *args]
+    return launch._replace(argv=argv, has_hooks=True, plugin_at=len(command))
+
+
+def without_plugin(launch: Launch, notice: str) -> Launch:
+    argv = launch.argv[: launch.plugin_at] + launch.argv[launch.plugin_at + 2 :]
+    return launch._replace(argv=argv, has_hooks=False, notice=notice)
 
 
 def _split(command: str) -> list[str]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from cltree.claude.launch import Launch
 from cltree.workspace.checkout import Checkout
+from cltree.workspace.worktrees import checkout_root
 
 TIMEOUT_SECONDS = 1.5
 _ID = re.compile(r"\w[\w-]{0,63}", re.ASCII)  # It is shown as part of a command.
@@ -22,10 +23,12 @@ class BackgroundConversation(NamedTuple):
     id: str
     name: str
     folder: Path
+    pid: int
+    """Zero while it has no process."""
 
 
 def background_conversations(launch: Launch, checkout: Checkout) -> list[BackgroundConversation]:
-    """Those in the project, oldest first. None, if the pane's program cannot say."""
+    """Those in the project or its worktrees, oldest first. None, if the program cannot say."""
     if not launch.is_claude:  # To another program, the arguments could mean anything.
         return []
     try:
@@ -33,7 +36,11 @@ def background_conversations(launch: Launch, checkout: Checkout) -> list[Backgro
     except (OSError, ValueError, RecursionError, subprocess.TimeoutExpired):
         return []
     found = filter(None, map(_parse, rows if isinstance(rows, list) else []))
-    return [each for each in found if each.folder.is_relative_to(checkout.root)]
+    return [each for each in found if _is_in(each.folder, checkout.root)]
+
+
+def _is_in(folder: Path, root: str) -> bool:
+    return folder.is_relative_to(root) or checkout_root(root, str(folder)) != root
 
 
 def _ask(launch: Launch, root: Path) -> bytes:
@@ -60,5 +67,6 @@ def _parse(row: object) -> BackgroundConversation | None:
             if _ID.fullmatch(job):
                 with contextlib.suppress(ValueError):  # No path can be spelled so.
                     name = str(rest.get("name") or job)
-                    return BackgroundConversation(job, name, Path(os.path.realpath(folder)))
+                    pid = number if isinstance(number := rest.get("pid"), int) else 0
+                    return BackgroundConversation(job, name, Path(os.path.realpath(folder)), pid)
     return None

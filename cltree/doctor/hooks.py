@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from cltree.claude.launch import plan_launch
+from cltree.claude.managed_settings import explain, setting_against_hooks
 from cltree.core.errors import CltreeError
 from cltree.doctor.check import Check
 from cltree.doctor.programs import TIMEOUT_SECONDS, last_line, run
@@ -31,6 +32,8 @@ def check_hooks(root: Path, settings: Settings) -> Check:
     for flag in SILENCING_FLAGS:
         if flag in (*launch.argv, *settings.args):
             return Check("hooks", "fault", f"{flag} silences them", "remove it from your settings")
+    if managed := setting_against_hooks():
+        return Check("hooks", "fault", explain(managed), "ask your administrator to lift it")
     if path := _file_that_disables_hooks(root):
         return Check("hooks", "fault", f"{path} sets disableAllHooks", "remove that key")
     try:

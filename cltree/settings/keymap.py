@@ -74,6 +74,7 @@ ACTIONS = (
         Effect.ACTS,
         "Insert the command that moves here?",
     ),
+    Action("cancel_waiting", ("backspace",), _TREE, "cancel what waits to be inserted"),
     Action("back", ("escape", "tab"), _LISTS, "go back"),
     Action("down", ("j", "down"), _MOVES, "down"),
     Action("up", ("k", "up"), _MOVES, "up"),

@@ -149,7 +149,7 @@ async def test_neither_conversation_sees_the_others_state(user):
 @running
 async def test_a_held_mention_goes_only_to_its_own_conversation(user):
     await user.report(user.shop, "blocked")
-    await user.see("The mention waits", keys=F2 + "\r")
+    await user.see("cart.py waits; Backspace cancels", keys=F2 + "\r")
     assert "waits" not in await user.switch(user.till)
     await user.see("@shared.py", keys="\x1b[F\r")
     assert "@" not in text_in(user.shop)
@@ -165,6 +165,7 @@ async def test_the_views_follow_a_conversation_into_another_checkout(user):
     user.shop.move_to(user.till.checkout)
     screen = await user.see("I am the shop's", "till · ", "coins.py", " Tree ")
     assert "selected" not in screen
+    assert user.shop.project.index.pid is None
     await user.see(r"@.*/till/shared.py", keys="\x1b[F\r")  # In full, as the child has not moved.
 
 

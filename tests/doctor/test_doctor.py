@@ -190,3 +190,14 @@ def test_keys_show_their_bytes_and_the_terminal_is_restored(tmp_path):
 def test_keys_need_a_terminal(capfd):
     assert main(["doctor", "--keys"]) == 1
     assert "needs a terminal" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("setting", ["disableSideloadFlags", "allowManagedHooksOnly"])
+def test_a_managed_setting_against_hooks_is_named(tmp_path, monkeypatch, setting):
+    monkeypatch.setattr("cltree.claude.managed_settings.FOLDER", str(tmp_path))
+    (tmp_path / "managed-settings.json").write_text(f'\ufeff{{"{setting}": true}}')
+    check = check_hooks(tmp_path, Settings())
+    assert check.status == "fault" and f"{setting}; no read marks, guard or turns" in check.detail
+    (tmp_path / "managed-settings.d").mkdir()
+    (tmp_path / "managed-settings.d/10-team.json").write_text(f'{{"{setting}": false}}')
+    assert check_hooks(tmp_path, Settings()).status == "ok"

@@ -1,5 +1,6 @@
 """Conversations that the real Claude Code hands to its supervisor."""
 
+import contextlib
 import json
 import os
 import signal
@@ -7,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.e2e.app import CLTREE, CTRL_Q, ENTER, IN_PANE
+from tests.e2e.app import CLTREE, CTRL_Q, ENTER, ESCAPE, IN_PANE
 from tests.e2e.journeys import send_prompt
 from tests.real_claude import SharedClaude
 
@@ -123,3 +124,29 @@ def test_each_project_keeps_its_rules_and_state(open_app, claude, project, tmp_p
         app.send(CTRL_Q)
         app.wait_for_exit()
         assert f"goes on; return with: cltree -- attach {job}" in app.text()
+
+
+def test_the_app_follows_what_attach_and_the_agents_view_show(open_app, claude, project):
+    with claude.serve(["Seen."], project), contextlib.chdir(project):
+        for name in ("first", "second"):
+            claude.run("--bg", "--name", name, "-w", name)
+        jobs = {each["name"]: each["id"] for each in claude.background()}
+        app = open_app(project, "attach", jobs["first"])
+        app.wait_until(lambda: "first · worktree-first" in app.tree()[0], "the first worktree")
+
+        app.send(LEFT)
+        app.wait_for_pane("describe a task")
+        app.click(*app.wait_for_row("1.txt"))
+        app.wait_for_status("1.txt waits")
+        app.send("\x7f")
+        app.wait_for_status("Cancelled")
+        app.send(ESCAPE)
+        app.wait_for_status(IN_PANE)
+        app.click(*app.wait_for(" second "))
+        app.wait_until(lambda: "second · worktree-second" in app.tree()[0], "the second worktree")
+
+        (project / ".claude/worktrees/second/notes.md").write_text("the second's copy\n")
+        app.click(*app.wait_for_row("notes.md"))
+        app.wait_for_pane("notes.md")
+        say(app, "read it", "Seen.")
+        assert "the second's copy" in claude.turns()[-1]

@@ -82,11 +82,14 @@ class TurnsController(Feature):
         return ""
 
     def _close(self, conversation: Conversation, run: str) -> None:
-        try:
-            if conversation.launch.has_hooks:
-                self._history_of(conversation.checkout).close_open_turn(run)
-        except CltreeError as error:
-            state.log(f"cannot close the turn: {error}")
+        if not conversation.launch.has_hooks:
+            return
+        # A turn may have begun in a checkout that the conversation has left since.
+        for checkout in {conversation.checkout, *conversation.locator.visited.values()}:
+            try:
+                self._history_of(checkout).close_open_turn(run)
+            except CltreeError as error:
+                state.log(f"cannot close the turn: {error}")
 
     def _refresh(self) -> None:
         if self._mode in self.modes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -18,14 +19,19 @@ from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.client import IndexClient
 from cltree.workspace.tree.model import MOST_HITS, ROOT, Hit, Listing, View, ancestors
 from cltree.workspace.tree.outline import Outline, OutlineRow
+from cltree.workspace.worktrees import worktrees_around
 from cltree_widgets.file_tree import FileTree, TreeFrame
 
 
 class TreeState:
     """The tree as one conversation has it in one checkout."""
 
-    def __init__(self, services: Services, _conversation: Conversation, checkout: Checkout) -> None:
+    def __init__(self, services: Services, conversation: Conversation, checkout: Checkout) -> None:
         settings = services.settings
+        self.name = checkout.path.name or "/"
+        if checkout is not conversation.project:  # It may be a folder of the worktree.
+            for worktree in worktrees_around(checkout.root)[:1]:
+                self.name = os.path.relpath(checkout.root, os.path.dirname(worktree.top))
         self.view = View(show_hidden=settings.show_hidden, depth=settings.depth)
         self.outline = Outline({ROOT: Listing()}, {ROOT})
         self.selection = Selection(checkout, services.status)
@@ -65,10 +71,14 @@ class TreeController(Feature):
         self.on_unbind.callback(remember)
         self.tree.top, self._disk_changes = state.top, index.disk_changes
         index.show(state.view._replace(clears=index.view.clears, refreshes=index.view.refreshes))
+        in_use = {each.checkout.index for each in self.services.conversations}
+        for unused in self._indexes - in_use:  # Should it start again, it finds what has changed.
+            unused.stop()
+        self._indexes &= in_use
         if index in self._indexes:
             index.wait(TIMEOUT_SECONDS)
         else:
-            self._indexes.add(index)  # It runs on when it is not shown, so that no mark is lost.
+            self._indexes.add(index)  # It runs on while another conversation is shown.
             index.on_connect = lambda descriptor: loop.add_reader(descriptor, self._receive, index)
             index.on_disconnect = loop.remove_reader
             index.start()
@@ -182,7 +192,7 @@ class TreeController(Feature):
             footer = " + ".join(name for name, is_on in filters.items() if is_on)
             nothing = "No new changes" if view.is_narrowed else "No files"
             placeholder = index.listings[ROOT].problem or nothing
-        title = " · ".join(filter(None, (self.checkout.path.name or "/", index.branch)))
+        title = " · ".join(filter(None, (state.name, index.branch)))
         frame = TreeFrame(title, footer=footer, query=view.query, is_active=self._is_active)
         self.tree.show(rows, cursor, frame._replace(placeholder=placeholder), follow=follow)
 

@@ -22,8 +22,6 @@ from cltree.terminal.pane.pane import PaneChanged
 from cltree.workspace.tree.model import ancestors
 
 HOOK_TIMEOUT_SECONDS = 6.0
-# A worktree's hooks serve that project, and the list of conversations sends none.
-_WITHOUT_HOOKS_HERE = frozenset({"-w", "--worktree", "agents"})
 _PAUSE_SECONDS = 0.05
 _PAUSE_FACTOR = 10  # Keeps following to a tenth of a core, however many files Claude has read.
 
@@ -48,10 +46,10 @@ class ReadMarks(Feature):
         launch, loop = self.conversation.launch, asyncio.get_running_loop()
         self.status.show("follow", "following" * self._is_following)
         self._show()
-        if launch.notice:
+        if launch.notice and self.conversation not in self._heard:
             self.status.notify(launch.notice, warning=True)
             self.status.show("hooks", "hooks off: run cltree doctor")
-        if launch.has_hooks and _WITHOUT_HOOKS_HERE.isdisjoint(launch.argv):
+        elif launch.has_hooks and "agents" not in launch.argv:  # That list sends none.
             self.spawn(self._check_for_hooks())
         try:
             path = notifier_path(launch.run_id)
@@ -66,6 +64,7 @@ class ReadMarks(Feature):
         loop.add_reader(descriptor, self._hear, descriptor)
         self.on_unbind.callback(loop.remove_reader, descriptor)
         self.spawn(self._follow_ledger())
+        self.conversation.locator.on_run = self._is_due.set
         loop.call_later(0.2, self._is_due.set)  # A hook may have come before the notifier did.
 
     def handle(self, event: object) -> None:
@@ -87,7 +86,6 @@ class ReadMarks(Feature):
             self._is_due.clear()
             if not conversation.expects_hooks:
                 continue
-            await conversation.find_run()
             started, before = time.monotonic(), conversation.read_state
             try:
                 await conversation.read_ledger()

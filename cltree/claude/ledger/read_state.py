@@ -47,6 +47,7 @@ class ReadState(NamedTuple):
     folder: Path | None = None
     file: str | None = None
     refusal: str = ""
+    run: str = ""
 
 
 def relative(root: Path, key: bytes) -> str:
@@ -62,10 +63,10 @@ def tool_spans(ledger: Database, root: Path, where: str, *values: str, open_unti
     )
 
 
-def bash_folder(checkout: Checkout, runs: tuple[str, str]) -> Path | None:
+def bash_folder(checkout: Checkout, run: str) -> Path | None:
     """Where Claude's Bash tool is, if a hook has said."""
     with checkout.database() as ledger:
-        return _latest(ledger, runs)[1]
+        return _latest(ledger, (run, run))[1]
 
 
 class ReadStateReader:
@@ -75,7 +76,7 @@ class ReadStateReader:
     def read(self, checkout: Checkout, runs: tuple[str, str], *, is_working: bool) -> ReadState:
         root = checkout.path
         with checkout.database() as ledger:
-            conversation, folder, file, refusal = _latest(ledger, runs)
+            conversation, folder, file, refusal, run = _latest(ledger, runs)
             if conversation is None:
                 return ReadState()
             rows = ledger.run(
@@ -98,13 +99,14 @@ class ReadStateReader:
             if digest != read_digest and not digest == aware_digest == GONE:
                 stale[path] = now
         last_file = relative(root, file) if file else None
-        return ReadState(True, read, stale, spans, folder, last_file, refusal or "")
+        return ReadState(True, read, stale, spans, folder, last_file, refusal or "", run)
 
 
 def _latest(
     ledger: Database, runs: tuple[str, str]
-) -> tuple[str | None, Path | None, bytes | None, str | None]:
-    query = "SELECT id, folder, file, refusal FROM conversations WHERE run IN (?, ?)"
-    row = ledger.run(f"{query} ORDER BY seen DESC", *runs).fetchone()
-    conversation, folder, file, refusal = row or (None,) * 4
-    return conversation, Path(os.fsdecode(folder)) if folder else None, file, refusal
+) -> tuple[str | None, Path | None, bytes | None, str | None, str]:
+    """A background conversation that the pane has come to show goes before the launch's own."""
+    query = "SELECT id, folder, file, refusal, run FROM conversations WHERE run IN (?1, ?2)"
+    row = ledger.run(f"{query} ORDER BY run = ?2 DESC, seen DESC", *runs).fetchone()
+    conversation, folder, file, refusal, run = row or (None,) * 5
+    return conversation, Path(os.fsdecode(folder)) if folder else None, file, refusal, run or ""

@@ -12,12 +12,15 @@ import struct
 import termios
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ptyprocess import PtyProcess
 
 from cltree.core.errors import CltreeError
 from cltree.terminal.pane import leader
+
+if TYPE_CHECKING:
+    from psutil import Process
 
 _IUTF8 = getattr(termios, "IUTF8", 0x4000)
 _CAUSES: dict[int | None, str] = {
@@ -115,17 +118,26 @@ class Child:
             self._status = leader.shell_status(self._process.status)
         return self._status
 
-    def working_folders(self) -> set[Path]:
-        """Where the foreground job's processes are. There are several under a wrapper script."""
+    def foreground_job(self) -> list[Process]:
+        """Its processes, each after its parent. There are several under a wrapper script."""
         import psutil
 
-        folders = set()
+        found = []
         with contextlib.suppress(OSError, psutil.Error):
             job = os.tcgetpgrp(self.fd)
             for process in psutil.Process(self._process.pid).children(recursive=True):
-                with contextlib.suppress(OSError, psutil.Error):
+                with contextlib.suppress(OSError):
                     if os.getpgid(process.pid) == job:
-                        folders.add(Path(process.cwd()))
+                        found.append(process)
+        return found
+
+    def working_folders(self) -> set[Path]:
+        import psutil
+
+        folders = set()
+        for process in self.foreground_job():
+            with contextlib.suppress(OSError, psutil.Error):
+                folders.add(Path(process.cwd()))
         return folders
 
     def _signal_leader(self, number: int) -> None:

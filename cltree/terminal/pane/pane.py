@@ -1,6 +1,6 @@
 """One child and its screen. It runs, and is answered, whether or not it is on show.
 
-``paste``, ``view`` and ``transcript`` are for any thread. The rest belongs to the loop's.
+``paste``, ``view``, ``frame`` and ``transcript`` are for any thread. The rest is the loop's.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
 from cltree.terminal.emulator import modes
-from cltree.terminal.emulator.terminal import Terminal
+from cltree.terminal.emulator.terminal import Frame, Terminal
 from cltree.terminal.pane.child import Child, Size
 from cltree.terminal.pane.painter import transcript
 from cltree.terminal.pane.thread import LoopThread
@@ -81,6 +81,10 @@ class Pane:
         result = self._thread.call(action, self.viewport).result()
         self._thread.call(self.show_view)
         return result
+
+    def frame(self) -> Frame:
+        """What the child has drawn, wherever the user has scrolled to."""
+        return self._thread.call(self.terminal.frame).result()
 
     def transcript(self) -> bytes:
         """The screen, to print in the shell once the child has stopped or ended."""

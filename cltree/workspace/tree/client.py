@@ -35,7 +35,8 @@ class IndexClient:
         self.disk_changes = 0
         self.notices: list[str] = []
         self._root = os.path.realpath(root)
-        self._since_ns = time.time_ns()
+        self.since_ns = time.time_ns()
+        """A worker that starts marks what has changed since then."""
         self.on_connect: Callable[[int], object] = lambda descriptor: None
         self.on_disconnect: Callable[[int], object] = lambda descriptor: None
         self._worker: Worker | None = None
@@ -67,7 +68,7 @@ class IndexClient:
             return
         self._worker = Worker("index", niceness=10)
         try:
-            self._connection = self._worker.connect(_SERVE, self._root, self._since_ns)
+            self._connection = self._worker.connect(_SERVE, self._root, self.since_ns)
         except OSError as error:
             self.stop()
             self._give_up(str(error))
@@ -87,7 +88,7 @@ class IndexClient:
     def show(self, view: View) -> None:
         if view != self.view:
             if view.clears != self.view.clears:
-                self._since_ns = time.time_ns()
+                self.since_ns = time.time_ns()
                 self.moments.clear()
             self.view = view
             self._serial += 1

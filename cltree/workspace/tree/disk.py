@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterable
 
+from cltree.workspace.placeholders import is_placeholder
 from cltree.workspace.tree.model import Kind
 
 KIND_BITS = 0b11
@@ -34,8 +35,10 @@ def read_folder(path: str, names: Iterable[str] | None = None) -> dict[str, os.s
                 continue
             else:
                 # Like git, leave out sockets, pipes and devices.
-                if stat.S_IFMT(status.st_mode) in _KINDS or stat.S_ISDIR(status.st_mode):
-                    found[name] = status
+                if stat.S_ISDIR(status.st_mode) or stat.S_IFMT(status.st_mode) in _KINDS:
+                    may_be_placeholder = not status.st_size or name[0] == "."
+                    if not (may_be_placeholder and is_placeholder(f"{path}/{name}", status)):
+                        found[name] = status
     finally:
         os.close(descriptor)
     return found

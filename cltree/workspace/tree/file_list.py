@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cltree.core.git import GitError, run_git, split_paths
 from cltree.core.rule_files import IGNORE_FILE, SlowPatternError, has_rules
 from cltree.core.task import Task
+from cltree.workspace.placeholders import is_placeholder_at
 from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores
 from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, join
 
@@ -107,6 +108,7 @@ class _Walk:
     def read(self, level: dict[str, _Tracked]) -> dict[str, _Tracked]:
         """Read the folders of one depth, and return those of the next."""
         doubtful: dict[str, dict[str, bool]] = {}
+        placeholders = set()
         for folder, tracked in level.items():
             scan = self._scanned_ahead.pop(folder, None) or self._scan(folder)
             folders, files, has_git, has_ignore_file, problem = scan
@@ -124,10 +126,12 @@ class _Walk:
                 if not tracked.has_inside(path) and not tracked.has(path)
             }
             for path in tracked.lacks(files) if files else ():
+                if is_placeholder_at(self._prefix + path):
+                    placeholders.add(path)
                 names[path[start:]] = False
             if names:
                 doubtful[folder] = names
-        ignored = self._ignores.among(doubtful)
+        ignored = self._ignores.among(doubtful) | placeholders
         for error in self._ignores.refused.values():
             if not isinstance(error, SlowPatternError):
                 raise error

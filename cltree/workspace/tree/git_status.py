@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from cltree.core.git import run_git, split_paths
 from cltree.core.ignore_rules import outer_files, user_git_file
 from cltree.core.rule_files import IGNORE_FILE
-from cltree.workspace.tree.ignores import tracked_though_ignored
+from cltree.workspace.placeholders import is_placeholder_at
+from cltree.workspace.tree.ignores import is_inner_worktree, tracked_though_ignored
 from cltree.workspace.tree.model import Status
 
 _STATUS_SECONDS = 300
+_MOST_LOOKED_AT = 200
 
 Signature = dict[str, tuple[int, int, int] | None]
 
@@ -98,7 +101,29 @@ def _statuses(where: str, prefix: str) -> Iterator[tuple[str, Status]]:
         code, path = record[:2], record[3:]
         if "R" in code or "C" in code:
             next(records)  # Where it came from.
-        yield path[len(prefix) :], _meaning(code)
+        if code != "??" or _is_content(where, path[len(prefix) :]):
+            yield path[len(prefix) :], _meaning(code)
+
+
+def _is_content(where: str, untracked: str) -> bool:
+    """False for a placeholder, another worktree, and a folder that holds only those."""
+    pending = [untracked.removesuffix("/")]
+    for _ in range(_MOST_LOOKED_AT):
+        if not pending:
+            return False
+        path = pending.pop()
+        absolute = os.path.join(where, path)
+        if is_placeholder_at(absolute):
+            continue
+        if untracked[-1:] != "/" or os.path.islink(absolute):
+            return True
+        if not is_inner_worktree(where, path):
+            try:
+                with os.scandir(absolute) as entries:
+                    pending += (f"{path}/{each.name}" for each in islice(entries, _MOST_LOOKED_AT))
+            except OSError:  # It is a file.
+                return True
+    return True
 
 
 def _meaning(code: str) -> Status:

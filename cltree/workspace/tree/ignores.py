@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from cltree.core.git import GitError, GitMissingError, join_paths, run_git, split_paths
 from cltree.core.rule_files import IGNORE_FILE, RuleFileError, has_rules
 from cltree.workspace.tree.model import ROOT, ancestors, join, split
+from cltree.workspace.worktrees import is_other_worktree
 
 if TYPE_CHECKING:
     from cltree.core.ignore_rules import Rules
@@ -47,7 +48,12 @@ class Ignores:
             if names:
                 repository = self.repository_of(folder)
                 groups[None if self._is_refused(folder) else repository].append(folder)
-        ignored: set[str] = set()
+        ignored = {
+            path
+            for folder, names in entries.items()
+            for name, is_folder in names.items()
+            if is_folder and is_inner_worktree(self._root, path := join(folder, name))
+        }
         for repository, folders in groups.items():
             if repository is not None:
                 paths = [join(folder, name) for folder in folders for name in entries[folder]]
@@ -194,6 +200,12 @@ class Ignores:
                     self._refuse(folder, error)
             self._rules[folder] = own + inherited
         return self._rules[folder]
+
+
+def is_inner_worktree(root: str, folder: str) -> bool:
+    """Another checkout of the repository is no part of this one, whatever the patterns say."""
+    where = os.path.join(root, folder)
+    return os.path.isfile(f"{where}/{GIT_FOLDER}") and is_other_worktree(root, where)
 
 
 def tracked_though_ignored(where: str) -> set[str]:

@@ -11,7 +11,7 @@ from cltree.core.rule_files import IGNORE_FILE
 from cltree.workspace.tree.contents import Contents
 from cltree.workspace.tree.disk import FOLDER_STAMP, KIND_BITS, SIZE_BITS, read_folder, stamp_of
 from cltree.workspace.tree.early import early_marks
-from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores
+from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores, is_inner_worktree
 from cltree.workspace.tree.marks import Marks
 from cltree.workspace.tree.model import (
     ROOT,
@@ -125,7 +125,13 @@ class Index:
             self.folders[path].is_stale = False
         for path, reading in readings.items():
             if self.folders.get(path) is reading.folder:  # Its parent may just have dropped it.
-                self._apply(path, reading, ignored, path in stale)
+                has_git = GIT_FOLDER in reading.stamps or GIT_FOLDER in reading.folder.ignored
+                if has_git and path != ROOT and is_inner_worktree(self.root, path):
+                    parent, name = split(path)  # Git makes the folder first, and its link after.
+                    self._remove(parent, name, deleted=False)
+                    self.folders[parent].ignored[name] = FOLDER_STAMP
+                else:
+                    self._apply(path, reading, ignored, path in stale)
 
     def _look(self, path: str, names: Collection[str] | None) -> _Reading:
         folder = self.folders[path]

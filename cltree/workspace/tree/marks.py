@@ -21,6 +21,8 @@ _TEMPORARY = re.compile(
     """,
     re.VERBOSE,
 )
+# Claude makes them for its sandbox and its worktrees. A file of the project in one is still marked.
+_CLAUDES_FOLDERS = ("/.claude", "/.claude/worktrees")
 
 
 class Marks:
@@ -62,6 +64,8 @@ class Marks:
     def record(self, path: str, kind: Kind, happened: Mark) -> None:
         """Add an event to a path's story, keeping only the net effect."""
         if kind != Kind.FOLDER and _TEMPORARY.fullmatch(split(path)[1]):
+            return
+        if kind == Kind.FOLDER and f"/{path}".endswith(_CLAUDES_FOLDERS):
             return
         before = self.own(path)
         self.moments[moment_key(path, kind)] = self._moment_of_change(path)
