@@ -19,6 +19,7 @@ from cltree.claude.shell.wrappers import program_name, unwrap
 Truth = bool | None
 """None where the text does not tell."""
 
+_PATH_MAX = 4096
 _STATUS = {"false": False, **dict.fromkeys(["true", ":", "echo", "printf", "set"], True)}
 _SETS_VARIABLES = {"read", "mapfile", "readarray", "getopts", "let", "eval"}
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "case_statement", "case_item"}
@@ -47,7 +48,7 @@ class Command(NamedTuple):
     """A file opened for writing. That is a command of its own, ahead of those that fill it."""
 
     def path(self, word: str) -> str:
-        return os.path.join(self.cwd, word) if word else UNKNOWN
+        return _join(self.cwd, word) if word else UNKNOWN
 
 
 class _Context(NamedTuple):
@@ -162,7 +163,7 @@ class _Shell:
     def _start(
         self, words: list[str], context: _Context, folder: str = "", opens: Stream | None = None
     ) -> None:
-        cwd = os.path.join(self._variables["PWD"], folder)
+        cwd = _join(self._variables["PWD"], folder)
         runs = context.given(None).runs if self._may_have_left else context.runs
         stdin, stdout = context.streams["0"], context.streams["1"]
         self.commands.append(Command(words, cwd, stdin, stdout, runs, opens))
@@ -210,7 +211,7 @@ class _Shell:
             return context.redirected(descriptor, context.streams.get(target, Stream()))
         if standard := {"/dev/stdout": "1", "/dev/stderr": "2"}.get(target):
             return context.redirected(descriptor, context.streams[standard])
-        path = os.path.join(self._variables["PWD"], target)
+        path = _join(self._variables["PWD"], target)
         stream = Stream(path, appends=operator.endswith(">>"))
         if ">" in operator:
             self._start([":"], context, opens=stream)
@@ -303,7 +304,7 @@ class _Shell:
         if name in ("bash", "sh", "zsh", "dash"):
             shell = Arguments(rest, "-o", in_order=True)
             if shell.has("-c") and shell.operands and UNKNOWN not in shell.operands[0]:
-                cwd = os.path.join(self._variables["PWD"], folder)
+                cwd = _join(self._variables["PWD"], folder)
                 syntax = Syntax(shell.operands[0], self._budget)
                 variables = {"PWD": cwd, "HOME": self._variables["HOME"]}
                 child = _Shell(syntax, variables, self._budget, self.commands)
@@ -329,7 +330,7 @@ class _Shell:
             target = self._variables.get("OLDPWD", UNKNOWN)
         if name != "cd":
             self._variables["pushed from"] = cwd if name == "pushd" else UNKNOWN
-        path = os.path.join(cwd, target)
+        path = _join(cwd, target)
         resolve = os.path.realpath if arguments.has("-P") else os.path.normpath
         path = UNKNOWN if UNKNOWN in path else resolve(path)
         self._variables.update(PWD=path, OLDPWD=cwd)
@@ -341,6 +342,11 @@ class _Shell:
             for word in command.words[1:]
         )
         return is_made or os.path.isdir(path) or None
+
+
+def _join(folder: str, word: str) -> str:
+    path = os.path.join(folder, word)
+    return path if len(path) <= _PATH_MAX else UNKNOWN
 
 
 def _starts(item: Stage | str) -> bool:

@@ -15,6 +15,10 @@ _CHUNK_BYTES = 4096
 _OPERATORS = {"&&", "||", "|", "|&", ";", "&"}
 
 
+def _mask(match: re.Match[bytes]) -> bytes:
+    return b"\n".ljust(len(match[0]), b"%")
+
+
 class Stage:
     """A simple or compound command, with the redirections that Bash applies to it."""
 
@@ -29,7 +33,10 @@ class Syntax:
         # These two characters stand for an unknown value and for a break between fields.
         if len(command) > MAX_COMMAND_BYTES or "\0" in command or "\1" in command:
             raise Unknowable
-        self._source = source = f"{command}\n".encode(errors="surrogatepass")
+        self._source = f"{command}\n".encode(errors="surrogatepass")
+        # The tree joins a line that starts with a backslash to the one before it. It is given a
+        # stand-in of the same length; all text is taken from the real source.
+        source = re.sub(rb"\n\\[ -&(-~]?(?!(?<=\\)['\n])", _mask, self._source)
         self._budget = budget
         # Recovery from errors can be quadratic, so the input ends when the time does.
         self.root = (
@@ -109,6 +116,8 @@ class Syntax:
         at = node.start_byte
         while at and self._source[at - 1] in b" \t":
             at -= 1
+        if re.fullmatch(rb"\s\\", self._source[max(0, at - 2) : at]):
+            raise Unknowable  # The tree takes a quoted blank for a gap between words.
         return self._source[at - 1 : at] == b"\n" and self._source[at - 2 : at] != b"\\\n"
 
     def group(self, nodes: list[Node]) -> list[list[Node]]:

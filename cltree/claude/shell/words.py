@@ -79,7 +79,9 @@ class Expander:
         text = self._syntax.text(node)
         match node.type:
             case "word" | "number" | "brace_expression" | "==" | "=~" if not node.named_children:
-                return text.replace("\\\n", "")
+                if "\n" in (joined := text.replace("\\\n", "")):
+                    raise Unknowable
+                return joined
             case "brace_expression":
                 return text
             case "raw_string":

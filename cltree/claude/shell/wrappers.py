@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import dropwhile
 
 from cltree.claude.shell.options import Arguments
 from cltree.claude.shell.words import UNKNOWN
@@ -56,8 +57,7 @@ def unwrap(words: list[str]) -> tuple[list[str], str] | None:
     if name == "timeout":
         inner = inner[1:]
     elif name in ("env", "sudo", "time"):
-        while inner and re.match(r"\w+=", inner[0]):
-            inner = inner[1:]
+        inner = list(dropwhile(re.compile(r"\w+=").match, inner))
     elif name == "xargs":
         mark = arguments.last("-I -i") or "{}"
         inner = [*(word.replace(mark, UNKNOWN) for word in inner or ["echo"]), UNKNOWN]
