@@ -3,9 +3,9 @@
 import os
 import time
 
-from cltree.claude.ledger import notifier
+from cltree.claude.ledger import history, notifier
 from cltree.claude.ledger.activity import note_activity, prune
-from cltree.claude.ledger.reads import FRESH, Reads, ledger_key, look_for_changes
+from cltree.claude.ledger.reads import FRESH, UNREAD, Reads, ledger_key, look_for_changes
 from cltree.claude.ledger.tool_runs import SHELL_TOOLS, ToolRuns
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
@@ -16,20 +16,32 @@ from cltree.hooks.event import EDIT_TOOLS, Event
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cltree.claude.guard.checks import ToolCheck, Verdict
+    from cltree.claude.ledger.shell_calls import ShellCall
+    from cltree.claude.shell.model import Effects
 
 _EMPTYING_SOURCES = ("startup", "clear", "compact")
+_WITHOUT_MEMORY = ("Explore", "Plan")
+_SHELLS = ("Bash", "Monitor")
+_AFTER_THE_PROMPT = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "Stop")
+_TRANSCRIPT_SECONDS, _POLL_SECONDS = 1.0, 0.03
+_UNCONFIRMED = "it was mentioned, but the transcript does not show that Claude got it"
 
 
 def keep_ledger(event: Event, answer: Answer) -> None:
     if event.name not in _HANDLERS:
         return
-    check = _tool_check(event)
+    check, effects = _tool_check(event), _effects(event)
+    if effects and effects.writes:
+        from cltree.claude.guard.shell_check import check_command
+
+        answer.verdict = check_command(event.checkout.root, effects)
     try:
+        _follow_transcript(event)
         with event.checkout.database(writes=True) as ledger:
+            handler = Handler(event, ledger, check, effects, answer.verdict)
             note_activity(ledger, event.conversation, run=event.run, checkout=event.checkout.id)
             if not event.agent:
                 note_activity(ledger, event.conversation, folder=ledger_key(event.folder))
-            handler = Handler(event, ledger, check)
             context = _HANDLERS[event.name](handler)
     except CltreeError as error:
         log(f"hook: {error}")
@@ -40,6 +52,40 @@ def keep_ledger(event: Event, answer: Answer) -> None:
         return
     answer.context, answer.verdict = context, handler.verdict
     notifier.notify(event.run)
+
+
+def _follow_transcript(event: Event) -> None:
+    """Claude Code writes it a moment late, so the first hook after a quick reply waits for it."""
+    transcript = event.text("transcript_path")
+    is_main = not event.agent or event.name == "SubagentStart"
+    if not transcript or not is_main or event.name in ("SessionStart", "InstructionsLoaded"):
+        return
+    from cltree.claude.ledger.context import Context
+
+    prompt_id = event.text("prompt_id") if event.name in _AFTER_THE_PROMPT else ""
+    until = 0.0
+    while True:
+        with event.checkout.database(writes=True) as ledger:
+            context = Context(ledger, event.conversation, transcript)
+            if context.catch_up(prompt_id) or not (until or context.may_wait(prompt_id)):
+                return
+        until = until or time.monotonic() + _TRANSCRIPT_SECONDS
+        if time.monotonic() > until:
+            return
+        time.sleep(_POLL_SECONDS)
+
+
+def _command(event: Event) -> str:
+    command = event.tool_input.get("command") if event.tool in _SHELLS else None
+    return command if isinstance(command, str) else ""
+
+
+def _effects(event: Event) -> "Effects | None":
+    if event.name != "PreToolUse" or not _command(event):
+        return None
+    from cltree.claude.shell.effects import effects_of
+
+    return effects_of(_command(event), event.folder)
 
 
 def _tool_check(event: Event) -> "ToolCheck | None":
@@ -56,18 +102,46 @@ def _tool_check(event: Event) -> "ToolCheck | None":
 class Handler:
     """Each method for an event gives the text that Claude is to be told, if any."""
 
-    def __init__(self, event: Event, ledger: Database, check: "ToolCheck | None") -> None:
+    def __init__(
+        self,
+        event: Event,
+        ledger: Database,
+        check: "ToolCheck | None",
+        effects: "Effects | None",
+        verdict: "Verdict | None",
+    ) -> None:
         self._event, self._ledger, self._check = event, ledger, check
-        self.verdict: Verdict | None = None
+        self._effects, self.verdict = effects, verdict
+        query = "SELECT folder FROM conversations WHERE id = ?"
+        row = ledger.run(query, event.conversation).fetchone()
+        self._earlier_folder: bytes = row[0] if row else b""
         self._reads = Reads(ledger, event.conversation, event.agent)
         self._tools = ToolRuns(ledger, event.conversation, event.agent)
         self._key = ledger_key(event.path) if event.path else None
 
     def start_session(self) -> str | None:
-        if self._event.text("source") in _EMPTYING_SOURCES:
-            self._reads.forget()
+        event, source = self._event, self._event.text("source")
+        if source in _EMPTYING_SOURCES:
+            self._reads.forget(of_subagents=source != "compact" and not event.agent)
+        elif source == "fork":
+            from cltree.claude.ledger.context import Context
+
+            Context(self._ledger, event.conversation, event.text("transcript_path")).fork(event.run)
         prune(self._ledger)
         return self.stop()
+
+    def start_subagent(self) -> str | None:
+        event, kind = self._event, self._event.text("agent_type")
+        if kind not in _WITHOUT_MEMORY:
+            history.hand_to_subagent(
+                self._ledger, event.conversation, event.agent, is_fork=kind == "fork"
+            )
+        return None
+
+    def load_instructions(self) -> str | None:
+        if os.path.isfile(path := self._event.resolve(self._event.text("file_path"))):
+            self._reads.note_read(path, is_memory=True)
+        return None
 
     def stop(self) -> str | None:
         self._tools.drop_unfinished()
@@ -80,8 +154,8 @@ class Handler:
         # An interrupted subagent's Bash would otherwise own every later change.
         self._tools.drop_unfinished(of_subagents=True)
         self._look_for_changes()
-        for path in mentioned_files(event.text("prompt"), event.resolve):
-            self._reads.note_mention(path, self._tools.shell_ended_in)
+        for path, lines in mentioned_files(event.text("prompt"), event.resolve):
+            self._reads.note_mention(path, lines, is_doubted=bool(event.text("transcript_path")))
         return tell_outside_changes(
             self._reads, event.checkout.root, os.path.realpath(event.folder)
         )
@@ -90,16 +164,21 @@ class Handler:
         event, knowledge = self._event, None
         self._tools.drop_unfinished()
         if event.path and self._check:
-            knowledge = self._reads.knowledge(event.path)
-            self.verdict = self._check.verdict(knowledge)
-            if self.verdict.refusal:
-                name = os.path.basename(event.path).encode(errors="replace").decode()
-                refusal = f"{time.time_ns()} {event.tool} of {name}"
-                note_activity(self._ledger, event.conversation, refusal=refusal)
-                return None
+            knowledge = self._knowledge(event.path)
+            doubt = _UNCONFIRMED if self._reads.is_doubted(event.path) else None
+            unread = self._reads.unread_lines(event.path)
+            self.verdict = self._check.verdict(knowledge, unread, doubt)
+        if self.verdict and self.verdict.refusal:
+            name = os.path.basename(event.path or "a protected path")
+            refusal = f"{time.time_ns()} {event.tool} of {name.encode(errors='replace').decode()}"
+            note_activity(self._ledger, event.conversation, refusal=refusal)
+            return None
+        if self._check:
             note_activity(self._ledger, event.conversation, file=self._key)
         elif event.tool == "Read":
             return None
+        elif self._effects and event.tool == "Bash":
+            self._shell_call().start(event.folder, self._effects)
         if event.path or event.tool in SHELL_TOOLS:
             self._look_for_changes(event.path)
         self._tools.start(event.call, event.tool, self._key, knowledge == FRESH)
@@ -114,16 +193,46 @@ class Handler:
         self._tools.correct_start(event.call, event.tool, self._key, event.duration)
         if event.tool in SHELL_TOOLS:
             self._look_for_changes()
+            if event.tool == "Bash" and _command(event):
+                self._after_command(succeeded=has_worked)
         elif event.path and has_worked:
             self._after_edit(event.path)
         self._tools.end(event.call)
         return None
 
+    def _knowledge(self, path: str) -> str:
+        event, knowledge = self._event, self._reads.knowledge(path)
+        if knowledge != UNREAD or event.agent or not os.path.isfile(path):
+            return knowledge
+        from cltree.claude.ledger.creations import is_own_creation
+
+        if is_own_creation(self._ledger, event.checkout, event.conversation, ledger_key(path)):
+            self._reads.note_read(path)
+            return FRESH
+        return UNREAD
+
+    def _shell_call(self) -> "ShellCall":
+        from cltree.claude.ledger.shell_calls import ShellCall
+
+        event = self._event
+        return ShellCall(self._ledger, event.conversation, event.agent, event.call, _command(event))
+
+    def _after_command(self, *, succeeded: bool) -> None:
+        from cltree.claude.ledger.shell_calls import output_shown
+
+        event = self._event
+        # This event's folder is the one after the command's own cd.
+        may_have_moved = self._earlier_folder and not event.agent and "cd " in _command(event)
+        folder = os.fsdecode(self._earlier_folder) if may_have_moved else event.folder
+        output = output_shown(event.tool_response, event.text("error"))
+        self._shell_call().end(folder, output, succeeded=succeeded)
+
     def _after_read(self, path: str) -> str | None:
         was_skipped = self._event.tool_response.get("type") == "file_unchanged"
         if was_skipped and self._reads.knowledge(path) != FRESH:
             return "This file may have changed. Read it again with another offset or limit."
-        self._reads.note_read(path, shown=self._event.whole_text())
+        if not was_skipped:
+            self._reads.note_response(path, self._event.tool_response)
         return None
 
     def _after_edit(self, path: str) -> None:
@@ -135,10 +244,13 @@ class Handler:
         if event.tool_input.get("old_string") == "" and not original:  # It made the file.
             self._reads.note_read(path)
             return
+        from cltree.claude.guard.checks import edits_in
+
         self._reads.note_edit(
             path,
             was_fresh=self._tools.was_fresh(event.call),
             original=original if isinstance(original, str) else None,
+            edits=[(edit.old, edit.new) for edit in edits_in(event.tool_input)],
         )
 
     def _look_for_changes(self, path: str | None = None) -> None:
@@ -148,6 +260,8 @@ class Handler:
 
 _HANDLERS = {
     "SessionStart": Handler.start_session,
+    "InstructionsLoaded": Handler.load_instructions,
+    "SubagentStart": Handler.start_subagent,
     "UserPromptSubmit": Handler.submit_prompt,
     "PreToolUse": Handler.before_tool,
     "PostToolUse": Handler.after_tool,

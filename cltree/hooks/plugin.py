@@ -32,6 +32,7 @@ _ASKING = f"echo {shlex.quote(json.dumps({'hookSpecificOutput': _ASK}))}"
 # Each event, the tools that it is wanted for, and what runs if the hook fails.
 _HOOKS = (
     ("SessionStart", "", "true"),
+    ("InstructionsLoaded", "", "true"),
     ("UserPromptSubmit", "", "true"),
     ("PreToolUse", _EDITS, _ASKING),
     ("PreToolUse", _COMMANDS, "true"),

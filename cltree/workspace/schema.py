@@ -17,7 +17,10 @@ CREATE TABLE conversations (
     file BLOB,                       -- the last that a tool worked on
     refusal TEXT,                    -- the guard's last, after its time
     checkout INTEGER,                -- the one that it works in now
-    origin TEXT                      -- the id that it had before a fork
+    origin TEXT,                     -- the id that it had before a fork
+    transcript_offset INTEGER NOT NULL DEFAULT 0,  -- how far that has been applied
+    prompt TEXT NOT NULL DEFAULT '', -- the id of the last that the transcript showed
+    waited_for TEXT NOT NULL DEFAULT ''  -- and of the last that a hook waited for
 );
 CREATE TABLE reads (
     conversation TEXT NOT NULL,
@@ -31,7 +34,41 @@ CREATE TABLE reads (
     read_mtime INTEGER,
     read_at INTEGER,
     lines TEXT,                      -- those that it was shown, or null for all
+    doubted_since INTEGER,           -- a mention that the transcript has yet to bear out
+    is_memory INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (conversation, agent, path)
+) WITHOUT ROWID;
+CREATE TABLE earlier_reads (         -- the main agent's replaced rows, for a rewind
+    conversation TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    stamp INTEGER,                   -- null if there was no row
+    digest TEXT,
+    aware_digest TEXT,
+    read_digest TEXT,
+    read_text_digest TEXT,
+    read_mtime INTEGER,
+    read_at INTEGER,
+    lines TEXT,
+    doubted_since INTEGER,
+    is_memory INTEGER
+);
+CREATE INDEX earlier_reads_by_path ON earlier_reads (conversation, path);
+CREATE TABLE prompts (               -- as the transcript links them
+    conversation TEXT NOT NULL,
+    parent TEXT NOT NULL,
+    id TEXT NOT NULL,
+    sent INTEGER NOT NULL,
+    PRIMARY KEY (conversation, parent)
+) WITHOUT ROWID;
+CREATE INDEX prompts_by_id ON prompts (id);
+CREATE TABLE shell_calls (           -- those that have not reported their end
+    conversation TEXT NOT NULL,
+    id TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    folder BLOB NOT NULL,
+    files TEXT NOT NULL,             -- checksums of the lines and words of those that it names
+    PRIMARY KEY (conversation, id)
 ) WITHOUT ROWID;
 CREATE TABLE tools (
     conversation TEXT NOT NULL,

@@ -1,6 +1,9 @@
+import subprocess
+
 import pytest
 
-from tests.hooks.events import Agent
+from tests.e2e.app import CLTREE
+from tests.hooks.events import Agent, logged
 
 
 @pytest.fixture
@@ -13,3 +16,20 @@ def root(tmp_path):
 @pytest.fixture
 def agent(root):
     return Agent(root)
+
+
+@pytest.fixture
+def plugin(home, monkeypatch):
+    # The offline Claude Code has a home of its own.
+    monkeypatch.setenv("CLTREE_STATE_DIR", str(home / "state"))
+    yield subprocess.check_output([CLTREE, "plugin"], text=True).strip()
+    assert logged() == ""
+
+
+@pytest.fixture
+def converse(claude, root, plugin):
+    def converse(replies, *arguments):
+        claude.prepare(replies, permission_mode="acceptEdits")
+        return claude.conversation(root, "--plugin-dir", plugin, *arguments)
+
+    return converse

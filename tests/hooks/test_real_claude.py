@@ -3,12 +3,10 @@
 import json
 import os
 import re
-import subprocess
 
 import pytest
 
-from tests.e2e.app import CLTREE
-from tests.hooks.events import change_under_the_old_mtime, logged
+from tests.hooks.events import change_under_the_old_mtime
 
 NOTICE = re.compile(r"rely on it or edit it:((?:\\n- [\w.]+(?: \(deleted\))?)+)")
 
@@ -33,20 +31,6 @@ def codes(claude):
         int(code[1]) if (code := re.search(r"\(code (\d)\)", text)) else text if failed else None
         for text, failed in claude.tool_results()
     ]
-
-
-@pytest.fixture
-def converse(claude, root, home, monkeypatch):
-    # The offline Claude Code has a home of its own.
-    monkeypatch.setenv("CLTREE_STATE_DIR", str(home / "state"))
-    plugin = subprocess.check_output([CLTREE, "plugin"], text=True).strip()
-
-    def converse(replies, *arguments):
-        claude.prepare(replies, permission_mode="acceptEdits")
-        return claude.conversation(root, "--plugin-dir", plugin, *arguments)
-
-    yield converse
-    assert logged() == ""
 
 
 def test_changes_are_reported_once_at_the_next_prompt_and_after_a_resume(converse, claude, root):
@@ -118,7 +102,7 @@ def test_a_mention_that_is_skipped_because_of_a_cat_is_no_read(converse, claude,
         change_under_the_old_mtime(root / "a.txt", "unseen words\n")
         say("rewrite @a.txt")
     assert "unseen words" not in claude.turns()[-1]
-    assert codes(claude) == [None, 2]
+    assert codes(claude) == [None, 7]
     assert (root / "a.txt").read_text() == "unseen words\n"
 
 

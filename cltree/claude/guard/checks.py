@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
+from cltree.claude.ledger.lines import in_words, merged
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
 from cltree.core.wording import printable
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from cltree.claude.guard.policy import Policy
+    from cltree.claude.ledger.lines import Ranges
 
 UNCHANGED, PROTECTED, MISSING, NOTEBOOK, UNREAD, STALE, NO_MATCH, AMBIGUOUS = 1, 2, 4, 5, 6, 7, 8, 9
 UNREAD_WRITE = 2
@@ -43,9 +45,11 @@ class Target:
         is_notebook: bool = False,
         knowledge: str = "unread",
         text: str | None = None,
+        unread_lines: Ranges = (),
     ) -> None:
         self.name, self.kind, self.protected_by = name, kind, protected_by
         self.is_notebook, self.knowledge, self.text = is_notebook, knowledge, text
+        self.unread_lines = unread_lines
 
 
 def check_edit(target: Target, edits: Sequence[Edit]) -> Refusal | None:
@@ -59,7 +63,8 @@ def check_edit(target: Target, edits: Sequence[Edit]) -> Refusal | None:
     if target.is_notebook:
         advice = "Use NotebookEdit, or write the whole file."
         return Refusal(NOTEBOOK, f"{target.name} is a notebook. {advice}")
-    return _check_knowledge(target, UNREAD, "edit") or _check_strings(target, edits)
+    refusal = _check_knowledge(target, UNREAD, "edit") or _check_strings(target, edits)
+    return refusal or _check_lines(target, _unread_under(target, edits), UNREAD, "edit")
 
 
 def check_write(target: Target) -> Refusal | None:
@@ -67,7 +72,8 @@ def check_write(target: Target) -> Refusal | None:
     refusal = check_protection(target)
     if refusal or target.kind == "missing":
         return refusal
-    return check_exists(target) or _check_knowledge(target, UNREAD_WRITE, "write")
+    refusal = check_exists(target) or _check_knowledge(target, UNREAD_WRITE, "write")
+    return refusal or _check_lines(target, target.unread_lines, UNREAD_WRITE, "write")
 
 
 def check_protection(target: Target) -> Refusal | None:
@@ -127,14 +133,16 @@ class ToolCheck:
         for warning in self._protection.warnings[:1] if self._protection else ():
             log(f"guard: {warning}")
 
-    def verdict(self, knowledge: str) -> Verdict:
-        return self._judge(knowledge, None)
+    def verdict(
+        self, knowledge: str, unread_lines: Ranges = (), doubt: str | None = None
+    ) -> Verdict:
+        return self._judge(knowledge, doubt, unread_lines)
 
     def verdict_without_ledger(self, cause: str) -> Verdict:
         """Apply the rules that need no ledger, and doubt the call if others apply too."""
         return self._judge("fresh", cause)
 
-    def _judge(self, knowledge: str, why_unknown: str | None) -> Verdict:
+    def _judge(self, knowledge: str, why_unknown: str | None, unread_lines: Ranges = ()) -> Verdict:
         verdict = Verdict()
         if self._protection is None:
             return verdict
@@ -145,7 +153,7 @@ class ToolCheck:
             verdict.refusal = check_protection(target)
             return verdict
         if is_open_file:
-            target.knowledge = knowledge
+            target.knowledge, target.unread_lines = knowledge, unread_lines
             if why_unknown:
                 verdict.doubts.append(f"whether {target.name} was read is unknown: {why_unknown}")
         verdict.refusal = self._check_all(target)
@@ -159,7 +167,7 @@ class ToolCheck:
             return check_edit(target, [])
         if target.knowledge == "fresh":
             target.text = _searchable_text(self._path)
-        return check_edit(target, _edits_in(self._input))
+        return check_edit(target, edits_in(self._input))
 
 
 def _check_knowledge(target: Target, unread_code: int, verb: str) -> Refusal | None:
@@ -169,6 +177,32 @@ def _check_knowledge(target: Target, unread_code: int, verb: str) -> Refusal | N
         advice = f"Read it again, then {verb} it, keeping those changes."
         return Refusal(STALE, f"{target.name} has changed since it was read. {advice}")
     return Refusal(unread_code, f"{target.name} has not been read. Read it first, then {verb} it.")
+
+
+def _check_lines(target: Target, unread: Ranges, code: int, verb: str) -> Refusal | None:
+    if not unread:
+        return None
+    cause = f"{target.name} has been read only in part."
+    return Refusal(code, f"{cause} Read {in_words(unread)} first, then {verb} it.")
+
+
+def _unread_under(target: Target, edits: Sequence[Edit]) -> Ranges:
+    """The unread lines that the old strings are in. Later steps may match only what others made."""
+    if target.text is None or not target.unread_lines:
+        return ()
+    from bisect import bisect_left
+
+    text, gaps, found = target.text.replace("\r\n", "\n"), target.unread_lines, []
+    for old in filter(None, (edit.old.replace("\r\n", "\n") for edit in edits)):
+        first = 1
+        for before in text.split(old)[:-1]:
+            first += before.count("\n")
+            last = first + old[:-1].count("\n")
+            start = bisect_left(gaps, first, key=lambda gap: gap[1])
+            end = bisect_left(gaps, last + 1, key=lambda gap: gap[0])
+            found += [(max(first, low), min(last, high)) for low, high in gaps[start:end]]
+            first += old.count("\n")
+    return merged(found)
 
 
 def _check_strings(target: Target, edits: Sequence[Edit]) -> Refusal | None:
@@ -200,7 +234,7 @@ def _in_step(number: int, edits: Sequence[Edit], cause: str) -> str:
     return f"Edit {number} of {len(edits)} failed, so none was made. {cause}"
 
 
-def _edits_in(tool_input: Mapping[str, object]) -> list[Edit]:
+def edits_in(tool_input: Mapping[str, object]) -> list[Edit]:
     """The steps of an Edit or a MultiEdit. Malformed ones are Claude Code's to refuse."""
     steps = tool_input.get("edits", [tool_input])
     edits = []

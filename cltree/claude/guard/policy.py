@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cltree.claude.guard.links import LinkSearch, SearchTimeoutError, shared_inode, spellings
+from cltree.claude.guard.links import LinkSearch, SearchTimeoutError, below, shared_inode, spellings
 from cltree.core.errors import CltreeError
 from cltree.settings.file import broken, read_table, settings_path
 from cltree.settings.guard import (
@@ -17,10 +17,11 @@ from cltree.settings.guard import (
 )
 from cltree.settings.project import check_project_table, project_settings_path
 from cltree.workspace.hubs import hub_around
+from cltree.workspace.worktrees import Worktree, worktrees_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any, TypeVar
 
     Value = TypeVar("Value")
@@ -44,17 +45,19 @@ class Policy:
         self._projects: dict[str, _Rules] = {}
         self.mode = self._own.mode
 
-    def protection(self, path: str) -> Protection:
+    def protection(self, path: str, *, searches: bool = True) -> Protection:
         """Apply the settings of every folder around the file, by each of its names."""
         found = Protection()
         until = time.monotonic() + SEARCH_LIMIT_SECONDS
         names = list(dict.fromkeys([*spellings(path), *spellings(os.path.normpath(path))]))
-        names += self._names_elsewhere(names[-1], until, found)
+        names += self._names_elsewhere(names[-1], until, found) if searches else []
         scopes = self._scopes(self.root, path, names, found)
         if original := _outside_hub(os.path.realpath(path), found):
             scopes += self._scopes(os.path.dirname(original), original, [original], found)
         # Names first: a slow search in one folder must not hide a plain match in the next.
-        found.pattern = _first_match(scopes, 0, Protection()) or _first_match(scopes, until, found)
+        found.pattern = _first_match(scopes, 0, Protection())
+        if searches and not found.pattern:
+            found.pattern = _first_match(scopes, until, found)
         all_rules = [self._own, *self._projects.values()]
         for rules in all_rules:
             found.warnings += [*rules.errors, *rules.slips]
@@ -65,6 +68,16 @@ class Policy:
                 found.doubts.append(f"{path} holds the guard's own settings")
         found.doubts = list(dict.fromkeys(found.doubts))
         return found
+
+    def guarded_among(self, folder: str, files: Iterable[str]) -> Iterator[str]:
+        """Of the files in a real folder, those that may be protected or hold settings."""
+        inside = os.path.join(folder, "")
+        scopes = self._scopes(self.root, inside, [inside], Protection())
+        settings, paths = os.path.realpath(self._own.path), list(files)
+        for scope in scopes:
+            yield from scope.matches_among(paths)
+        ending = project_settings_path("/")
+        yield from (path for path in paths if path == settings or path.endswith(ending))
 
     def _names_elsewhere(self, real_path: str, until: float, found: Protection) -> list[str]:
         """Hard links may lie under other settings, and a TOML file may be linked to as settings."""
@@ -81,9 +94,22 @@ class Policy:
     def _scopes(self, root: str, path: str, names: list[str], found: Protection) -> list[_Scope]:
         # Those above the project count too, since a link in them may lead to the file.
         folders = _folders_around([os.path.join(root, ""), *names])
+        linked = [
+            each
+            for start in {root, os.path.dirname(names[-1])}
+            for each in worktrees_around(start)
+            if each.is_linked
+        ]
         scopes = []
         for folder in folders:
-            sources = filter(None, (folder, _outside_hub(folder, found)))
+            if any(_only_holds(each, folder, names) for each in linked):
+                continue
+            twins = [
+                each.main + rest
+                for each in linked
+                if each.main and (rest := below(each.top, folder)) is not None
+            ]
+            sources = filter(None, dict.fromkeys([folder, _outside_hub(folder, found), *twins]))
             rules = [each for each in map(self._project_rules, sources) if each.exists]
             if rules or folder == self.root or os.path.lexists(os.path.join(folder, ".git")):
                 is_searched = folder == self.root or not _is_home(folder)
@@ -150,6 +176,19 @@ class _Scope:
             known_names=self._names,
             searches_all=self._is_searched,
         )
+
+    def matches_among(self, paths: list[str]) -> Iterator[str]:
+        if any(pattern_lists := [rules.patterns for rules in self.rules]):
+            from cltree.claude.guard.protected import protected_among
+
+            yield from protected_among(self._folder, pattern_lists, paths)
+
+
+def _only_holds(worktree: Worktree, folder: str, names: list[str]) -> bool:
+    """A file in a worktree is no part of the main checkout, even if that protects .claude/."""
+    is_in_main = worktree.main is not None and below(worktree.main, folder) is not None
+    is_inside = all(below(worktree.top, name) for name in names)
+    return is_in_main and is_inside and bool(below(folder, worktree.top))
 
 
 def _first_match(scopes: list[_Scope], until: float, found: Protection) -> str | None:

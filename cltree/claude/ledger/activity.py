@@ -19,6 +19,7 @@ def prune(ledger: Database) -> None:
     """Goes by the last event, as a conversation that was killed never says that it ended."""
     oldest = time.time_ns() - KEPT_DAYS * 86_400 * 10**9
     old = "SELECT id FROM conversations WHERE seen < ?"
-    ledger.run(f"DELETE FROM reads WHERE conversation IN ({old})", oldest)
+    for table in ("reads", "earlier_reads", "prompts", "shell_calls"):
+        ledger.run(f"DELETE FROM {table} WHERE conversation IN ({old})", oldest)
     ledger.run("DELETE FROM tools WHERE started < ?", oldest)
     ledger.run("DELETE FROM conversations WHERE seen < ?", oldest)

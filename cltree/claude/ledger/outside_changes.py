@@ -18,15 +18,19 @@ _OPENING = (
 _CLOSING = "\n…and {} more, to be listed at the next prompt."
 
 
-def mentioned_files(prompt: str, resolve: Callable[[str], str]) -> list[str]:
+def mentioned_files(
+    prompt: str, resolve: Callable[[str], str]
+) -> list[tuple[str, list[tuple[int, int]] | None]]:
+    """Each with the lines that are asked for, or None for all."""
     if "@" not in prompt or prompt.startswith("<task-notification>"):
         return []
     paths = []
     for quoted, bare in re.findall(_MENTION, prompt)[:_MOST_MENTIONS]:
         name, _, lines = (quoted or bare).partition("#")
         path = resolve(name.strip().replace("\0", ""))
-        if os.path.isfile(path) and not why_not_attached(path, has_range=lines.startswith("L")):
-            paths.append(path)
+        span = re.match(r"L(\d{1,12})(?:-(\d{1,12}))?", lines)
+        if os.path.isfile(path) and not why_not_attached(path, has_range=bool(span)):
+            paths.append((path, [(int(span[1]), int(span[2] or span[1]))] if span else None))
     return paths
 
 

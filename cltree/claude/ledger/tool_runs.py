@@ -54,14 +54,6 @@ class ToolRuns:
         (value,) = self._ledger.run(statement, self._conversation, call).fetchone() or (None,)
         return None if value is None else bool(value)
 
-    def shell_ended_in(self, start: int, end: int) -> bool:
-        found = self._ledger.run(
-            "SELECT 1 FROM tools WHERE conversation = ? AND agent = ? AND name IN (?, ?)"
-            " AND ended > ? AND ended < ?",
-            *(self._conversation, self._agent, *SHELL_TOOLS, start, end),
-        )
-        return found.fetchone() is not None
-
     def shell_running_since(self) -> int | None:
         """For any agent of the conversation."""
         since: int | None = self._ledger.run(
