@@ -10,7 +10,7 @@ from benchmarks.repositories import git, monorepo
 from benchmarks.rig import Result, alternate, milliseconds_to_run
 from cltree.turns.history import History
 from cltree.turns.prune import prune
-from cltree.turns.recorder import record
+from cltree.turns.recording.recorder import record
 from cltree.turns.records import open_records
 from cltree.workspace.checkout import Checkout
 
@@ -63,7 +63,7 @@ def measure(root):
         """Ends the turn without a snapshot, so that the prompt is the first to see any change."""
         with open_records(Checkout(root), writes=True) as records:
             for entry in records.turns("ended IS NULL"):
-                records.close(entry.number, [])
+                records.update(entry.number, ended=entry.started)
 
     for name, run in (
         ("nothing changed", prompt_alone),

@@ -38,7 +38,7 @@ class Spellings:
 
     def of(self, path: str) -> str:
         """The part that does not exist stays as it is given."""
-        if not self.is_case_blind:
+        if not self.is_case_blind or os.path.isabs(path):
             return path
         spelled = ""
         for name in path.split("/"):

@@ -11,6 +11,11 @@ _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX = struct.Struct("=I76xqI164x")  # The mask, and the time of birth.
 
 
+def is_settled(status: os.stat_result, now: int) -> bool:
+    """A file written within this tick of its disk's clock may change again and keep its times."""
+    return now - status.st_ctime_ns >= (15 * 10**6 if status.st_ctime_ns % 10**9 else 2 * 10**9)
+
+
 def birth_ns(path: str, status: os.stat_result) -> int:
     """Zero where the system does not record it."""
     import ctypes  # Slow to import, and most hooks never ask.

@@ -6,27 +6,28 @@ from cltree.hooks.answer import Answer
 from cltree.hooks.event import EVENTS, Event
 from cltree.hooks.ledger_events import keep_ledger
 
-_TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
-
 
 def handle(event: Event, answer: Answer) -> None:
     """Fills in the answer as it goes, so that a later failure loses none of it."""
     if event.name not in EVENTS:
         raise ValueError(f"unknown event {event.name[:80]!r}")
-    keep_ledger(event, answer)
-    if event.name in _TURN_EVENTS and not event.agent:
+    if event.name in ("PreToolUse", "SessionStart"):  # A call that the guard denies is no step.
+        keep_ledger(event, answer)
+        if not (answer.verdict and answer.verdict.refusal):
+            _keep_turns(event, answer)
+    else:  # The ledger asks the steps who changed a file.
         _keep_turns(event, answer)
+        keep_ledger(event, answer)
 
 
 def _keep_turns(event: Event, answer: Answer) -> None:
-    if event.checkout.why_turns_are_off:
+    if event.tool == "Read" or event.name == "InstructionsLoaded":
         return
-    from cltree.turns.events import TurnEvents
+    from cltree.hooks.turn_events import keep_turns
 
     try:
-        turns = TurnEvents(event.checkout, event.run, event.conversation)
-        turns.handle(event.name, event.text("prompt"), event.text("source"))
+        keep_turns(event)
     except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
         log(f"turns: {error}")
-        if event.name != "SessionStart":
+        if event.name in ("UserPromptSubmit", "Stop"):
             answer.warnings.append(f"this turn is not recorded, so it cannot be restored: {error}")

@@ -14,11 +14,12 @@ from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, printable_line, tell
 from cltree.turns.history import FileChange, History, Turn
+from cltree.turns.model import GIT, OUTSIDE
 from cltree.turns.patch import make_patch
-from cltree.turns.recorder import abandoned, record
+from cltree.turns.recording.recorder import abandoned, record
 from cltree.turns.records import open_records
 from cltree.turns.restore.copies import ONLY_COPY
-from cltree.turns.restore.plan import CHANGED_SINCE, require_closed
+from cltree.turns.restore.plan import CHANGED_SINCE
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.locate import find_project
 
@@ -54,29 +55,38 @@ def main(arguments: list[str]) -> int:
     parser, rest = build_action_parser(action), arguments[1:]
     # Intermixed parsing lets a flag stand between N and PATH, but mishandles "--".
     options = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
-    checkout = Checkout(find_project(options.path))
+    checkout = _find_checkout(options.path)
     history = History(checkout)
     if checkout.why_turns_are_off:
         raise CltreeError(checkout.why_turns_are_off)
     try:
-        with open_records(checkout) as records:
-            closing = abandoned(records)
-        if closing:
-            record(checkout, closing=closing, is_abandoned=True)
-        return {"list": _list, "diff": _diff, "restore": _restore}[action](
-            checkout, history, options
-        )
+        _close_abandoned(checkout)
+        act = {"list": _list, "diff": _diff, "restore": _restore}[action]
+        return act(checkout, history, options)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise CltreeError(f"cannot use {error.filename or 'the turns'}: {error.strerror}") from None
 
 
+def _find_checkout(path: str | None) -> Checkout:
+    """A worktree's turns outlive it."""
+    if path and not os.path.lexists(path) and (removed := Checkout(path)).is_known:
+        return removed
+    return Checkout(find_project(path))
+
+
+def _close_abandoned(checkout: Checkout) -> None:
+    with open_records(checkout) as records:
+        closing = abandoned(records)
+    if closing and os.access(checkout.state_folder, os.W_OK):
+        record(checkout, closing=closing, is_abandoned=True)
+
+
 def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
     turns = history.turns()
     if options.json:
-        rows = [turn._asdict() | {"files": [f._asdict() for f in turn.files]} for turn in turns]
-        _report(checkout, turns=rows)
+        _report(checkout, turns=_plain(turns))
         return 0
     for turn in turns:
         print(_heading(turn), *map(_row, turn.files), sep="\n")
@@ -85,10 +95,17 @@ def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> 
     return 0
 
 
+def _plain(value: object) -> object:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(field) for name, field in value._asdict().items()}
+    return [*map(_plain, value)] if isinstance(value, list | tuple) else value
+
+
 def _heading(turn: Turn) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.started / 1e9))
     labels = " (open)" * turn.is_open + " (incomplete)" * (not turn.is_complete)
-    return f"{turn.number}  {when}  {printable(turn.prompt)}{labels}"
+    later = "".join(f"\n    and: {printable(prompt)}" for prompt in turn.prompts[1:])
+    return f"{turn.number}  {when}  {printable(turn.prompt)}{labels}{later}"
 
 
 def _row(file: FileChange) -> str:
@@ -102,10 +119,8 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         if not closed:
             raise CltreeError(f"no closed turn in {checkout.root}")
         number = closed[-1].number
-    with open_records(checkout) as records:
-        require_closed(records, number)
-        changes = records.files(number)
-    patch = make_patch(checkout.repository.store, changes)
+    changes = history.changes(number)
+    patch = make_patch(checkout.repository.store, checkout.root, changes)
     unsaved = [change.path for change in changes if not change.is_saved]
     if options.json:
         _report(checkout, number=number, patch=os.fsdecode(patch), not_saved=unsaved)
@@ -131,21 +146,21 @@ def _restore(checkout: Checkout, history: History, options: argparse.Namespace) 
             number=plan.number,
             changes=[{"path": path, "action": verb} for path, verb in plan.changes],
             refusals=[{"path": path, "reason": reason} for path, reason in plan.refusals],
-            left_outside=plan.left_outside,
+            left_outside=plan.left_to(OUTSIDE, GIT),
             undo=undo,
         )
-        return int(bool(plan.refusals))
+        return int(not plan.is_whole)
     _warn_if_incomplete(checkout, plan.number)
     for path, verb in plan.changes:
         print(f"{verb}d {printable(path)}")
-    for path in plan.left_outside:
+    for path in plan.left_to(OUTSIDE, GIT):
         print(f"left {printable(path)}: an outside change; name it to restore it")
     for path, reason in plan.refusals:
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
         tell(f"refused {path}: {reason}{advice}")
     project = f" -p {printable(shlex.quote(checkout.root))}" if options.path else ""
     print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
-    return int(bool(plan.refusals))
+    return int(not plan.is_whole)
 
 
 def _from_root(root: Path, path: str) -> str:
@@ -157,7 +172,7 @@ def _from_root(root: Path, path: str) -> str:
     if not whole.is_relative_to(root):
         whole = whole.parent.resolve() / whole.name
     if not whole.is_relative_to(root):
-        raise CltreeError(f"{path} is outside the project {root}")
+        return str(whole)  # A turn may have written there.
     return str(whole.relative_to(root))
 
 

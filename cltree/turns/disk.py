@@ -137,9 +137,10 @@ class Disk:
     @contextmanager
     def _parent(self, path: str) -> Iterator[tuple[int, str]]:
         *folders, name = path.removesuffix("/").split("/")
-        descriptor = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+        start = "/" if os.path.isabs(path) else self.root
+        descriptor = os.open(start, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            for folder in folders:
+            for folder in filter(None, folders):
                 inner = os.open(folder, _FOLDER, dir_fd=descriptor)
                 os.close(descriptor)
                 descriptor = inner

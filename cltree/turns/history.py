@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker
-from cltree.turns.model import ABSENT, Version
+from cltree.turns.model import ABSENT, Change, Version
 from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore.apply import restore
-from cltree.turns.restore.plan import Plan, plan_restore
+from cltree.turns.restore.plan import Plan, Request, plan_restore, require_closed
 from cltree.turns.snapshots.snapshot import load_snapshot
+from cltree.turns.steps import shown_steps, step_numbered
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 
-__all__ = ["FileChange", "History", "Plan", "Turn"]
+__all__ = ["FileChange", "History", "Plan", "Turn", "TurnStep"]
 _TURNS_REMEMBERED = 30
 CLOSING_TIMEOUT_SECONDS = 10
 
@@ -27,6 +29,16 @@ class FileChange(NamedTuple):
     """One of "created", "modified" and "deleted"."""
     is_outside: bool
     is_saved: bool
+    author: str
+
+
+class TurnStep(NamedTuple):
+    number: int
+    tool: str
+    summary: str
+    """Its command, or its file."""
+    status: int | None
+    files: tuple[FileChange, ...]
 
 
 class Turn(NamedTuple):
@@ -38,6 +50,10 @@ class Turn(NamedTuple):
     is_complete: bool
     is_restore: bool
     files: tuple[FileChange, ...]
+    conversation: str
+    prompts: tuple[str, ...]
+    """The first, and those that were typed while Claude worked."""
+    steps: tuple[TurnStep, ...]
 
     def changed(self, path: str) -> bool:
         """That file, or one in that folder."""
@@ -47,7 +63,7 @@ class Turn(NamedTuple):
 class History:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._files: dict[tuple[int, int], tuple[FileChange, ...]] = {}
+        self._turns: dict[object, Turn] = {}
 
     def turns(self) -> list[Turn]:
         """All of them, oldest first. The app, which runs for days, asks for one at a time."""
@@ -69,24 +85,59 @@ class History:
             return next(filter(is_wanted, turns), None)
 
     def _turn(self, records: Records, record: TurnRecord) -> Turn:
-        files: tuple[FileChange, ...] = ()
-        if record.ended is not None:
-            key = record.number, record.ended
-            files = self._files[key] = self._files.pop(key, ()) or tuple(
-                FileChange(change.path, change.kind, change.is_outside, change.is_saved)
-                for change in records.files(record.number)
+        newest = f"SELECT max(id) FROM changes WHERE {records.own} AND turn = ?"
+        key = record.number, record.ended, records.database.run(newest, record.number).fetchone()
+        if record.ended and key in self._turns:
+            return self._turns[key]._replace(is_complete=bool(record.is_complete))
+        changes, is_turn = records.changes(record.number), not record.is_restore
+
+        def files(changes: list[Change]) -> tuple[FileChange, ...]:
+            return tuple(
+                FileChange(c.path, c.kind, c.is_outside and is_turn, c.is_saved, c.author)
+                for c in records.shown(changes)
             )
-            if len(self._files) > _TURNS_REMEMBERED:
-                del self._files[next(iter(self._files))]
-        state = record.ended is None, record.is_complete, record.is_restore
-        return Turn(record.number, record.prompt, record.run, record.started, *state, files)
+
+        by_step: dict[int | None, list[Change]] = defaultdict(list)
+        for change in changes:
+            by_step[change.step].append(change)
+        steps = tuple(
+            TurnStep(
+                number,
+                calls[0].tool,
+                " & ".join(call.summary for call in calls),
+                next((call.status for call in calls if call.status), calls[0].status),
+                files(by_step[calls[0].lead]),
+            )
+            for number, calls in enumerate(shown_steps(records, record.number), 1)
+        )
+        turn = self._turns[key] = Turn(
+            *(record.number, record.prompt, record.run, record.started),
+            *(record.ended is None, bool(record.is_complete), record.is_restore),
+            files(changes),
+            record.conversation,
+            (record.prompt, *record.details.get("prompts", ())),
+            steps,
+        )
+        if len(self._turns) > _TURNS_REMEMBERED:
+            del self._turns[next(iter(self._turns))]
+        return turn
+
+    def changes(self, number: int, step: int | None = None) -> list[Change]:
+        """One for each file of a closed turn, or of one of its steps."""
+        with open_records(self._checkout) as records:
+            require_closed(records, number)
+            changes = records.changes(number)
+            if step is not None:
+                lead = step_numbered(records, number, step)[0].lead
+                changes = [change for change in changes if change.step == lead]
+            return records.shown(changes)
 
     def close_open_turn(self, run: str) -> None:
         with open_records(self._checkout) as records:
             numbers = [e.number for e in records.turns("ended IS NULL AND run = ?", run)]
         if not numbers:
             return
-        worker, close = Worker("recorder"), "cltree.turns.recorder:close_turns"
+        worker, close = Worker("recorder"), "cltree.turns.recording.recorder:close_turns"
         closing = worker.submit(worker.call, close, self._checkout.root, numbers)
         try:
             closing.result(CLOSING_TIMEOUT_SECONDS)
@@ -100,7 +151,7 @@ class History:
         """None if the file did not exist. A restore knows only the files that it changed."""
         with open_records(self._checkout) as records:
             record = records.turn(number)
-            changes = records.files(number) if record.is_restore else []
+            changes = records.changes(number) if record.is_restore else []
         for change in changes:
             if change.path == path:
                 return self._content(path, change.old)
@@ -113,9 +164,10 @@ class History:
             key = records.start_of_run(run)
         return self._in_snapshot(key, path, "the start of this run")
 
-    def plan_restore(self, number: int, paths: Sequence[str] = (), *, force: bool = False) -> Plan:
+    def plan_restore(self, number: int, paths: Sequence[str] = (), **options: Any) -> Plan:
+        """The options are those of a `Request`."""
         with _expected_failures():
-            return plan_restore(self._checkout, number, paths, force=force)
+            return plan_restore(self._checkout, Request(number, paths, **options))
 
     def restore(self, plan: Plan) -> int:
         """Checks the plan against the disk again. Returns the number that undoes it."""

@@ -5,11 +5,16 @@ A folder's path ends in a slash.
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cltree.core.secrets import looks_secret
 from cltree.core.wording import format_size
 
+CLAUDE, OUTSIDE, GIT, UNSURE = "claude", "outside", "git", "unsure"
+NOBODY = "none"
+"""The author of a row that only says how a file stood, and is no change of the turn's."""
 LARGEST_FILE = 10_000_000
 IGNORED = "it was ignored"
 GENERATED = "it was ignored as a cache or build output"
@@ -58,7 +63,12 @@ class Change(NamedTuple):
     path: str
     old: Version
     new: Version
-    is_outside: bool = False
+    author: str = ""
+    step: int | None = None
+
+    @property
+    def is_outside(self) -> bool:
+        return self.author in (OUTSIDE, GIT)
 
     @property
     def kind(self) -> str:
@@ -74,6 +84,38 @@ class Change(NamedTuple):
         return self.path.endswith("/") and self.is_saved
 
 
+def by_path(changes: Iterable[Change]) -> dict[str, list[Change]]:
+    grouped: dict[str, list[Change]] = {}
+    for change in changes:
+        grouped.setdefault(change.path, []).append(change)
+    return dict(sorted(grouped.items()))
+
+
+def net_changes(changes: Iterable[Change]) -> list[Change]:
+    """One for each path: what Claude did to it, or else what others did."""
+    found = []
+    for path, chain in by_path(changes).items():
+        for is_outside in (False, True):
+            if rows := [change for change in chain if change.is_outside == is_outside]:
+                author = UNSURE if any(row.author == UNSURE for row in rows) else rows[-1].author
+                net = Change(path, rows[0].old, rows[-1].new, author)
+                if not net.old.matches(net.new) or not net.is_saved:
+                    found.append(net)
+                    break
+    return found
+
+
+def change_time(path: str) -> int:
+    """For what is gone, and for a folder, it is negative. The first is the nearest folder's."""
+    sign = -1 if path.endswith("/") else 1
+    path = path.rstrip("/")
+    while True:
+        try:
+            return sign * os.lstat(path or "/").st_ctime_ns
+        except OSError:
+            sign, path = -1, path.rpartition("/")[0]
+
+
 def why_not_to_save(root: str, path: str, size: int) -> str:
     if looks_secret(f"{root.rpartition('/')[2]}/{path}"):  # The project may be ~/.aws itself.
         return SECRET
@@ -82,4 +124,6 @@ def why_not_to_save(root: str, path: str, size: int) -> str:
 
 def folders_of(path: str) -> list[str]:
     """Those between the root and the path, outermost first."""
-    return [path[: place + 1] for place, character in enumerate(path[:-1]) if character == "/"]
+    return [
+        path[: place + 1] for place, character in enumerate(path[:-1]) if character == "/" and place
+    ]

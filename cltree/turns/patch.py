@@ -20,11 +20,12 @@ _LENGTHS = ascii_uppercase + ascii_lowercase
 """The first letter of a line of binary data says how many bytes it holds."""
 
 
-def make_patch(store: ObjectStore, changes: list[Change]) -> bytes:
+def make_patch(store: ObjectStore, root: str, changes: list[Change]) -> bytes:
     """Of the changes that were saved."""
     files: list[tuple[str, Version, Version]] = []
     for change in sorted(changes, key=lambda change: os.fsencode(change.path)):
-        path, old, new, _ = change
+        path, old, new = change[:3]
+        path = os.path.relpath(path, root) if os.path.isabs(path) else path
         if not change.is_saved or change.is_plain_folder:
             continue
         if change.kind == "modified" and stat.S_ISLNK(old.mode) != stat.S_ISLNK(new.mode):

@@ -71,13 +71,14 @@ def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int
         for table, column in (("turns", "number"), ("steps", "turn"), ("changes", "turn")):
             statement = f"DELETE FROM {table} WHERE checkout = ? AND {column} = ?"
             database.run_each(statement, [turn[1:] for turn in turns])
+        database.run("DELETE FROM steps WHERE turn = 0 AND announced < ?", moment)
         database.run(
             "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM turns)", moment
         )
         # The last one is what a checkout's index holds.
         database.run(
             "DELETE FROM snapshots WHERE id NOT IN (SELECT snapshot FROM turns WHERE snapshot"
-            " UNION SELECT snapshot FROM runs"
+            " UNION SELECT latest FROM turns WHERE latest UNION SELECT snapshot FROM runs"
             " UNION SELECT max(id) FROM snapshots GROUP BY checkout)"
         )
         database.run(

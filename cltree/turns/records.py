@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import mask_tokens
-from cltree.turns.model import Change, Version
+from cltree.turns.model import NOBODY, UNSURE, Change, Version, change_time, net_changes
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
 
 _TITLE_CHARACTERS = 200
+_PASTE = re.compile(r"<pasted_content[^>]*+>.*?(?:</pasted_content[^>]*+>\s*|\Z)", re.DOTALL)
 
 
 class TurnRecord(NamedTuple):
@@ -32,8 +34,11 @@ class TurnRecord(NamedTuple):
     ended: int | None
     is_complete: bool
     snapshot: int | None
-    pauses: list[list[int]]
-    """From each Stop to the report of a background task that took the turn up again."""
+    latest: int | None
+    """The last snapshot that it has taken in, and next the time of that."""
+    scanned: int
+    details: dict[str, Any]
+    """`prompt_id`, later `prompts`, subagents (`agents`), and for a restore what it `undoes`."""
 
     @property
     def is_restore(self) -> bool:
@@ -50,8 +55,8 @@ class Records:
         columns = ", ".join(TurnRecord._fields)
         statement = f"SELECT {columns} FROM turns WHERE {self.own} AND ({where}) ORDER BY number"
         return [
-            TurnRecord._make((number, text.decode(), *middle, bool(whole), key, json.loads(pauses)))
-            for number, text, *middle, whole, key, pauses in self.database.run(statement, *values)
+            TurnRecord._make((number, text.decode(), *middle, json.loads(details)))
+            for number, text, *middle, details in self.database.run(statement, *values)
         ]
 
     def numbers(self) -> list[int]:
@@ -72,7 +77,15 @@ class Records:
         self.database.run(
             "INSERT INTO turns (checkout, number, prompt, run, conversation, process, started)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(checkout, number, _title_of(prompt), run, conversation, process, time.time_ns()),
+            *(
+                checkout,
+                number,
+                title_of(prompt).encode(),
+                run,
+                conversation,
+                process,
+                time.time_ns(),
+            ),
         )
         return number
 
@@ -80,6 +93,9 @@ class Records:
         assignments = ", ".join(f"{name} = ?" for name in columns)
         statement = f"UPDATE turns SET {assignments} WHERE {self.own} AND number = ?"
         self.database.run(statement, *columns.values(), number)
+
+    def note(self, number: int, **details: object) -> None:
+        self.update(number, details=json.dumps(self.turn(number).details | details))
 
     def start_of_run(self, run: str) -> int | None:
         """The key of its snapshot."""
@@ -91,28 +107,50 @@ class Records:
         self.database.run(statement, self.checkout.id, run, time.time_ns(), snapshot)
 
     def changes(self, number: int) -> list[Change]:
-        """With plain folders, and with storage that was lost."""
-        statement = f"SELECT path, old, new, author FROM changes WHERE {self.own} AND turn = ?"
+        """In the order that they were made, with plain folders, and with storage that was lost."""
+        rows = self.database.run(
+            f"SELECT path, old, new, author, step FROM changes WHERE {self.own} AND turn = ?"
+            " AND author != ? ORDER BY id",
+            *(number, NOBODY),
+        )
         return [
-            Change(os.fsdecode(path), unpack(old), unpack(new), author == "outside")
-            for path, old, new, author in self.database.run(f"{statement} ORDER BY path", number)
+            Change(os.fsdecode(path), unpack(old), unpack(new), author or UNSURE, step)
+            for path, old, new, author, step in rows
         ]
 
-    def files(self, number: int) -> list[Change]:
-        """The changes that are shown."""
-        changes = without_storage(self.checkout.root, self.changes(number))
-        return [change for change in changes if not change.is_plain_folder]
+    def shown(self, changes: Iterable[Change]) -> list[Change]:
+        """One for each file."""
+        net = without_storage(self.checkout.root, net_changes(changes))
+        return [change for change in net if not change.is_plain_folder]
 
-    def close(self, number: int, changes: Iterable[Change]) -> None:
-        self.database.run(f"DELETE FROM changes WHERE {self.own} AND turn = ?", number)
-        self.database.run_each(
-            f"INSERT INTO changes VALUES ({self.checkout.id}, {number}, ?, ?, ?, ?, NULL)",
-            (
-                (os.fsencode(path), pack(old), pack(new), "outside" if is_outside else "claude")
-                for path, old, new, is_outside in changes
-            ),
+    def add_change(self, number: int, change: Change, **columns: object) -> None:
+        self.database.insert(
+            "changes",
+            checkout=self.checkout.id,
+            turn=number,
+            path=os.fsencode(change.path),
+            old=pack(change.old),
+            new=pack(change.new),
+            author=change.author,
+            step=change.step,
+            **columns,
         )
-        self.update(number, ended=time.time_ns())
+
+    def note_as_seen(self, number: int) -> None:
+        """The disk has just been made to match these changes."""
+        statement = f"SELECT id, path FROM changes WHERE {self.own} AND turn = ?"
+        rows = [
+            (time.time_ns(), change_time(os.path.join(self.checkout.root, os.fsdecode(path))), key)
+            for key, path in self.database.run(statement, number).fetchall()
+        ]
+        self.database.run_each("UPDATE changes SET seen = ?, changed = ? WHERE id = ?", rows)
+
+    def drop(self, number: int) -> None:
+        """The last number is given again."""
+        for table, column in (("turns", "number"), ("steps", "turn"), ("changes", "turn")):
+            self.database.run(f"DELETE FROM {table} WHERE {self.own} AND {column} = ?", number)
+        statement = "UPDATE checkouts SET last_turn = ?1 - 1 WHERE id = ?2 AND last_turn = ?1"
+        self.database.run(statement, number, self.checkout.id)
 
     def _last_number(self) -> int:
         rows = self.database.run("SELECT last_turn FROM checkouts WHERE id = ?", self.checkout.id)
@@ -135,7 +173,12 @@ def unpack(text: str) -> Version:
     return Version(**json.loads(text))
 
 
-def _title_of(prompt: str) -> bytes:
-    """What is stored of a prompt. It is masked before it is cut, as half a token would pass."""
-    line = prompt.strip().partition("\n")[0].rstrip()[: 50 * _TITLE_CHARACTERS]
-    return mask_tokens(line)[:_TITLE_CHARACTERS].encode(errors="replace")
+def title_of(prompt: str) -> str:
+    """What is stored of a prompt: the first line that was typed, or else pasted."""
+    typed = _PASTE.sub(" ", prompt).strip() or re.sub(r"</?pasted_content[^>]*>", "", prompt)
+    return masked_start(typed.strip().partition("\n")[0].rstrip(), _TITLE_CHARACTERS)
+
+
+def masked_start(text: str, characters: int) -> str:
+    """It is masked before it is cut, as half a token would pass."""
+    return mask_tokens(text[: characters + 10_000])[:characters].encode(errors="replace").decode()

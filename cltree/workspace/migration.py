@@ -105,14 +105,16 @@ def _copy_turns(old: Database, new: Database, entry: Registration) -> None:
         new.run("UPDATE checkouts SET last_turn = ? WHERE id = ?", last, checkout)
     for run, started, key in _rows(old, "runs"):
         new.run("INSERT INTO runs VALUES (?, ?, ?, ?)", checkout, run, started, snapshots[key])
-    for number, prompt, *middle, key, pauses in _rows(old, "entries"):
-        row = number, mask_tokens(prompt.decode()).encode(), *middle, snapshots.get(key), pauses
-        new.run(f"INSERT INTO turns VALUES ({'?, ' * 11}'{{}}')", checkout, *row)
+    for number, prompt, *middle, key, _ in _rows(old, "entries"):
+        row = number, mask_tokens(prompt.decode()).encode(), *middle, *[snapshots.get(key)] * 2
+        new.run(f"INSERT INTO turns VALUES ({'?, ' * 11}0, '{{}}')", checkout, *row)
         found = old.run("SELECT * FROM changes WHERE entry = ?", number).fetchall()
         changes = [(r[1], _version(*r[2:5]), _version(*r[5:8]), r[8]) for r in found]
         for path, before, after, is_outside in changes + _made(entry.root, changes, middle[3]):
-            change = path, before, after, "outside" if is_outside else "claude"
-            new.run(f"INSERT INTO changes VALUES ({'?, ' * 6}NULL)", checkout, number, *change)
+            columns = {"checkout": checkout, "turn": number, "path": path, "old": before}
+            new.insert(
+                "changes", **columns, new=after, author="outside" if is_outside else "claude"
+            )
 
 
 def _copy_snapshots(old: Database, new: Database, checkout: int) -> dict[int, int]:

@@ -108,11 +108,24 @@ class ObjectStore(GitFolder):
                 yield data
                 place = body + len(data) + 1
 
+    def save(self, data: bytes) -> str:
+        """Returns the blob's name. An object that is there is made young again, for pruning."""
+        name = blob_name(data)
+        try:
+            os.utime(self._loose(name))
+        except OSError:
+            make_private(os.path.dirname(self._loose(name)))
+            self.save_durably(data)
+        return name
+
+    def _loose(self, name: str) -> str:
+        return self.path(f"objects/{name[:2]}/{name[2:]}")
+
     def save_durably(self, data: bytes) -> None:
         """Git would skip an object that it has, though that copy may not have reached the disk."""
         name = blob_name(data)
         packed = zlib.compress(b"blob %d\0" % len(data) + data, 1)
-        path = self.path(f"objects/{name[:2]}/{name[2:]}")
+        path = self._loose(name)
         with suppress(FileNotFoundError):
             os.chmod(path, 0o600)
         write_atomically(path, packed, mode=0o600)

@@ -99,31 +99,49 @@ CREATE TABLE turns (
     ended INTEGER,
     is_complete INTEGER NOT NULL DEFAULT 0,
     snapshot INTEGER,                -- of its start
-    pauses TEXT NOT NULL DEFAULT '[]',
-    details TEXT NOT NULL DEFAULT '{}',  -- later prompts, commits and closing words
+    latest INTEGER,                  -- the last snapshot that it has taken in
+    scanned INTEGER NOT NULL DEFAULT 0,
+    details TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (checkout, number)
 ) WITHOUT ROWID;
 CREATE TABLE steps (
+    id INTEGER PRIMARY KEY ON CONFLICT REPLACE,
     checkout INTEGER NOT NULL,
     turn INTEGER NOT NULL,
-    number INTEGER NOT NULL,
+    conversation TEXT NOT NULL,
+    agent TEXT NOT NULL,
     call TEXT NOT NULL,              -- the tool_use_id
     tool TEXT NOT NULL,
     summary TEXT NOT NULL,
+    state TEXT NOT NULL,
+    announced INTEGER NOT NULL,
+    finished INTEGER NOT NULL,
+    began INTEGER NOT NULL,
+    duration INTEGER NOT NULL,
     status INTEGER,
-    output BLOB,                     -- the end of a check's
-    PRIMARY KEY (checkout, turn, number)
-) WITHOUT ROWID;
+    effects TEXT NOT NULL,
+    details TEXT NOT NULL
+);
+CREATE INDEX steps_by_turn ON steps (checkout, turn);
+CREATE INDEX steps_by_end ON steps (checkout, finished);
+CREATE INDEX steps_by_call ON steps (call);
 CREATE TABLE changes (
+    id INTEGER PRIMARY KEY,
     checkout INTEGER NOT NULL,
     turn INTEGER NOT NULL,
-    path BLOB NOT NULL,              -- from the checkout's root, as are the others below
+    path BLOB NOT NULL,              -- from the checkout's root, or absolute outside it
     old TEXT NOT NULL,
     new TEXT NOT NULL,
-    author TEXT NOT NULL,
-    step INTEGER                     -- null between steps
+    author TEXT NOT NULL,            -- empty while a step that may own it still runs
+    step INTEGER,
+    since INTEGER NOT NULL DEFAULT 0,    -- when the old version was last seen
+    seen INTEGER NOT NULL DEFAULT 0,
+    changed INTEGER NOT NULL DEFAULT 0,  -- the file's own change time
+    is_followed INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX changes_by_turn ON changes (checkout, turn);
+CREATE INDEX changes_by_time ON changes (checkout, seen);
+CREATE INDEX changes_to_settle ON changes (checkout) WHERE author = '';
 CREATE TABLE runs (
     checkout INTEGER NOT NULL,
     run TEXT NOT NULL,

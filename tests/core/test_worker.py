@@ -90,7 +90,7 @@ def test_a_busy_worker_and_its_git_end_with_a_killed_parent(tmp_path):
 
 
 def test_a_prompts_hook_imports_nothing_slow():
-    script = "import sys, cltree.turns.events; print(*sys.modules)"
+    script = "import sys, cltree.hooks.turn_events; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "cltree.core.task" in loaded
     assert not {"logging", "psutil", "multiprocessing", "asyncio"} & set(loaded)

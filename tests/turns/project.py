@@ -4,10 +4,13 @@ import contextlib
 import os
 import stat
 import subprocess
+import uuid
 
-from cltree.claude.ledger.tool_runs import ToolRuns
+from cltree.claude.shell.effects import effects_of
+from cltree.claude.shell.model import Effects
 from cltree.turns.history import History
-from cltree.turns.recorder import record
+from cltree.turns.recording import calls
+from cltree.turns.recording.recorder import record, scanning
 from cltree.turns.records import open_records
 from cltree.workspace.checkout import Checkout
 from tests.e2e.app import CLTREE
@@ -45,20 +48,42 @@ class Project:
         return subprocess.run([CLTREE, "turns", *arguments], cwd=self.root, capture_output=True)
 
     @contextlib.contextmanager
-    def turn(self):
+    def turn(self, script=""):
         """All that happens in it happens during one Bash call."""
+        number = self.open_turn()
+        with self.step(script):
+            yield number
+        self.close_turn(number)
+
+    def open_turn(self, conversation="talk", prompt="a prompt"):
         with open_records(self.checkout, writes=True) as records:
-            number = records.add("a prompt", "run", "talk", os.getpid())
+            number = records.add(prompt, "run", conversation, os.getpid())
         record(self.checkout, opening=number)
-        with self.checkout.database(writes=True) as ledger:
-            ToolRuns(ledger, "talk", "").start(str(number), "Bash", None, None)
-        yield number
-        with self.checkout.database(writes=True) as ledger:
-            ToolRuns(ledger, "talk", "").end(str(number))
+        return number
+
+    def close_turn(self, number):
         record(self.checkout, closing=[number])
 
-    def run_turn(self, script):
-        with self.turn() as number:
+    @contextlib.contextmanager
+    def step(self, script="", conversation="talk", seconds=0.1):
+        """However slow the machine, it is taken to have run for `seconds`."""
+        effects = Effects(may_write_more=True, may_remove=True)
+        effects = effects_of(script, self.root) if script else effects
+        call = calls.Call(uuid.uuid4().hex, "", "Bash", script, effects, is_edit=False)
+        with scanning(self.checkout, is_quick=True) as (records, observer, _):
+            turn = records.turns("conversation = ?", conversation)[-1]
+            step = calls.announce(records, turn, conversation, call, observer.now)
+            calls.begin(records, observer, step)
+        yield
+        with scanning(self.checkout, is_quick=True) as (records, observer, _):
+            duration = int(seconds * 1e9)
+            calls.end(
+                records, observer, call.id, calls.Outcome(step.announced + duration, duration, 0)
+            )
+
+    def run_turn(self, script, is_visible=False):
+        """Unless it is visible, its text tells nothing, as with ./script.sh."""
+        with self.turn(script if is_visible else "") as number:
             self.shell(script)
         return number
 
@@ -69,5 +94,5 @@ class Project:
             for file in self.history.turns()[-1].files
         }
 
-    def restore(self, number, *paths, force=False):
-        return self.history.restore(self.history.plan_restore(number, paths, force=force))
+    def restore(self, number, *paths, **options):
+        return self.history.restore(self.history.plan_restore(number, paths, **options))

@@ -2,6 +2,8 @@
 
 import os
 
+from cltree.turns import command
+from cltree.turns.recording import recorder
 from tests.hook_events import Conversation
 
 
@@ -26,13 +28,14 @@ def test_the_only_copy_of_a_moved_unsaved_file_stays(project):
     assert {"kept/x.csv", "plain", "a.txt"} <= names and not {"moved", "new"} & names
 
 
-def test_a_file_that_the_user_also_changed_is_an_outside_change(project):
+def test_what_the_user_wrote_before_an_edit_stays(project):
     conversation = talk(project)
     with conversation.turn("go"):
         project.shell("echo mine >> a.txt")
         edit(conversation, project, "a.txt")
         edit(conversation, project, "b.txt")
-    assert project.files() == {"a.txt": "modified outside", "b.txt": "modified"}
+    project.restore(1)
+    assert project.shell("cat a.txt b.txt") == b"old a.txt\nmine\nold b.txt\n"
 
 
 def test_another_conversations_edit_during_a_command_is_an_outside_change(project):
@@ -43,13 +46,11 @@ def test_another_conversations_edit_during_a_command_is_an_outside_change(projec
 
 
 def test_work_after_claude_died_in_a_command_is_not_put_down_to_it(project, monkeypatch):
-    from cltree.turns import command, recorder
-
     conversation = talk(project)
     conversation.send("UserPromptSubmit", prompt="go")
     conversation.send("PreToolUse", tool_name="Bash", tool_input={})
     project.write({"mine.txt": "later"})
     monkeypatch.setattr(recorder, "is_alive", lambda _: False)
-    command.main(["restore", "1", "-p", str(project.root)])
-    assert project.files() == {"mine.txt": "created outside"}
+    assert command.main(["restore", "1", "-p", str(project.root)]) == 1
+    assert (project.root / "mine.txt").read_text() == "later"
     assert not project.history.turns()[0].is_complete

@@ -43,7 +43,7 @@ def test_outside_changes_are_restored_only_when_named(project, talk):
     project.write({"c.txt": "between turns"})
     assert project.history.turns()[0].prompt == "tidy up"
     assert project.history.plan_restore(1).changes == (("a.txt", "restore"),)
-    assert project.history.plan_restore(1).left_outside == ("b.txt", "d/gone")
+    assert project.history.plan_restore(1).left_to("outside") == ("b.txt", "d/gone")
     assert project.history.plan_restore(1, ["b.txt"]).changes == (("b.txt", "restore"),)
     with talk.turn("again"):
         pass
@@ -218,7 +218,7 @@ def test_work_that_moves_to_the_background_is_still_recorded(project, environmen
     with moved.bash():
         project.write({"a.txt": "new"})
     moved.send("Stop")
-    assert open_turns(project) == [("go", False), ("go", False)]
+    assert open_turns(project) == [("go", False)]
     assert project.files() == {"a.txt": "modified"}
 
 

@@ -167,7 +167,7 @@ class TurnsController(Feature):
 
     def _ask(self, turn: Turn, paths: Sequence[str]) -> None:
         plan = self._history.plan_restore(turn.number, paths)
-        if not (plan.changes or plan.refusals or plan.left_outside):
+        if not (plan.changes or plan.refusals or plan.left):
             self.status.notify("There is nothing to restore")
             return
         lines: list[Line] = [
@@ -176,7 +176,7 @@ class TurnsController(Feature):
         ]
         lines += [
             [("left    ", "magenta"), (path, "none"), (": an outside change", "dim")]
-            for path in plan.left_outside
+            for path, _ in plan.left
         ]
         lines += [[(f"{verb:8}", "yellow"), (path, "none")] for path, verb in plan.changes]
         title = f"Back to before turn {turn.number}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import time
 from collections import defaultdict
 from contextlib import suppress
 
@@ -20,14 +21,17 @@ _LOCK_TIMEOUT_SECONDS = 30
 
 
 def restore(checkout: Checkout, plan: Plan) -> int:
-    if not plan.steps:
+    if not plan.writes:
         raise CltreeError(f"nothing to restore from turn {plan.number}")
     store, work = checkout.repository.store, _Work(checkout.root, plan)
     with locked(checkout, _LOCK_TIMEOUT_SECONDS):
         work.prepare(store)
         with open_records(checkout, writes=True) as records:
-            undo = records.add(f"restore of turn {plan.number}", os.environ.get("CLTREE_RUN", ""))
-            records.close(undo, plan.steps)
+            undo = records.add(f"restore of {plan.title}", os.environ.get("CLTREE_RUN", ""))
+            records.note(undo, undoes=plan.number)
+            for change in plan.writes:
+                records.add_change(undo, change)
+            records.update(undo, ended=time.time_ns())
         try:
             work.carry_out(store)
         except (OSError, CltreeError) as error:
@@ -36,6 +40,7 @@ def restore(checkout: Checkout, plan: Plan) -> int:
             raise CltreeError(f"the restore stopped ({cause}); {advice}") from None
         with open_records(checkout, writes=True) as records:
             records.update(undo, is_complete=True)
+            records.note_as_seen(undo)
     return undo
 
 
@@ -44,11 +49,11 @@ class _Work:
         self.path = ""
         """The one being worked on."""
         self._disk = Disk(root)
-        files = [step for step in plan.steps if not step.path.endswith("/")]
-        self._folders = sorted(step for step in plan.steps if step.path.endswith("/"))
-        self._removals = [step for step in files if step.new == ABSENT]
-        self._writes = [step for step in files if step.new != ABSENT]
-        self._blobs = [step.new.blob for step in self._writes]
+        files = [change for change in plan.writes if not change.path.endswith("/")]
+        self._folders = sorted(change for change in plan.writes if change.path.endswith("/"))
+        self._removals = [change for change in files if change.new == ABSENT]
+        self._writes = [change for change in files if change.new != ABSENT]
+        self._blobs = [change.new.blob for change in self._writes]
         self._links: dict[int, list[str]] = defaultdict(list)
         for inode, path in plan.links:
             self._links[inode].append(path)
@@ -57,33 +62,33 @@ class _Work:
     def prepare(self, store: ObjectStore) -> None:
         for _ in store.read(self._blobs):  # A damaged store must show before anything is changed.
             pass
-        leaving = {step.path for step in self._removals}
-        for step in self._writes:
-            if reason := self._disk.obstacle(step.path, leaving):
-                raise CltreeError(f"cannot restore {step.path}: {reason}")
-        for step in (*self._removals, *self._writes):
-            data = self._read_unchanged(step)
-            if step.old != ABSENT:
+        leaving = {change.path for change in self._removals}
+        for change in self._writes:
+            if reason := self._disk.obstacle(change.path, leaving):
+                raise CltreeError(f"cannot restore {change.path}: {reason}")
+        for change in (*self._removals, *self._writes):
+            data = self._read_unchanged(change)
+            if change.old != ABSENT:
                 store.save_durably(data)
 
     def carry_out(self, store: ObjectStore) -> None:
-        for step in self._removals:
-            self._read_unchanged(step)
-            self._disk.remove(step.path)
-        for step in reversed(self._folders):
-            if step.new == ABSENT:
-                self._remove_if_empty(step.path)
-        for step in self._folders:
-            if step.old == ABSENT:
-                self.path = step.path
-                self._disk.make_folder(step.path)
+        for change in self._removals:
+            self._read_unchanged(change)
+            self._disk.remove(change.path)
+        for change in reversed(self._folders):
+            if change.new == ABSENT:
+                self._remove_if_empty(change.path)
+        for change in self._folders:
+            if change.old == ABSENT:
+                self.path = change.path
+                self._disk.make_folder(change.path)
         self._disk = Disk(self._disk.root)
-        for step, data in zip(self._writes, store.read(self._blobs), strict=True):
-            self._write(step, data)
-        for step in reversed(self._folders):  # Last, as a folder may have been read-only.
-            if step.new != ABSENT:
-                self.path = step.path
-                self._disk.give_attributes(step.path, step.new)
+        for change, data in zip(self._writes, store.read(self._blobs), strict=True):
+            self._write(change, data)
+        for change in reversed(self._folders):  # Last, as a folder may have been read-only.
+            if change.new != ABSENT:
+                self.path = change.path
+                self._disk.give_attributes(change.path, change.new)
 
     def _remove_if_empty(self, folder: str) -> None:
         self.path = folder
@@ -93,33 +98,33 @@ class _Work:
             if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT):
                 raise
 
-    def _write(self, step: Change, data: bytes) -> None:
-        path, now, wanted, _ = step
+    def _write(self, change: Change, data: bytes) -> None:
+        path, now, wanted = change[:3]
         self.path, link = path, (wanted.inode, wanted.blob)
         if link in self._written and self._disk.version(path).matches(wanted):
             return  # It went back with its other name.
-        self._read_unchanged(step)
+        self._read_unchanged(change)
         # Only the very file that had these links: the turn may have linked it to another's.
         if now.inode and now.inode == wanted.inode and not wanted.arrived:
             self._disk.overwrite(path, wanted, data)
-        elif not self._link(step):
+        elif not self._link(change):
             self._disk.replace(path, wanted, data)
         if wanted.inode:
             self._written[link] = path
 
-    def _link(self, step: Change) -> bool:
-        wanted = step.new
+    def _link(self, change: Change) -> bool:
+        wanted = change.new
         written = self._written.get((wanted.inode, wanted.blob))
         for other in [written] if written else self._links.get(wanted.inode, ()):
-            if other != step.path and self._disk.version(other).matches(wanted):
+            if other != change.path and self._disk.version(other).matches(wanted):
                 with suppress(OSError):
-                    self._disk.replace(step.path, wanted, b"", link_to=other)
+                    self._disk.replace(change.path, wanted, b"", link_to=other)
                     return True
         return False
 
-    def _read_unchanged(self, step: Change) -> bytes:
-        self.path = step.path
-        version, data = self._disk.read(step.path)
-        if version.content != step.old.content:
-            raise CltreeError(f"{step.path} changed after the restore was planned")
+    def _read_unchanged(self, change: Change) -> bytes:
+        self.path = change.path
+        version, data = self._disk.read(change.path)
+        if version.content != change.old.content:
+            raise CltreeError(f"{change.path} changed after the restore was planned")
         return data

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -22,8 +22,16 @@ _EMPTY = blob_name(b"")
 
 class Copies:
     def __init__(
-        self, disk: Disk, store: ObjectStore, changes: list[Change], before: Snapshot, started: int
+        self,
+        disk: Disk,
+        store: ObjectStore,
+        changes: list[Change],
+        before: Snapshot,
+        started: int,
+        only_copied: Container[str],
     ) -> None:
+        """`only_copied` are files whose steps moved nothing, so an old date is no sign."""
+        self._only_copied = only_copied
         self._disk, self._store = disk, store
         self._changes, self._before, self._started = changes, before, started
 
@@ -52,7 +60,7 @@ class Copies:
     def _moved_repositories(self) -> list[tuple[str, str]]:
         return [
             (old[-1], new[-1])
-            for path, _, now, _ in self._changes
+            for path, _, now, *_ in self._changes
             if now.why_unsaved == STORAGE
             and (old := folders_of(self._moved.get(now.inode, "")))
             and (new := folders_of(path))
@@ -60,7 +68,7 @@ class Copies:
 
     def _is_older_than_the_turn(self, change: Change) -> bool:
         if self._before.owner:
-            return change.new.arrived > change.old.arrived
+            return change.new.arrived > change.old.arrived and change.path not in self._only_copied
         with suppress(OSError):  # Version 1 noted no arrivals.
             status = os.lstat(whole := os.path.join(self._disk.root, change.path))
             origin = min(birth_ns(whole, status) or status.st_mtime_ns, status.st_mtime_ns)
@@ -95,7 +103,7 @@ class Copies:
         found = {(c.new.inode, c.new.size) for c in self._changes if c.new.inode != c.old.inode}
         return {
             old.inode: path
-            for path, old, _, _ in self._changes
+            for path, old, *_ in self._changes
             if old.why_unsaved and old.inode and (old.inode, old.size) in found
         }
 
@@ -103,7 +111,7 @@ class Copies:
     def _lost(self) -> dict[str, int]:
         """Unsaved files that the turn deleted or cut, each with how many bytes went."""
         lost = {}
-        for path, old, new, _ in self._changes:
+        for path, old, new, *_ in self._changes:
             is_empty = old.modified and old.inode and not old.size
             # A database that shrinks a little has not vanished.
             is_cut = new.why_unsaved and (new.size * 2 < old.size or path.endswith("/"))

@@ -1,24 +1,48 @@
-"""What a restore would do, and what it refuses. Planning changes nothing."""
+"""What a restore would do, and what it refuses. Planning changes nothing in the project."""
 
 from __future__ import annotations
 
 import os
-import stat
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.file_names import fold_case
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, Change, Version, folders_of
+from cltree.turns.model import (
+    ABSENT,
+    CLAUDE,
+    GIT,
+    OUTSIDE,
+    UNSURE,
+    Change,
+    by_path,
+    folders_of,
+    net_changes,
+)
 from cltree.turns.records import Records, open_records
 from cltree.turns.restore.copies import Copies
-from cltree.turns.snapshots.attributes import owner_of
-from cltree.turns.snapshots.snapshot import Snapshot, load_snapshot
+from cltree.turns.restore.folders import completed, folder_writes
+from cltree.turns.restore.merge import ConflictError
+from cltree.turns.restore.targets import stretches, without
+from cltree.turns.snapshots.snapshot import load_snapshot
+from cltree.turns.steps import find_steps, step_numbered
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
 
 CHANGED_SINCE = "it has changed since"
+
+
+class Request(NamedTuple):
+    number: int
+    paths: Sequence[str] = ()
+    step: int | None = None
+    onward: bool = False
+    """Also all that came after the step, in later turns too."""
+    force: bool = False
+    merge: bool = False
+    unsure: bool = False
+    """Also what may be someone else's."""
 
 
 class Plan(NamedTuple):
@@ -27,12 +51,21 @@ class Plan(NamedTuple):
     refusals: tuple[tuple[str, str], ...]
     """Each path with the reason."""
     number: int = 0
-    left_outside: tuple[str, ...] = ()
-    """Outside changes, which stay as they were not named."""
-    steps: tuple[Change, ...] = ()
-    """From what is on the disk to what is wanted."""
+    left: tuple[tuple[str, str], ...] = ()
+    """Each path with the author of the changes that stay."""
+    writes: tuple[Change, ...] = ()
+    """From what is on the disk to what is wanted, each with the author that the file then has."""
     links: tuple[tuple[int, str], ...] = ()
     """Files that had hard links before the turn, by their inodes."""
+    title: str = ""
+
+    def left_to(self, *authors: str) -> tuple[str, ...]:
+        return tuple(path for path, author in self.left if author in authors)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing stays that is Claude's, or may be."""
+        return not (self.refusals or self.left_to(UNSURE))
 
 
 def require_closed(records: Records, number: int) -> None:
@@ -40,127 +73,170 @@ def require_closed(records: Records, number: int) -> None:
         raise CltreeError(f"turn {number} is still open")
 
 
-def plan_restore(checkout: Checkout, number: int, paths: Sequence[str], *, force: bool) -> Plan:
-    with open_records(checkout) as records:
-        require_closed(records, number)
-        turn, recorded = records.turn(number), records.changes(number)
-        before = load_snapshot(records, turn.snapshot) if turn.snapshot else None
-    disk, named = Disk(checkout.root), set(paths)
-    chosen = _choose(disk, without_storage(checkout.root, recorded), paths, number)
-    steps, refusals, left_outside = {}, {}, []
-    files = {change.path: change for change in chosen if not change.is_plain_folder}
-    for path, old, new, is_outside in files.values():
-        if is_outside and path not in named:
-            left_outside.append(path)
-        elif old.why_unsaved:
-            refusals[path] = f"not saved: {old.why_unsaved}"
-        elif (now := disk.version(path)).why_unsaved or path.endswith("/"):
-            refusals[path] = f"cannot be saved first: {now.why_unsaved or new.why_unsaved}"
-        elif new.why_unsaved and old == ABSENT != now:
-            refusals[path] = f"not saved: {new.why_unsaved}"
+def plan_restore(checkout: Checkout, request: Request) -> Plan:
+    return _Planner(checkout, request).plan()
+
+
+def _authors_of_versions(records: Records, number: int) -> dict[tuple[str, str], str]:
+    """Undoing a restore, or one step of several, leaves a file as one of its authors did."""
+    while undone := records.turn(number).details.get("undoes"):
+        if not records.turns("number = ?", number := undone):
+            return {}
+    return {(change.path, change.new.blob): change.author for change in records.changes(number)}
+
+
+class _Planner:
+    def __init__(self, checkout: Checkout, request: Request) -> None:
+        self._request, self._store = request, checkout.repository.store
+        self._disk, self._named = Disk(checkout.root), set(request.paths)
+        self._writes: dict[str, Change] = {}
+        self._refusals: dict[str, str] = {}
+        self._left: dict[str, str] = {}
+        self._undone: dict[str, Change] = {}
+        with open_records(checkout) as records:
+            self._turn = turn = records.turn(request.number)
+            self._before = load_snapshot(records, turn.snapshot) if turn.snapshot else None
+            self._recorded, self._in_reach = self._read(records)
+            steps = find_steps(records, "turn >= ?", turn.number)
+            self._authors = _authors_of_versions(records, turn.number)
+        moving = {None, *(step.lead for step in steps if step.effects.may_remove)}
+        self._only_copied = {change.path for change in self._recorded} - {
+            change.path for change in self._recorded if change.step in moving
+        }
+
+    def _read(self, records: Records) -> tuple[list[Change], list[Change]]:
+        """All the changes that say how the files were left, and those that may be taken back."""
+        number, _, step, onward = self._request[:4]
+        recorded: list[Change] = []
+        for turn in records.turns("number >= ?" if onward else "number = ?", number):
+            require_closed(records, turn.number)
+            changes = records.changes(turn.number)
+            recorded += (
+                [each._replace(author=CLAUDE) for each in changes] if turn.is_restore else changes
+            )
+        if step is None:
+            return recorded, recorded
+        lead = step_numbered(records, number, step)[0].lead
+        if not onward:
+            return recorded, [change for change in recorded if change.step == lead]
+        earlier = {each.lead for each in find_steps(records, "turn = ? AND id < ?", number, lead)}
+        return recorded, [change for change in recorded if change.step not in earlier]
+
+    def plan(self) -> Plan:
+        disk, request = self._disk, self._request
+        chosen = self._choose(without_storage(disk.root, self._in_reach))
+        chains = by_path(self._recorded)
+        for path, changes in by_path(chosen).items():
+            if not all(change.is_plain_folder for change in changes):
+                self._plan_file(path, changes, chains[path][-1])
+        self._refuse_what_is_unsafe()
+        files = list(self._writes.values())
+        around = {folder for path in self._writes for folder in folders_of(f"{path}/-")}
+        net = net_changes(self._recorded)
+        folders = folder_writes(disk, net, net_changes(chosen), files, self._before)
+        shown = [*files, *(change for change in folders if change.path not in around)]
+        verbs = ((each.path, "remove" if each.new == ABSENT else "restore") for each in shown)
+        notes = self._before.notes.items() if self._before else ()
+        title = f"step {request.step} of " * bool(request.step) + f"turn {request.number}"
+        return Plan(
+            tuple(sorted(verbs)),
+            tuple(sorted(self._refusals.items())),
+            request.number,
+            tuple(self._left.items()),
+            (*files, *(change._replace(author=OUTSIDE) for change in folders)),
+            tuple((note.inode, path) for path, note in notes if note.mode and note.inode),
+            title + " and all since" * request.onward,
+        )
+
+    def _plan_file(self, path: str, changes: list[Change], last: Change) -> None:
+        is_named, request = path in self._named, self._request
+        authors = {CLAUDE, UNSURE} if is_named or request.unsure else {CLAUDE}
+        if is_named and not any(change.author in authors for change in changes):
+            authors = {OUTSIDE, GIT}
+        taken = stretches([change for change in changes if change.author in authors])
+        staying = net_changes(change for change in changes if change.author not in authors)
+        if staying and (staying[0].author == UNSURE or not taken):
+            self._left[path] = staying[0].author
+        if not (
+            taken := [each for each in taken if not (each.is_saved and each.old.matches(each.new))]
+        ):
+            return
+        old, (now, data) = taken[0].old, self._disk.read(path)
+        self._undone[path] = Change(path, old, taken[-1].new)
+        if reason := next((each.old.why_unsaved for each in taken if each.old.why_unsaved), ""):
+            self._refusals[path] = f"not saved: {reason}"
+        elif now.why_unsaved or path.endswith("/"):
+            self._refusals[path] = (
+                f"cannot be saved first: {now.why_unsaved or last.new.why_unsaved}"
+            )
+        elif taken[-1].new.why_unsaved and old == ABSENT != now:
+            self._refusals[path] = f"not saved: {taken[-1].new.why_unsaved}"
         elif not now.matches(old):
-            if now.content == new.content or force:
-                steps[path] = Change(path, now, _completed(disk, path, old, now))
+            self._aim(Change(path, now, old), data, taken, last)
+
+    def _aim(self, whole: Change, data: bytes, taken: list[Change], last: Change) -> None:
+        """`whole` leads from the disk back to before the first of the changes."""
+        path, now, wanted = whole[:3]
+        request = self._request
+        has_changed = now.content != last.new.content
+        try:
+            if request.merge or not has_changed:
+                wanted = without(self._store, taken, now, data)
             else:
-                refusals[path] = f"{CHANGED_SINCE} turn {number}"
-    copies = before and Copies(disk, checkout.repository.store, recorded, before, turn.started)
-    while True:  # One refusal can leave a file in another's way, or make it the only copy.
-        leaving = {path for path, step in steps.items() if step.new == ABSENT}
-        returning = {step.new.blob for step in steps.values()}
-        refused = {}
-        for path, step in steps.items():
-            reason = disk.obstacle(path, leaving) if step.new != ABSENT else ""
-            is_named = path in named
-            if copies and not (force and (is_named or named & {f[:-1] for f in folders_of(path)})):
-                reason = reason or copies.split_repository(path)
-                if not reason and step.old != ABSENT:
-                    reason = copies.doubt(files[path], returning, is_named=is_named)
-            if reason:
-                refused[path] = reason
-        if not refused:
-            break
-        refusals |= refused
-        steps = {path: step for path, step in steps.items() if path not in refused}
-    around = {folder for path in steps for folder in folders_of(f"{path}/-")}
-    folders = _folder_steps(disk, recorded, chosen, list(steps.values()), before)
-    shown = [*steps.values(), *(step for step in folders if step.path not in around)]
-    verbs = sorted((step.path, "remove" if step.new == ABSENT else "restore") for step in shown)
-    notes = before.notes.items() if before else ()
-    links = [(note.inode, path) for path, note in notes if note.mode and note.inode]
-    return Plan(
-        tuple(verbs),
-        tuple(sorted(refusals.items())),
-        number,
-        tuple(left_outside),
-        (*steps.values(), *folders),
-        tuple(links),
-    )
+                wanted = without(self._store, taken, last.new)
+        except ConflictError as conflict:
+            if not request.force and (request.merge or not has_changed):
+                self._refusals[path] = f"cannot be merged: {conflict}"
+                return
+        if now.matches(wanted):
+            return
+        if has_changed and not (request.force or request.merge):
+            self._refusals[path] = f"{CHANGED_SINCE} turn {request.number}"
+        else:
+            wanted = completed(self._disk, path, wanted, now)
+            self._writes[path] = Change(
+                path, now, wanted, self._authors.get((path, wanted.blob), OUTSIDE)
+            )
 
+    def _refuse_what_is_unsafe(self) -> None:
+        disk, before, writes = self._disk, self._before, self._writes
+        own = [change for change in net_changes(self._recorded) if not change.is_outside]
+        started, copied = self._turn.started, self._only_copied
+        copies = before and Copies(disk, self._store, own, before, started, copied)
+        while True:  # One refusal can leave a file in another's way, or make it the only copy.
+            leaving = {path for path, write in writes.items() if write.new == ABSENT}
+            returning = {write.new.blob for write in writes.values()}
+            refused = {}
+            for path, write in writes.items():
+                reason = disk.obstacle(path, leaving) if write.new != ABSENT else ""
+                names = {path, *(folder[:-1] for folder in folders_of(path))}
+                if copies and not (self._request.force and names & self._named):
+                    reason = reason or copies.split_repository(path)
+                    if not reason and write.old != ABSENT:
+                        is_named = path in self._named or bool(self._request.step)
+                        reason = copies.doubt(self._undone[path], returning, is_named=is_named)
+                if reason:
+                    refused[path] = reason
+            if not refused:
+                return
+            self._refusals |= refused
+            for path in refused:
+                del writes[path]
 
-def _folder_steps(
-    disk: Disk,
-    recorded: list[Change],
-    chosen: list[Change],
-    files: list[Change],
-    before: Snapshot | None,
-) -> list[Change]:
-    """Those that the files need or leave empty, and those that the turn changed by themselves."""
-    changes = {change.path: change for change in recorded if change.is_plain_folder}
-    leaving = {step.path for step in files if step.new == ABSENT}
-    occupied = {f for each in recorded if not each.is_plain_folder for f in folders_of(each.path)}
-    alone = [
-        change
-        for change in chosen
-        if change.is_plain_folder
-        and not change.is_outside
-        and not (change.new == ABSENT and change.path in occupied)
-    ]
-    coming = [step for step in files if step.new != ABSENT]
-    coming += [
-        Change(change.path, ABSENT, change.old)
-        for change in alone
-        if change.new == ABSENT and not disk.obstacle(change.path, leaving)
-    ]
-    needed = {folder for step in coming for folder in folders_of(f"{step.path}-")}
-    around = {folder for step in files for folder in folders_of(step.path)}
-    steps = []
-    for path in sorted({*needed, *around, *(change.path for change in alone)}):
-        now, change = disk.version(path), changes.get(path)
-        if now == ABSENT and path in needed:
-            old = change.old if change else before.version(path) if before else ABSENT
-            wanted = old if old.mode else Version(stat.S_IFDIR | 0o700)  # It may have been so.
-            steps.append(Change(path, now, _completed(disk, path, wanted, now)))
-        elif not (change and now.mode):
-            continue
-        elif change.old == ABSENT:
-            if path not in needed and disk.would_be_empty(path, leaving):
-                steps.append(Change(path, now, ABSENT))
-        elif now.matches(change.new) and not change.is_outside:
-            steps.append(Change(path, now, _completed(disk, path, change.old, now)))
-    return steps
-
-
-def _completed(disk: Disk, path: str, wanted: Version, now: Version) -> Version:
-    """Where no owner was noted, it is that of what is there, or of the nearest folder."""
-    if wanted == ABSENT or wanted.owner:
-        return wanted
-    if now.owner:
-        return wanted._replace(owner=now.owner, xattrs=now.xattrs, inode=now.inode)
-    owners = (disk.version(folder).owner for folder in reversed(folders_of(path)))
-    return wanted._replace(owner=next(filter(None, owners), owner_of(os.stat(disk.root))))
-
-
-def _choose(disk: Disk, changes: list[Change], paths: Sequence[str], number: int) -> list[Change]:
-    """A folder stands for what is in it. Where case is ignored, a name stands for its twins."""
-    fold = fold_case if disk.spellings.is_case_blind else str
-    wanted = {fold(path) + "/": path for path in paths}
-    unused, chosen = set(wanted), []
-    for change in changes:
-        path = fold(change.path)
-        matches = wanted.keys() & ["./", *folders_of(path), path.removesuffix("/") + "/"]
-        if matches or not paths:
-            chosen.append(change)
-            unused -= matches
-    if unused:
-        raise CltreeError(f"turn {number} did not change {wanted[min(unused)]}")
-    return chosen
+    def _choose(self, changes: list[Change]) -> list[Change]:
+        """A folder stands for what is in it. Where case is ignored, a name stands for its twins."""
+        fold = fold_case if self._disk.spellings.is_case_blind else str
+        wanted = {fold(path) + "/": path for path in self._named}
+        unused, chosen = set(wanted), []
+        for change in changes:
+            path = fold(change.path)
+            matches = wanted.keys() & ["./", *folders_of(path), path.removesuffix("/") + "/"]
+            if matches or not wanted:
+                chosen.append(change)
+                unused -= matches
+        if unused:
+            if os.path.isabs(path := wanted[min(unused)]):
+                raise CltreeError(f"{path} is outside the project, and the turn did not change it")
+            what = f"step {self._request.step} of " * bool(self._request.step)
+            raise CltreeError(f"{what}turn {self._turn.number} did not change {path}")
+        return chosen

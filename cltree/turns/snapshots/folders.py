@@ -6,6 +6,7 @@ import os
 import stat
 from contextlib import suppress
 
+from cltree.core.file_times import is_settled
 from cltree.turns.model import STORAGE, Version
 from cltree.turns.snapshots.attributes import attributes_of
 from cltree.turns.vcs import Storage
@@ -13,13 +14,12 @@ from cltree.turns.vcs import Storage
 
 class Folders:
     def __init__(
-        self, root: str, notes: dict[str, Version], stamps: dict[str, int], settled: int
+        self, root: str, notes: dict[str, Version], stamps: dict[str, int], now: int
     ) -> None:
-        """A change time after `settled` is not trusted: the folder may change again and keep it."""
         self.stamps = stamps
         self.changed: set[str] = set()
         self.gone: set[str] = set()
-        self._prefix, self._notes, self._settled = os.path.join(root, ""), notes, settled
+        self._prefix, self._notes, self._now = os.path.join(root, ""), notes, now
 
     def find_changes(self) -> None:
         for folder, stamp in self.stamps.items():
@@ -60,7 +60,7 @@ class Folders:
         with suppress(OSError):
             if not stat.S_ISDIR((status := os.lstat(whole)).st_mode):
                 return []
-            self.stamps[folder] = status.st_ctime_ns * (status.st_ctime_ns < self._settled)
+            self.stamps[folder] = status.st_ctime_ns * is_settled(status, self._now)
             is_storage = storage.holds(folder)
             unsaved = Version(why_unsaved=STORAGE, inode=status.st_ino)
             self._notes[folder] = unsaved if is_storage else attributes_of(whole, status)

@@ -21,6 +21,7 @@ from cltree.turns.model import (
 from cltree.turns.snapshots.attributes import attributes_of
 from cltree.turns.snapshots.generated import is_cache, is_compiled_program, is_generated
 from cltree.turns.vcs import Storage
+from cltree.workspace.worktrees import is_other_worktree
 
 MOST_LISTED = 25_000
 """Of the files in one ignored folder. Past it, only the folder's own entries are counted."""
@@ -69,6 +70,8 @@ def _note(prefix: str, path: str, storage: Storage) -> Version:
         if is_program or not stat.S_ISREG(status.st_mode):
             return _GENERATED
         return unsaved(STORAGE if storage.holds(path) else IGNORED, status)
+    if os.path.isfile(f"{whole}.git") and is_other_worktree(prefix[:-1], whole[:-1]):
+        return _GENERATED  # It has turns of its own.
     if storage.holds(path):
         return Version(why_unsaved=STORAGE, inode=os.lstat(whole).st_ino)
     if not os.access(whole, os.R_OK | os.X_OK):

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from cltree.core.file_names import Spellings
 from cltree.core.git import GitError, join_paths
+from cltree.core.rule_files import IGNORE_FILE
 from cltree.core.secrets import looks_secret
 from cltree.core.state import state_dir
-from cltree.core.task import together
+from cltree.core.task import Task, together
 from cltree.turns.model import ABSENT, GENERATED, SECRET, STORAGE, Version, why_not_to_save
 from cltree.turns.records import open_records
 from cltree.turns.snapshots.arrivals import arrivals
@@ -25,6 +26,8 @@ from cltree.turns.snapshots.snapshot import Snapshot, add_snapshot, current_note
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import GitFolder
+from cltree.workspace.placeholders import is_placeholder
+from cltree.workspace.worktrees import is_other_worktree
 
 _MEMORY, _LAST_TREE = "scan.json", "last-tree"
 _GIT_CLOCK_TICK = 2 * 10**9
@@ -49,17 +52,17 @@ class _Memory(NamedTuple):
     recent: dict[str, int]
     """The change times of files that were too fresh for git to vouch for."""
     folders: dict[str, int]
-    ignored_folders: list[str]
+    ignored: list[str]
 
 
-def take_snapshot(checkout: Checkout, index: GitFolder) -> Snapshot:
-    """The caller holds the checkout's lock."""
+def take_snapshot(checkout: Checkout, index: GitFolder, *, is_quick: bool = False) -> Snapshot:
+    """The caller holds the checkout's lock. A quick one misses a change to git's own rules."""
     try:
-        return _Scan(checkout, index).run()
+        return _Scan(checkout, index).run(is_quick)
     except GitError as error:  # A file changed while git read it, or a power cut left damage.
         if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
             index.discard("index")
-        return _Scan(checkout, index).run()
+        return _Scan(checkout, index).run(False)
 
 
 class _Scan:
@@ -82,25 +85,18 @@ class _Scan:
         self._recent: dict[str, int] = {}
         self._renamed: dict[str, os.stat_result] = {}
         """Saved files in folders that have changed, so that their names may be new."""
-        settled = self._started - _GIT_CLOCK_TICK
-        self._folders = Folders(self._checkout.root, self._notes, self._last.folders, settled)
+        self._folders = Folders(self._checkout.root, self._notes, self._last.folders, self._started)
 
-    def run(self) -> Snapshot:
+    def run(self, is_quick: bool) -> Snapshot:
         index, last = self._index, self._last
-        (listing, ignored), touched, indexed, _ = together(
-            lambda: list_folder(index),
-            lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))),
-            lambda: index.git("ls-files", "-z"),
-            self._folders.find_changes,
-        )
+        touched, listing, ignored, indexed = self._survey(is_quick)
         listed, held = map(_decoded, without_shared_stretches(listing, indexed))
-        ignored = _decoded(ignored)
         new = self._with_inner_repositories(listed, ignored, held)
         ignored = set(map(self._spellings.of, ignored))
-        self._folders.update(ignored, set(last.ignored_folders), self._storage)
+        self._folders.update(ignored, set(last.ignored), self._storage)
         gone = held - listed
         if missed := self._missed_by_git() - touched:
-            missed &= _decoded(names(indexed))
+            missed &= _decoded(names(indexed or index.git("ls-files", "-z")))
         doubtful = new | (touched | missed) - gone
         if self._spellings.is_case_blind:
             doubtful, gone = self._respell(doubtful, gone, indexed)
@@ -115,12 +111,39 @@ class _Scan:
         )
         # In this order, a kill at any point leaves the rest for the next scan to find.
         self._update_index("--force-remove", sorted(gone | missed | touched - wanted))
-        self._remember(sorted(path for path in ignored if path.endswith("/")))
+        if wanted:
+            index.discard(_LAST_TREE)
+        self._remember(sorted(ignored))
         self._add(sorted(wanted))
-        tree = self._tree(is_known=bool(indexed))
+        tree = self._tree()
         with open_records(self._checkout, writes=True) as records:
             key = add_snapshot(records, tree, last.umask, last.owner)
         return Snapshot(key, tree, last.umask, last.owner, self._notes)
+
+    def _survey(self, is_quick: bool) -> tuple[set[str], bytes, set[str], bytes]:
+        """What git finds touched, lists and ignores, and what the index holds."""
+        index = self._index
+        touched = Task(lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))))
+        folders = Task(self._folders.find_changes)
+        if is_quick and all(os.path.exists(index.path(name)) for name in ("index", _LAST_TREE)):
+            folders.result()
+            # No name has come or gone, so unless the rules have changed, the listing is as it was.
+            if not (
+                self._folders.changed or any(p.endswith(IGNORE_FILE) for p in touched.result())
+            ):
+                left_out = (
+                    path
+                    for path, note in self._earlier.items()
+                    if note.why_unsaved not in ("", STORAGE) and not note.is_ignored
+                )
+                return touched.result(), join_paths(left_out), set(self._last.ignored), b""
+        (listing, ignored), indexed, *_ = together(
+            lambda: list_folder(index),
+            lambda: index.git("ls-files", "-z"),
+            touched.result,
+            folders.result,
+        )
+        return touched.result(), listing, _decoded(ignored), indexed
 
     def _recall(self) -> tuple[_Memory, dict[str, Version]]:
         """With the notes that hold until a path is seen to change."""
@@ -136,21 +159,19 @@ class _Scan:
         os.umask(umask := os.umask(0o077))
         return _Memory(umask, owner_of(os.stat(self._prefix)), 0, {}, {}, []), {}
 
-    def _remember(self, ignored_folders: list[str]) -> None:
+    def _remember(self, ignored: list[str]) -> None:
         if self._notes != self._earlier:
             with open_records(self._checkout, writes=True) as records:
                 replace_notes(records, self._earlier, self._notes)
-        memory = self._last._replace(
-            started=self._started, recent=self._recent, ignored_folders=ignored_folders
-        )
+        memory = self._last._replace(started=self._started, recent=self._recent, ignored=ignored)
         with open(self._index.path(f"{_MEMORY}.new"), "w") as file:
             file.write(json.dumps(memory._asdict()))
         os.replace(file.name, self._index.path(_MEMORY))
 
-    def _tree(self, *, is_known: bool) -> str:
+    def _tree(self) -> str:
         """Git would read the whole index only to find that it is as it was."""
         with suppress(FileNotFoundError), open(self._index.path(_LAST_TREE)) as file:
-            if is_known and (tree := file.read()).endswith("\n"):
+            if os.path.exists(self._index.path("index")) and (tree := file.read()).endswith("\n"):
                 return tree.strip()
         tree = self._index.git("write-tree", settings=_SMALL_WRITES).decode()
         with open(self._index.path(_LAST_TREE), "w") as file:
@@ -171,14 +192,17 @@ class _Scan:
             folder = path.removesuffix("/")
             if path.startswith(own):
                 listed.discard(path)
-            elif os.access(f"{self._prefix}{folder}/.git", os.F_OK) and self._is_real(folder):
+            elif not (os.access(f"{self._prefix}{folder}/.git", os.F_OK) and self._is_real(folder)):
+                new.add(path)
+            elif is_other_worktree(self._checkout.root, self._prefix + folder):
+                listed.discard(path)
+                ignored.add(f"{folder}/")
+            else:
                 listing, inner_ignored = list_folder(self._index, os.fsencode(folder))
                 inner = {f"{folder}/{name}" for name in _decoded(names(listing))}
                 listed |= inner
                 ignored |= {f"{folder}/{name}" for name in _decoded(inner_ignored)}
                 pending += inner - held
-            else:
-                new.add(path)
         return new
 
     def _missed_by_git(self) -> set[str]:
@@ -215,7 +239,7 @@ class _Scan:
         except OSError:
             self._notes[path] = Version(why_unsaved="it cannot be read")
             return False
-        if stat.S_ISDIR(status.st_mode):
+        if stat.S_ISDIR(status.st_mode) or is_placeholder(path, status):
             return False
         reason = why_not_to_save(self._checkout.root, path, status.st_size)
         if (status.st_ino, status.st_mtime_ns) in self._secrets:  # Under a new name.

@@ -25,13 +25,12 @@ def data(anywhere):
 
 def restore_what_it_will(project, number, **options):
     plan = project.history.plan_restore(number, **options)
-    if plan.steps:
+    if plan.writes:
         project.history.restore(plan)
     return dict(plan.refusals)
 
 
-@pytest.mark.parametrize("force", [False, True])
-@pytest.mark.parametrize(
+ONLY_COPIES = pytest.mark.parametrize(
     ("script", "kept"),
     [
         ("mv data/only.csv .", "only.csv"),
@@ -50,6 +49,21 @@ def restore_what_it_will(project, number, **options):
         ("cp dev.db backup; echo migrated >> dev.db", "backup"),
     ],
 )
+
+
+@ONLY_COPIES
+def test_a_visible_command_loses_no_only_copy_either(data, script, kept):
+    before = contents(data.root.parent)
+    number = data.run_turn(script, is_visible=True)
+    left = (data.root / kept).read_bytes()
+    if kept in restore_what_it_will(data, number):
+        assert (data.root / kept).read_bytes() == left
+    else:
+        assert contents(data.root.parent) == before
+
+
+@pytest.mark.parametrize("force", [False, True])
+@ONLY_COPIES
 def test_what_may_be_the_only_copy_stays_and_the_rest_goes_back(data, script, kept, force):
     number = data.run_turn(f"{script}; echo new > a.txt")
     left = (data.root / kept).read_bytes()
@@ -99,9 +113,10 @@ def test_a_moved_repository_is_not_parted_from_its_files(project):
     assert restore_what_it_will(project, number).keys() == {"inner/file", "moved/file"}
 
 
-def test_a_secrets_file_is_not_stored_under_a_new_name(project):
+@pytest.mark.parametrize("is_visible", [False, True])
+def test_a_secrets_file_is_not_stored_under_a_new_name(project, is_visible):
     project.write({".env": "hush"})
-    project.run_turn("mv .env parked")
+    project.run_turn("mv .env parked", is_visible)
     assert project.files() == {".env": "deleted unsaved", "parked": "created unsaved"}
 
 
@@ -171,7 +186,7 @@ def test_either_name_stands_for_a_rename_by_case_and_later_work_is_safe(case_bli
     case_blind.write({"button.tsx": "button\n"})
     number = case_blind.run_turn(f"{RENAME} button.tsx Button.tsx")
     case_blind.write({"Button.tsx": "mine\n"})
-    assert not case_blind.history.plan_restore(number, [name]).steps
+    assert not case_blind.history.plan_restore(number, [name]).writes
     case_blind.write({"Button.tsx": "button\n"})
     case_blind.restore(number, name)
     assert os.listdir(case_blind.root) == ["button.tsx"]
@@ -229,7 +244,7 @@ def test_no_mix_of_moves_and_restores_takes_older_bytes_off_the_disk(request, tm
         assert before <= held(project)  # The turn itself destroys nothing.
         left = contents(project.root)
         plan = project.history.plan_restore(number, force=random.random() < 0.5)
-        if plan.steps:
+        if plan.writes:
             undo = project.history.restore(plan)
             assert before <= held(project)
             if random.random() < 0.5:

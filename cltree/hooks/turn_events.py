@@ -1,0 +1,89 @@
+"""What each event does to the turns and their steps."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+
+from cltree.claude.shell.model import Effects
+from cltree.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
+from cltree.turns.recording.calls import Call, Outcome
+from cltree.turns.recording.events import Speaker, TurnEvents
+
+_HEARD_AT = time.time_ns() - time.process_time_ns()
+"""About when Claude Code started this hook."""
+_WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
+_ANYTHING = Effects(may_write_more=True, may_remove=True)
+
+
+def keep_turns(event: Event) -> None:
+    who = event.run, event.conversation, event.agent
+    speaker = Speaker(*who, event.text("prompt_id"), event.text("transcript_path"))
+    turns = TurnEvents(event.checkout, speaker)
+    match event.name:
+        case "PreToolUse" if call := _call(event):
+            turns.before_call(call)
+        case "PostToolUse" | "PostToolUseFailure" if call := _call(event):
+            turns.after_call(call, _outcome(event))
+        case "PostToolBatch":
+            turns.after_batch()
+        case "Stop" | "StopFailure" | "SubagentStop":
+            turns.stop(_running_tasks(event))
+        case "SessionEnd":
+            turns.stop(None)
+        case _ if event.checkout.why_turns_are_off:  # Its steps still tell who changed a file.
+            turns.after_batch()
+        case "PostToolUse" if event.tool in _WORKTREE_TOOLS:
+            turns.enter_checkout()
+        case "SubagentStart":
+            turns.start_agent()
+        case "SessionStart" if not event.agent:
+            turns.start_session(replaces=event.text("source") in ("clear", "resume"))
+        case "UserPromptSubmit" if not event.agent:
+            turns.submit_prompt(event.text("prompt"))
+
+
+def _call(event: Event) -> Call | None:
+    command = event.tool_input.get("command")
+    if event.tool in EDIT_TOOLS and event.path:
+        path = os.path.realpath(event.path)
+        summary = path.removeprefix(os.path.join(event.checkout.root, ""))
+        effects = Effects(writes=[(path, ())])
+    elif event.tool in SHELL_TOOLS and isinstance(command, str):
+        summary, effects = command, _ANYTHING
+        if event.tool != "PowerShell":
+            from cltree.claude.shell.effects import effects_of
+
+            effects = effects_of(command, event.folder)
+    elif event.tool in SHELL_TOOLS or event.tool.startswith("mcp__"):
+        summary, effects = event.tool, _ANYTHING
+    else:
+        return None
+    is_edit = event.tool in EDIT_TOOLS
+    return Call(
+        event.call, event.agent, event.tool, summary, effects, is_edit, event.text("prompt_id")
+    )
+
+
+def _outcome(event: Event) -> Outcome:
+    response, status = event.tool_response, None
+    task = response.get("backgroundTaskId") or response.get("taskId")
+    if event.tool in SHELL_TOOLS and not task:
+        failure = re.match(r"Exit code (\d{1,3})\b", event.text("error"))
+        status = int(failure[1]) if failure else 0 if event.name == "PostToolUse" else None
+    replaced = response.get("originalFile") or response.get("original_file")
+    return Outcome(
+        _HEARD_AT,
+        event.duration,
+        status,
+        task if isinstance(task, str) and event.tool in SHELL_TOOLS else "",
+        replaced if isinstance(replaced, str) else None,
+    )
+
+
+def _running_tasks(event: Event) -> list[str] | None:
+    tasks = event.value("background_tasks")
+    if not isinstance(tasks, list):
+        return None
+    return [str(task.get("id")) for task in tasks if isinstance(task, dict)]

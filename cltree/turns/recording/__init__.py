@@ -1,0 +1,1 @@
+"""Following turns and their steps as Claude works, and deciding who changed each file."""

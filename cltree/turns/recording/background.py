@@ -1,0 +1,95 @@
+"""Scans that a hook waits for only so long, and that end when Claude does."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from cltree.claude.ledger import notifier
+from cltree.turns.recording.observer import Observer
+from cltree.turns.records import Records, open_records
+from cltree.workspace.checkout import Checkout
+
+TIMEOUT_SECONDS = 5.0
+_SHELLS = ("sh", "dash", "bash", "zsh", "ash")
+
+
+def process_space() -> int:
+    """Where process ids have their meaning. A sandbox has its own, and psutil does not tell."""
+    with suppress(OSError):
+        return os.stat("/proc/self/ns/pid").st_ino
+    return 0
+
+
+class Background:
+    """Most calls need no scan, so what one takes is imported only then."""
+
+    def __init__(self, run: str) -> None:
+        self._run, self._began = run, time.monotonic()
+        self.deadline = self._began + TIMEOUT_SECONDS
+
+    @cached_property
+    def claude(self) -> int:
+        """The hook's parent, past the shell that runs the plugin's command."""
+        import psutil  # Slow, so a hook asks only once its snapshot is under way.
+
+        with suppress(psutil.Error):
+            parent = psutil.Process(os.getppid())
+            if parent.name() in _SHELLS:
+                return parent.ppid()
+        return os.getppid()
+
+    def record(self, checkout: Checkout, timeout: float = TIMEOUT_SECONDS, **options: Any) -> None:
+        from cltree.turns.recording.recorder import record
+
+        def find_claude() -> int:
+            if options.get("opening") and self.claude != os.getppid():
+                with open_records(checkout, writes=True) as records:
+                    records.update(options["opening"], process=self.claude)
+            return self.claude
+
+        def prune() -> None:
+            if not options.get("opening") and os.path.isdir(checkout.root):
+                from cltree.turns.prune import prune
+
+                prune(checkout)
+
+        self._detach(lambda: record(checkout, **options), prune, find_claude, timeout)
+
+    def scan(
+        self, checkout: Checkout, act: Callable[[Records, Observer], None], *, joining: int = 0
+    ) -> None:
+        from cltree.turns.recording.recorder import scanning
+
+        def work() -> None:
+            with scanning(checkout, joining=joining, is_quick=True) as (records, observer, _):
+                act(records, observer)
+
+        self._detach(work, lambda: None, lambda: self.claude, TIMEOUT_SECONDS)
+
+    def _detach(
+        self,
+        work: Callable[[], None],
+        later: Callable[[], None],
+        find_claude: Callable[[], int],
+        timeout: float,
+    ) -> None:
+        from cltree.core.worker import run_detached
+        from cltree.workspace.object_store import LONGEST_JOB_SECONDS
+
+        def afterwards() -> None:
+            if time.monotonic() > self._began + timeout:
+                notifier.notify(self._run)
+            later()
+
+        run_detached(
+            work,
+            afterwards,
+            find_owner=find_claude,
+            wait_until=self._began + timeout,
+            timeout=LONGEST_JOB_SECONDS,
+        )

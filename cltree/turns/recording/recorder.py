@@ -1,0 +1,120 @@
+"""Opening and closing turns, and scanning for them. It is slow, so the app runs it in a worker."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from cltree.claude.ledger import notifier
+from cltree.core.errors import CltreeError
+from cltree.core.worker import is_alive
+from cltree.turns.recording.background import process_space
+from cltree.turns.recording.calls import end_unreported
+from cltree.turns.recording.observer import Observer
+from cltree.turns.records import Records, TurnRecord, open_records
+from cltree.turns.snapshots.differences import differences
+from cltree.turns.snapshots.index import locked
+from cltree.turns.snapshots.scan import take_snapshot
+from cltree.turns.snapshots.snapshot import Snapshot, load_snapshot
+from cltree.turns.steps import FOR_EVER, RUNNING, find_steps, shown_steps
+from cltree.workspace.checkout import Checkout
+
+
+@contextmanager
+def scanning(
+    checkout: Checkout, *, joining: int = 0, is_quick: bool = False
+) -> Iterator[tuple[Records, Observer, Snapshot]]:
+    """Takes a snapshot for the turns that are listening, and then gives their transaction.
+
+    The `joining` turn listens from here on, and takes in nothing older.
+    """
+    with locked(checkout) as index:
+        snapshot = take_snapshot(checkout, index, is_quick=is_quick)
+        with open_records(checkout) as records:
+            listening = [turn for turn in _listening(records) if turn.number != joining]
+            keys = {
+                turn.latest for turn in listening if turn.latest and turn.latest != snapshot.key
+            }
+            earlier = {key: load_snapshot(records, key) for key in keys}
+        found = {
+            turn.number: differences(checkout, earlier[turn.latest], snapshot, turn.scanned)
+            for turn in listening
+            if turn.latest in earlier
+        }
+        with open_records(checkout, writes=True) as records:
+            observer = Observer(records)
+            for turn in listening:
+                if turn.latest:
+                    observer.take_in(turn, found.get(turn.number, ()), snapshot)
+            if joining:
+                records.update(joining, latest=snapshot.key, scanned=observer.now)
+            yield records, observer, snapshot
+            observer.settle()
+
+
+def record(
+    checkout: Checkout,
+    *,
+    closing: Sequence[int] = (),
+    opening: int = 0,
+    in_time_until: float = float("inf"),
+    starting_run: str = "",
+    is_abandoned: bool = False,
+    drops_idle: bool = False,
+) -> None:
+    """Take one snapshot, as the end of some turns, and the start of another or of a run."""
+    try:
+        with scanning(checkout, joining=opening) as (records, observer, snapshot):
+            if starting_run:
+                records.start_run(starting_run, snapshot.key)
+            if opening and (turn := records.turn(opening)).ended is None and not turn.snapshot:
+                is_in_time = time.monotonic() < in_time_until
+                records.update(opening, snapshot=snapshot.key, is_complete=is_in_time)
+            _close(records, observer, closing, is_whole=not is_abandoned, is_gone=is_abandoned)
+            for number in closing if drops_idle else ():  # Its work was done in another checkout.
+                if not (shown_steps(records, number) or records.shown(records.changes(number))):
+                    records.drop(number)
+    except (CltreeError, OSError):
+        with open_records(checkout, writes=True) as records:
+            # A checkout that has been removed has nothing more to show.
+            is_whole = not os.path.exists(checkout.root)
+            _close(records, Observer(records), closing, is_whole=is_whole, is_gone=is_abandoned)
+        if not is_whole:
+            raise
+    if starting_run and not opening:
+        checkout.note_first_commit()
+
+
+def close_turns(root: str, numbers: list[int]) -> None:
+    record(Checkout(root), closing=numbers)
+
+
+def abandoned(records: Records) -> list[int]:
+    """Turns whose Claude has gone without a word. From inside a sandbox, that cannot be told."""
+    return [
+        turn.number
+        for turn in _listening(records)
+        if turn.details.get("processes", process_space()) == process_space()
+        and not is_alive(turn.process)
+    ]
+
+
+def _listening(records: Records) -> list[TurnRecord]:
+    """Those that are open, and those that have work going on in the background."""
+    unfinished = f"SELECT turn FROM steps WHERE {records.own} AND finished = {FOR_EVER}"
+    return records.turns(f"ended IS NULL OR number IN ({unfinished})")
+
+
+def _close(
+    records: Records, observer: Observer, numbers: Sequence[int], *, is_whole: bool, is_gone: bool
+) -> None:
+    for turn in map(records.turn, numbers):
+        steps = find_steps(records, "turn = ? AND finished = ?", turn.number, FOR_EVER)
+        steps = [step for step in steps if is_gone or (step.state == RUNNING and not step.agent)]
+        end_unreported(records, observer, steps, is_gone=is_gone)
+        if turn.ended is None:
+            records.update(turn.number, ended=observer.now, is_complete=turn.is_complete & is_whole)
+        notifier.notify(turn.run)
+    observer.settle()
