@@ -147,6 +147,6 @@ def test_the_app_follows_what_attach_and_the_agents_view_show(open_app, claude, 
 
         (project / ".claude/worktrees/second/notes.md").write_text("the second's copy\n")
         app.click(*app.wait_for_row("notes.md"))
-        app.wait_for_pane("notes.md")
+        app.wait_until(lambda: "notes.md" in "".join(app.pane().split()), "a path that may wrap")
         say(app, "read it", "Seen.")
         assert "the second's copy" in claude.turns()[-1]

@@ -21,11 +21,11 @@ class Context:
         query = "SELECT transcript_offset, prompt, origin FROM conversations WHERE id = ?"
         start, prompt, origin = self._ledger.run(query, self._id).fetchone() or (0, "", None)
         messages, offset = messages_after(self._transcript, start)
-        if not start and not origin and (origin := self._holder_of(messages)):
-            note_activity(self._ledger, self._id)
-            history.inherit(self._ledger, self._id, origin)
         query = "SELECT coalesce(max(sent), 0) FROM prompts WHERE conversation = ?"
         (prompted,) = self._ledger.run(query, self._id).fetchone() if messages else (0,)
+        if not (prompted or origin) and (origin := self._holder_of(messages)):
+            note_activity(self._ledger, self._id)
+            history.inherit(self._ledger, self._id, origin)
         latest = ""
         for message in messages:
             latest = message.prompt_id or latest

@@ -55,10 +55,10 @@ def writes_of(commands: list[Command], budget: Budget) -> Iterator[Writes]:
     for command in commands:
         writes = Writes(command, budget, new_folders)
         _collect(command, writes)
-        # A link that is yet to be made leads a later write somewhere else.
+        # A link or a move that is yet to be made leads a later write somewhere else.
         if has_linked and writes.paths:
             writes.unknown(removes=False)
-        has_linked |= command.words[0] == "ln"
+        has_linked |= command.words[0] in ("ln", "mv") or "mv" in writes.git
         yield writes
 
 

@@ -91,7 +91,8 @@ def _transfer(words: list[str], writes: Writes) -> None:
         if program == "cp":
             _copy(source, path, writes)
         else:
-            writes.entries([source.rstrip("/")] * (program == "mv") + [path])
+            writes.removed([source.rstrip("/")] * (program == "mv"))
+            writes.entries([path])
         if writes.is_folder(source) and UNKNOWN not in (full := writes.command.path(path)):
             writes.new_folders.add(os.path.realpath(full))
     return None
@@ -113,7 +114,7 @@ def _copy(source: str, target: str, writes: Writes) -> None:
 def _rm(words: list[str], writes: Writes) -> None:
     arguments = Arguments(words)
     takes_folders = arguments.has("-r -R --recursive") or any(UNKNOWN in word for word in words)
-    writes.entries(
+    writes.removed(
         word
         for word in arguments.operands
         if takes_folders or os.path.islink(writes.command.path(word)) or not writes.is_folder(word)
@@ -179,7 +180,7 @@ def _compress(words: list[str], writes: Writes) -> None:
         if expands and not file.endswith(suffix):
             writes.unknown()
         elif file != "-" and not writes.is_folder(file):
-            writes.entries([] if arguments.has("-k --keep") else [file])
+            writes.removed([] if arguments.has("-k --keep") else [file])
             writes.entries([file.removesuffix(suffix) if expands else file + suffix])
 
 

@@ -76,8 +76,9 @@ def _checked_out(arguments: Arguments, writes: Writes) -> list[str]:
 def _pathspecs(pathspecs: list[str], writes: Writes) -> None:
     for pathspec in pathspecs:
         if pathspec == ":/":
-            writes.entries([writes.nearest(".git") or UNKNOWN])
+            writes.removed([writes.nearest(".git") or UNKNOWN])
         elif by_ending := re.fullmatch(r"((?:[^:*?\[]*/)?)\*(\.[\w.]+)", pathspec):
             writes.trees([by_ending[1] or "."], [by_ending[2]])
+            writes.may_remove = True
         else:
-            writes.entries([UNKNOWN if re.search(r"^:|[*?\[]", pathspec) else pathspec])
+            writes.removed([UNKNOWN if re.search(r"^:|[*?\[]", pathspec) else pathspec])

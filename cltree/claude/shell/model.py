@@ -11,7 +11,7 @@ class Effects(NamedTuple):
     """Real paths that it visibly writes. A folder stands for its files with any endings given."""
     may_write_more: bool = False
     may_remove: bool = False
-    """Whether it may move or delete something that `writes` does not name."""
+    """Whether it may move or delete something, named or not."""
     is_server: bool = False
     """It is known to run until it is stopped, as ``npm run dev`` does."""
     git: Sequence[str] = ()

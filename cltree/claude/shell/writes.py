@@ -60,6 +60,11 @@ class Writes:
                 real = os.path.normpath(os.path.join(os.path.realpath(folder), name))
                 self.paths.append((real, ()))
 
+    def removed(self, words: Iterable[str]) -> None:
+        count = len(self.paths)
+        self.entries(words)
+        self.may_remove |= len(self.paths) > count
+
     def nearest(self, name: str) -> str | None:
         """The closest folder that holds `name`, from the current one upwards."""
         if UNKNOWN in self.command.cwd:

@@ -30,7 +30,7 @@ class Copies:
         started: int,
         only_copied: Container[str],
     ) -> None:
-        """`only_copied` are files whose steps moved nothing, so an old date is no sign."""
+        """Nothing was moved since `only_copied` were written, so an old date there is no sign."""
         self._only_copied = only_copied
         self._disk, self._store = disk, store
         self._changes, self._before, self._started = changes, before, started

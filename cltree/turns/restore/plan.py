@@ -99,9 +99,9 @@ class _Planner:
             self._recorded, self._in_reach = self._read(records)
             steps = find_steps(records, "turn >= ?", turn.number)
             self._authors = _authors_of_versions(records, turn.number)
-        moving = {None, *(step.lead for step in steps if step.effects.may_remove)}
+        last_move = max((step.lead for step in steps if step.effects.may_remove), default=0)
         self._only_copied = {change.path for change in self._recorded} - {
-            change.path for change in self._recorded if change.step in moving
+            change.path for change in self._recorded if (change.step or 0) <= last_move
         }
 
     def _read(self, records: Records) -> tuple[list[Change], list[Change]]:

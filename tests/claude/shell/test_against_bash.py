@@ -77,7 +77,7 @@ def test_nothing_is_claimed_or_missed(tmp_path, seed):
         )
         after = state(root)
         for path in {path for path, _ in before.items() ^ after.items()}:
-            is_covered = effects.may_write_more if path in after else effects.may_remove
+            is_covered = effects.may_write_more and (path in after or effects.may_remove)
             assert effects.names(path) or is_covered, (command, path)
             changes_named += effects.names(path)
 

@@ -58,7 +58,7 @@ def test_writes_nothing(folder, command):
         ("gawk -i inplace '{print $1}' a.py", "a.py"),
         ("mv a.py n", "a.py n"),
         ("mv a.py b.py sub", "a.py b.py sub/a.py sub/b.py"),
-        ("mkdir d; mv -t d a.py; mv b.py d", "d a.py d/a.py b.py d/b.py"),
+        ("mkdir d; mv -t d a.py b.py", "d a.py d/a.py b.py d/b.py"),
         ("cp -r sub/. .", "e.py"),
         ("cp a.py{,.old}", "a.py.old"),
         ("rm -rf -- sub -x", "sub -x"),
@@ -68,7 +68,7 @@ def test_writes_nothing(folder, command):
             "curl -sSo n http://example.invalid; gzip a.py; tar czf t.tgz sub",
             "n a.py a.py.gz t.tgz",
         ),
-        ("git mv a.py sub; git rm b.py", "a.py sub/a.py b.py"),
+        ("git rm b.py; git mv a.py sub", "a.py sub/a.py b.py"),
         ("git -C sub checkout HEAD -- e.py; git restore -s HEAD a.py", "sub/e.py a.py"),
         ("cd sub; git clean -fdx", "sub"),
         ("env -C sub A=1 timeout -s KILL 5 nohup time touch n", "sub/n"),
@@ -84,12 +84,13 @@ def test_writes_only_what_it_names(folder, command, paths):
     effects = effects_of(command, str(folder))
     assert named(effects, folder) == set(paths.split())
     assert not effects.may_write_more
-    assert not effects.may_remove
 
 
 @pytest.mark.parametrize(
     ("command", "paths", "may_remove"),
     [
+        ("mkdir d; mv -t d a.py; mv b.py d", "d a.py d/a.py b.py d/b.py", True),
+        ("git mv a.py sub; git rm b.py", "a.py sub/a.py b.py", True),
         ("sed -i s/x/y/ a.py && make test", "a.py", True),
         ("./cat a.py", "", True),
         ("find . -delete", "", True),
