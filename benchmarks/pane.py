@@ -90,7 +90,6 @@ def throughput(scratch):
         ("CJK text", workloads.cjk, 1),
         ("plain text", workloads.plain, 0.5),
         ("Claude-style repaints", workloads.repaints, 0.5),
-        ("repaints in which no line comes twice", workloads.unrepeated_repaints, 0.5),
         ("a colour change on every word", workloads.coloured, 0.3),
     ):
         path = workload(scratch, make, 10)

@@ -42,7 +42,7 @@ def coloured(megabytes):
     return _repeat(megabytes, line)
 
 
-def repaints(megabytes, new_lines=1):
+def repaints(megabytes):
     """As Claude Code's default renderer streams a reply: each synchronised frame scrolls the text
     by a line and draws it all again, placing every word by column."""
     random = Random(4)
@@ -62,15 +62,10 @@ def repaints(megabytes, new_lines=1):
     lines = [line() for _ in range(ROWS - 6)]
 
     def frame():
-        lines[:] = [*lines[new_lines:], *(line() for _ in range(new_lines))]
+        lines[:] = [*lines[1:], line()]
         spinner = f"\r\x1b[1B\x1b[38;2;215;119;87m{random.choice('·✢✳✶✻✽')}\x1b[3GWorking…"
         rule = f"\r\x1b[1B\x1b[38;2;136;136;136m{'─' * 120}"
         footer = f"{spinner}{rule}\r\x1b[1B\x1b[39m❯\xa0\x1b[7m \x1b[27m{rule}\x1b[39m"
         return f"\x1b[?2026h\x1b[H{''.join(lines)}{footer}\x1b[{ROWS};1H\x1b[38;3H\x1b[?2026l"
 
     return _repeat(megabytes, frame)
-
-
-def unrepeated_repaints(megabytes):
-    """The worst case for the pane, which remembers rows: no line of the reply comes twice."""
-    return repaints(megabytes, new_lines=ROWS - 6)

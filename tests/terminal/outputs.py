@@ -48,7 +48,7 @@ def scrolling_output(random, lines):
 
 
 def row_output(random):
-    """The kind of output that is remembered, and its near misses."""
+    """One row with its words placed by column, as Claude Code draws it."""
     moves = [f"\x1b[{number}{final}" for number in ("", 0, 2, 5, 11, 99) for final in "BCGG"]
     pieces = [*TEXTS[:10], "x" * 11, *moves, *(f"\x1b[{each}m" for each in RENDITIONS)]
     pieces += [*["\x1b[K", "\x1b[0K"] * 3, "\x1b[1K", "\x1b[2;3G", "👧"]

@@ -11,7 +11,6 @@ from cltree.terminal.emulator import modes
 from cltree.terminal.emulator.cells import JOINER, LONGEST_CLUSTER, simple_cells
 from cltree.terminal.emulator.row import Row
 from cltree.terminal.emulator.scrollback import History
-from cltree.terminal.emulator.stroke import Stroke
 from cltree.terminal.emulator.style import PLAIN, apply_sgr, erased
 
 Step = Callable[[], object] | int | str
@@ -100,30 +99,6 @@ class Grid(pyte.Screen):
             line[x:end] = cells
             row.styles[x:end] = [self.pen] * (end - x)
             cursor.x = end
-
-    def stamp(self, stroke: Stroke) -> bool:
-        """Do a carriage return and the stroke, unless the screen's state would change its sense."""
-        starts_new_line, rows_down, runs, erases_to_end, end, pen, is_ascii = stroke
-        if not self.quick_limit or self.protection_in_use or (self._has_joiners and not is_ascii):
-            return False
-        if starts_new_line:
-            self.index()
-        if rows_down:
-            self.cursor_down(rows_down)
-        row = self.rows[self.cursor.y]
-        line, line_styles = row.cells, row.styles
-        if is_ascii and all(line):  # No wide character can be halved.
-            for span, cells, styles in runs:
-                line[span] = cells
-                line_styles[span] = styles
-        else:
-            for span, cells, styles in runs:
-                row.put(span.start, cells, styles)
-        if erases_to_end:
-            row.wrapped = 0
-        self.pen, self.wrap_pending = pen, end == self.columns
-        self.cursor.x = end - self.wrap_pending
-        return True
 
     def repeat_character(self, count: int = 1) -> None:
         row, x = self._previous_cell()

@@ -9,7 +9,6 @@ from cltree.terminal.emulator.dispatch import LONGEST_CONTROL, Dispatcher, ignor
 from cltree.terminal.emulator.grid import Step
 from cltree.terminal.emulator.replies import Reports
 from cltree.terminal.emulator.screen import Screen
-from cltree.terminal.emulator.stroke import LONGEST_STROKE, MOST_STROKES, work_out
 
 LONGEST_STRING = 1 << 20
 _MOST_CACHED = 4096
@@ -52,35 +51,13 @@ class Parser:
         self._screen = screen
         self._steps = _Steps(Dispatcher(screen, reports))
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._may_be_stroke: dict[str, bool] = {}
-        """Lines seen lately. Working one out pays only if it comes again."""
         self.unfinished = ""
         # The middle of a long sequence is set aside, so that it is scanned once.
         self._middle: list[str] = []
         self._middle_length = 0
 
     def feed(self, data: bytes) -> None:
-        screen, may_be_stroke = self._screen, self._may_be_stroke
-        first, *lines = self._decode(data).split("\r")
-        waiting = [first]
-        for line in lines:
-            if may_be_stroke.get(line):
-                if waiting:
-                    self._parse("\r".join(waiting))
-                    waiting.clear()
-                stroke = work_out(line, screen.pen, screen.columns)
-                if stroke and not self.unfinished and screen.stamp(stroke):
-                    continue
-                may_be_stroke[line] = False
-            elif len(line) <= LONGEST_STROKE:
-                if len(may_be_stroke) >= MOST_STROKES:
-                    may_be_stroke.clear()
-                may_be_stroke.setdefault(line, True)
-            waiting += [line] if waiting else ["", line]
-        self._parse("\r".join(waiting))
-
-    def _parse(self, output: str) -> None:
-        parts = _SEQUENCE.split(self.unfinished + output)
+        parts = _SEQUENCE.split(self.unfinished + self._decode(data))
         sequences, texts = parts[1::2], parts[2::2]
         is_cut = sequences and not texts[-1] and _is_unfinished(sequences[-1])
         self.unfinished = sequences.pop() if is_cut else ""

@@ -5,14 +5,12 @@ import pytest
 from pyte import graphics
 
 from cltree.terminal.emulator import style
-from cltree.terminal.emulator.screen import Screen
 from cltree.terminal.emulator.terminal import Terminal
 from cltree.terminal.pane.painter import Painter
 from tests.terminal.outputs import (
     any_output,
     check_invariants,
     contents,
-    row_output,
     scrolling_output,
 )
 
@@ -127,20 +125,3 @@ def test_agrees_with_stock_pyte_where_that_is_right(seed):
             for x, cell in enumerate(row.cells):
                 if cell != " ":
                     assert own_style(row.styles[x]) == pyte_style(stock.buffer[y][x])
-
-
-def test_rows_that_come_again_are_as_if_drawn(monkeypatch):
-    stamped, stamp = [], Screen.stamp
-    monkeypatch.setattr(Screen, "stamp", lambda *args: stamped.append(stamp(*args)) or stamped[-1])
-    for seed in range(300):
-        random, whole, split = Random(seed), Terminal(11, 5), Terminal(11, 5)
-        rows = [row_output(random) for _ in range(6)]
-        for _ in range(5):
-            data = any_output(random, 4) + b"".join(random.choices(rows, k=12))
-            whole.feed(data)
-            feed_in_pieces(split, data, random, 1)
-            assert contents(split) == contents(whole), seed
-            columns = random.choice([11, 11, 14])
-            whole.resize(columns, 5)
-            split.resize(columns, 5)
-    assert stamped.count(True) > 3000 and stamped.count(False) > 100
