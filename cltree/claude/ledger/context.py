@@ -26,14 +26,12 @@ class Context:
         if not (prompted or origin) and (origin := self._holder_of(messages)):
             note_activity(self._ledger, self._id)
             history.inherit(self._ledger, self._id, origin)
-        latest = ""
         for message in messages:
-            latest = message.prompt_id or latest
+            prompt = message.prompt_id or prompt
             prompted = message.sent if message.is_prompt else prompted
             # An attachment is dated just before its prompt, but goes with it at a rewind.
             self._apply(message, max(message.sent, prompted))
         if offset != start:
-            prompt = prompt_id if latest == prompt_id else prompt
             note_activity(self._ledger, self._id, transcript_offset=offset, prompt=prompt)
         query = "SELECT 1 FROM reads WHERE conversation = ? AND agent = '' AND doubted_since"
         is_doubted = self._ledger.run(query, self._id).fetchone()
