@@ -10,6 +10,7 @@ import pytest
 
 from tests.e2e.app import CLTREE, CTRL_Q, ENTER, ESCAPE, IN_PANE
 from tests.e2e.journeys import send_prompt
+from tests.hooks.test_real_claude import codes
 from tests.real_claude import SharedClaude
 
 LEFT = "\x1b[D"
@@ -95,6 +96,19 @@ def test_a_background_conversation_outlives_the_app(open_app, claude, project, e
         app.wait_until(lambda: "◦" in app.tree_row("notes.md"), "the mark of a read")
         app.wait_until(lambda: "✻" in app.tree_row("new"), "the mark of Claude's change")
         app.wait_until(lambda: turns(project)["carry on"] == ["new"], "the turn")
+
+
+def test_a_conversation_keeps_what_it_read_in_the_background(open_app, claude, project):
+    writes = [tool("Write", project / name, content="x") for name in ("notes.md", "1.txt")]
+    with claude.serve([tool("Read", project / "notes.md"), "Seen.", *writes, "Tried."], project):
+        app = open_app(project)
+        say(app, "read it", "Seen.")
+        go_to_background(app, claude, project)
+        app.send(ENTER)
+        app.wait_for_pane("for agents")
+        app.wait_for_status("Claude: ")
+        say(app, "write both", "Tried.")
+        assert codes(claude) == [None, None, 2]
 
 
 def test_each_project_keeps_its_rules_and_state(open_app, claude, project, tmp_path):
