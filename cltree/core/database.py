@@ -76,6 +76,7 @@ class Database:
         place = self.path if self._writes or os.path.exists(self.path) else ":memory:"
         if self._writes and not os.path.lexists(place):  # SQLite would not name the cause.
             os.close(os.open(place, os.O_WRONLY | os.O_CREAT, 0o600))
+        self._file = _inode(place)
         self._connection = sqlite3.connect(place, timeout=self._timeout, isolation_level=None)
         try:
             # Not WAL, whose readers must be able to write beside the file.
@@ -98,9 +99,14 @@ class Database:
     def _set_aside_if_damaged(self, error: sqlite3.Error) -> bool:
         if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
             return False
+        if _inode(self.path) != self._file:  # Another process has done it.
+            return True
         log(f"{self.path} is damaged ({error}); it is set aside, and a new one begun")
+        aside, count = f"{self.path}.damaged", 1
+        while os.path.lexists(aside):
+            aside = f"{self.path}.damaged.{(count := count + 1)}"
         try:
-            os.replace(self.path, f"{self.path}.damaged")
+            os.replace(self.path, aside)
         except OSError:
             return False
         return True
@@ -108,3 +114,10 @@ class Database:
     def _failure(self, error: sqlite3.Error | OSError) -> CltreeError:
         cause = getattr(error, "strerror", None) or error
         return CltreeError(f"cannot use {self._name} {self.path}: {cause}")
+
+
+def _inode(path: str) -> int:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0

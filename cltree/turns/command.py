@@ -14,6 +14,7 @@ from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, printable_line, tell
 from cltree.turns.history import FileChange, History, Turn
+from cltree.turns.mend import mend
 from cltree.turns.model import GIT, OUTSIDE
 from cltree.turns.patch import make_patch
 from cltree.turns.recording.recorder import abandoned, record
@@ -61,6 +62,8 @@ def main(arguments: list[str]) -> int:
         raise CltreeError(checkout.why_turns_are_off)
     try:
         _close_abandoned(checkout)
+        if checkout.is_known and os.access(checkout.state_folder, os.W_OK):
+            mend(checkout)
         act = {"list": _list, "diff": _diff, "restore": _restore}[action]
         return act(checkout, history, options)
     except BrokenPipeError:

@@ -1,4 +1,4 @@
-"""Dropping old turns, and packing the store."""
+"""Dropping old turns, and deciding when to pack the store. Snapshots go on meanwhile."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cltree.turns.records import unpack
+from cltree.core.lock import Lock, LockBusyError
+from cltree.turns.mend import mend
+from cltree.turns.repack import repack, usage
 from cltree.workspace.checkout import Checkout
-from cltree.workspace.object_store import LONGEST_JOB_SECONDS, ObjectStore, lines
+from cltree.workspace.object_files import sweep
+from cltree.workspace.object_store import LONGEST_JOB_SECONDS
 from cltree.workspace.repository import Repository
 
 KEPT_DAYS = 30
@@ -21,21 +24,24 @@ _MOST_LOOSE_BYTES, _MOST_PACKS = 10_000_000, 30
 
 def prune(checkout: Checkout, *, largest: int = LARGEST_STORE) -> None:
     """For all the checkouts of its repository, which share the store."""
-    repository, oldest = checkout.repository, time.time_ns() - KEPT_DAYS * _DAY
-    store = repository.store
+    repository = checkout.repository
+    mend(checkout)
     _drop_old_indexes(checkout.state_folder)
+    with suppress(LockBusyError), Lock(repository.store.path("prune.lock"), timeout=0):
+        sweep(repository.store)
+        _prune(repository, largest)
+
+
+def _prune(repository: Repository, largest: int) -> None:
+    store, oldest = repository.store, time.time_ns() - KEPT_DAYS * _DAY
     # A day's slack, or every turn would be followed by a repack.
     has_old = any(started < oldest - _DAY for started, _, _ in _droppable(repository))
-    loose, packed, packs = _usage(store)
+    loose, packed, packs = usage(store)
     if has_old or loose > max(_MOST_LOOSE_BYTES, packed // 10) or packs > _MOST_PACKS:
-        with store.locked():
-            _drop(repository, [turn for turn in _droppable(repository) if turn[0] < oldest], oldest)
-    while sum(_usage(store)[:2]) > largest:
-        with store.locked():
-            if not (turns := _droppable(repository)):
-                return
-            older_half = turns[: (len(turns) + ALWAYS_KEPT + 1) // 2]
-            _drop(repository, older_half, older_half[-1][0])
+        _drop(repository, [turn for turn in _droppable(repository) if turn[0] < oldest], oldest)
+    while sum(usage(store)[:2]) > largest and (turns := _droppable(repository)):
+        older_half = turns[: (len(turns) + ALWAYS_KEPT + 1) // 2]
+        _drop(repository, older_half, older_half[-1][0])
 
 
 def _droppable(repository: Repository) -> list[tuple[int, int, int]]:
@@ -58,15 +64,7 @@ def _drop_old_indexes(folder: str) -> None:
                 path.unlink()
 
 
-def _usage(store: ObjectStore) -> tuple[int, int, int]:
-    """Loose bytes, packed bytes and the number of packs."""
-    rows = store.git("count-objects", "-v").decode().splitlines()
-    counts = dict(row.split(": ", 1) for row in rows)
-    return int(counts["size"]) * 1024, int(counts["size-pack"]) * 1024, int(counts["packs"])
-
-
 def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int) -> None:
-    store = repository.store
     with repository.database(writes=True) as database:
         for table, column in (("turns", "number"), ("steps", "turn"), ("changes", "turn")):
             statement = f"DELETE FROM {table} WHERE checkout = ? AND {column} = ?"
@@ -85,17 +83,4 @@ def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int
             "DELETE FROM notes WHERE until AND NOT EXISTS (SELECT 1 FROM snapshots"
             " WHERE checkout = notes.checkout AND id >= since AND id < until)"
         )
-        trees = database.run("SELECT DISTINCT tree FROM snapshots").fetchall()
-        versions = database.run(
-            "SELECT old FROM changes UNION SELECT new FROM changes"
-            " UNION SELECT version FROM baselines UNION SELECT version FROM remarks"
-        )
-        blobs = {unpack(text).blob for (text,) in versions} - {""}
-        kept = [f"040000 tree {name}\t{name}" for (name,) in trees]
-        kept += [f"100644 blob {name}\t{name}" for name in blobs]
-    # One tree names all that the records do, so git can tell what is still needed.
-    root = store.git("mktree", stdin=lines(kept)).decode().strip()
-    store.discard("refs/kept.lock")
-    store.git("update-ref", "refs/kept", root)
-    store.git("repack", "-a", "-d", "-q", "-n")
-    store.git("prune", "--expire=now")
+    repack(repository)

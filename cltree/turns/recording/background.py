@@ -56,6 +56,8 @@ class Background:
             if not options.get("opening") and os.path.isdir(checkout.root):
                 from cltree.turns.prune import prune
 
+                with suppress(OSError):
+                    os.nice(10)
                 prune(checkout)
 
         self._detach(lambda: record(checkout, **options), prune, find_claude, timeout)

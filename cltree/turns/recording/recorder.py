@@ -9,7 +9,10 @@ from contextlib import contextmanager
 
 from cltree.claude.ledger import notifier
 from cltree.core.errors import CltreeError
+from cltree.core.git import GitError
 from cltree.core.worker import is_alive
+from cltree.turns.mend import mend
+from cltree.turns.model import Change
 from cltree.turns.recording.background import process_space
 from cltree.turns.recording.calls import end_unreported
 from cltree.turns.recording.observer import Observer
@@ -39,7 +42,7 @@ def scanning(
             }
             earlier = {key: load_snapshot(records, key) for key in keys}
         found = {
-            turn.number: differences(checkout, earlier[turn.latest], snapshot, turn.scanned)
+            turn.number: _changes(checkout, turn, earlier[turn.latest], snapshot)
             for turn in listening
             if turn.latest in earlier
         }
@@ -66,6 +69,8 @@ def record(
 ) -> None:
     """Take one snapshot, as the end of some turns, and the start of another or of a run."""
     try:
+        if opening:  # While the files still hold what a damaged object did.
+            mend(checkout)
         with scanning(checkout, joining=opening) as (records, observer, snapshot):
             if starting_run:
                 records.start_run(starting_run, snapshot.key)
@@ -76,6 +81,7 @@ def record(
             for number in closing if drops_idle else ():  # Its work was done in another checkout.
                 if not (shown_steps(records, number) or records.shown(records.changes(number))):
                     records.drop(number)
+        mend(checkout, is_quick=True, closed=closing)
     except (CltreeError, OSError):
         with open_records(checkout, writes=True) as records:
             # A checkout that has been removed has nothing more to show.
@@ -99,6 +105,17 @@ def abandoned(records: Records) -> list[int]:
         if turn.details.get("processes", process_space()) == process_space()
         and not is_alive(turn.process)
     ]
+
+
+def _changes(checkout: Checkout, turn: TurnRecord, old: Snapshot, new: Snapshot) -> list[Change]:
+    """A tree that is lost costs this turn its changes, and must not stop every later scan."""
+    try:
+        return differences(checkout, old, new, turn.scanned)
+    except GitError:
+        checkout.repository.store.doubt()
+        with open_records(checkout, writes=True) as records:
+            records.update(turn.number, is_complete=False)
+        return []
 
 
 def _listening(records: Records) -> list[TurnRecord]:

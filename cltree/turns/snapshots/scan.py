@@ -20,16 +20,23 @@ from cltree.turns.records import open_records
 from cltree.turns.snapshots.arrivals import arrivals
 from cltree.turns.snapshots.attributes import attributes_of, owner_of, usual_mode
 from cltree.turns.snapshots.folders import Folders
+from cltree.turns.snapshots.index import RECORDED, is_recorded, is_whole
 from cltree.turns.snapshots.inventory import take_inventory, unsaved
 from cltree.turns.snapshots.listing import list_folder, names, without_shared_stretches
-from cltree.turns.snapshots.snapshot import Snapshot, add_snapshot, current_notes, replace_notes
+from cltree.turns.snapshots.snapshot import (
+    Snapshot,
+    add_snapshot,
+    current_notes,
+    newest,
+    replace_notes,
+)
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import GitFolder
 from cltree.workspace.placeholders import is_placeholder
 from cltree.workspace.worktrees import is_other_worktree
 
-_MEMORY, _LAST_TREE = "scan.json", "last-tree"
+_MEMORY = "scan.json"
 _GIT_CLOCK_TICK = 2 * 10**9
 """Git may compare times by the second, so it can miss a change this soon after the last."""
 _FEW = 100
@@ -39,8 +46,6 @@ _BATCH = 5000
 _SMALL_WRITES = {"core.splitIndex": "true", "splitIndex.sharedIndexExpire": "1.minute.ago"}
 # A loose object takes a whole disk block. "Big" files go straight into a pack.
 _BULK = {"core.bigFileThreshold": "1", "core.splitIndex": "false"}
-_SIGNS_OF_DAMAGE = ("index file", "broken index", "signature", "invalid object", "exit status -")
-"""The last is a crash, which is git's answer to an index that was cut short."""
 
 
 class _Memory(NamedTuple):
@@ -57,12 +62,15 @@ class _Memory(NamedTuple):
 
 def take_snapshot(checkout: Checkout, index: GitFolder, *, is_quick: bool = False) -> Snapshot:
     """The caller holds the checkout's lock. A quick one misses a change to git's own rules."""
-    try:
+    if not is_whole(index, is_quick=is_quick):
+        index.discard("index")
+    with suppress(GitError):  # A file may have changed while git read it.
         return _Scan(checkout, index).run(is_quick)
-    except GitError as error:  # A file changed while git read it, or a power cut left damage.
-        if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
-            index.discard("index")
+    with suppress(GitError):
         return _Scan(checkout, index).run(False)
+    checkout.repository.store.doubt()
+    index.discard("index")  # It may name objects that are lost.
+    return _Scan(checkout, index).run(False)
 
 
 class _Scan:
@@ -75,7 +83,7 @@ class _Scan:
             Spellings(self._checkout.root),
         )
         with open_records(self._checkout) as records:
-            self._earlier = current_notes(records)
+            self._earlier, (_, self._last_tree) = current_notes(records), newest(records)
         self._last, self._notes = self._recall()
         self._secrets = {
             (note.inode, note.modified)
@@ -112,12 +120,16 @@ class _Scan:
         # In this order, a kill at any point leaves the rest for the next scan to find.
         self._update_index("--force-remove", sorted(gone | missed | touched - wanted))
         if wanted:
-            index.discard(_LAST_TREE)
+            index.discard(RECORDED)
         self._remember(sorted(ignored))
         self._add(sorted(wanted))
-        tree = self._tree()
+        tree = self._last_tree
+        # Git would read the whole index only to find that it is as it was.
+        if not (tree and is_recorded(index)):
+            tree = index.git("write-tree", settings=_SMALL_WRITES).decode().strip()
         with open_records(self._checkout, writes=True) as records:
             key = add_snapshot(records, tree, last.umask, last.owner)
+        os.close(os.open(index.path(RECORDED), os.O_WRONLY | os.O_CREAT, 0o600))
         return Snapshot(key, tree, last.umask, last.owner, self._notes)
 
     def _survey(self, is_quick: bool) -> tuple[set[str], bytes, set[str], bytes]:
@@ -125,7 +137,7 @@ class _Scan:
         index = self._index
         touched = Task(lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))))
         folders = Task(self._folders.find_changes)
-        if is_quick and all(os.path.exists(index.path(name)) for name in ("index", _LAST_TREE)):
+        if is_quick and is_recorded(index):
             folders.result()
             # No name has come or gone, so unless the rules have changed, the listing is as it was.
             if not (
@@ -167,16 +179,6 @@ class _Scan:
         with open(self._index.path(f"{_MEMORY}.new"), "w") as file:
             file.write(json.dumps(memory._asdict()))
         os.replace(file.name, self._index.path(_MEMORY))
-
-    def _tree(self) -> str:
-        """Git would read the whole index only to find that it is as it was."""
-        with suppress(FileNotFoundError), open(self._index.path(_LAST_TREE)) as file:
-            if os.path.exists(self._index.path("index")) and (tree := file.read()).endswith("\n"):
-                return tree.strip()
-        tree = self._index.git("write-tree", settings=_SMALL_WRITES).decode()
-        with open(self._index.path(_LAST_TREE), "w") as file:
-            file.write(tree)
-        return tree.strip()
 
     def _with_inner_repositories(
         self, listed: set[str], ignored: set[str], held: set[str]
@@ -289,7 +291,7 @@ class _Scan:
         self, action: str, paths: list[str], settings: dict[str, str] | None = None
     ) -> None:
         if paths:
-            self._index.discard(_LAST_TREE)
+            self._index.discard(RECORDED)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
             self._index.git(*arguments, stdin=join_paths(paths), settings=settings or _SMALL_WRITES)
 

@@ -59,13 +59,18 @@ def load_snapshot(records: Records, key: int) -> Snapshot:
     return Snapshot(key, row[0], row[1], row[2], notes)
 
 
+def newest(records: Records) -> tuple[int, str]:
+    """Its key and its tree."""
+    statement = f"SELECT id, tree FROM snapshots WHERE {records.own} ORDER BY id DESC"
+    return records.database.run(statement).fetchone() or (0, "")
+
+
 def add_snapshot(records: Records, tree: str, umask: int, owner: str) -> int:
     """If nothing has changed, that is the last one again."""
-    newest = f"SELECT id, tree FROM snapshots WHERE {records.own} ORDER BY id DESC"
-    key, last_tree = records.database.run(newest).fetchone() or (0, "")
+    key, last_tree = newest(records)
     newer_notes = f"SELECT 1 FROM notes WHERE {records.own} AND (since > ?1 OR until > ?1)"
     if tree == last_tree and not records.database.run(newer_notes, key).fetchone():
-        return int(key)
+        return key
     statement = "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)"
     return records.database.run(statement, records.checkout.id, tree, umask, owner).lastrowid or 0
 
