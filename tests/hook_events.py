@@ -39,8 +39,9 @@ class Conversation:
         self.send("PostToolUse", tool_name="Read", tool_input={"file_path": f"{self._root}/{name}"})
 
     @contextlib.contextmanager
-    def bash(self):
-        call = {"tool_name": "Bash", "tool_input": {}, "tool_use_id": str(uuid.uuid4())}
+    def bash(self, command=None):
+        arguments = {"command": command} if command else {}
+        call = {"tool_name": "Bash", "tool_input": arguments, "tool_use_id": str(uuid.uuid4())}
         self.send("PreToolUse", **call)
         yield
         self.send("PostToolUse", **call)

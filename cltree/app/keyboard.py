@@ -157,7 +157,7 @@ class Keyboard(Feature):
                 )
             else:
                 self.actions.run(name)
-        elif is_heeded and name in _SCROLLS and not text:
+        elif name and is_heeded and name != "no" and not text:
             self.actions.run(name)
         else:
             self.actions.run("no")

@@ -20,12 +20,14 @@ from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.review.controller import ReviewController
-from cltree.app.review.turns import TurnsController
 from cltree.app.review.viewer import ViewerController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
 from cltree.app.tree.input import TreeInput
 from cltree.app.tree.read_marks import ReadMarks
+from cltree.app.turns.controller import TurnsController
+from cltree.app.turns.restoring import Restoring
+from cltree.app.turns.steps import StepsController
 from cltree.app.window import WindowController
 from cltree.claude.conversation import Conversation
 from cltree.settings.user import Settings
@@ -43,6 +45,8 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ScrollbackController,
     HelpController,
     TurnsController,
+    StepsController,
+    Restoring,
     ViewerController,
     ReviewController,
     TreeInput,

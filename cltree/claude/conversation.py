@@ -57,9 +57,7 @@ class Conversation:
         checkout, runs = self.checkout, (self.launch.run_id, self.run)
         if checkout is not self.project:  # After a /cd, no hook has yet tied it to its repository.
             await asyncio.to_thread(checkout.register)
-        self.read_state = await asyncio.to_thread(
-            self._reader.read, checkout, runs, is_working=self.state in ("working", "")
-        )
+        self.read_state = await asyncio.to_thread(self._reader.read, checkout, runs)
 
     async def locate(self) -> None:
         """Move to the checkout that Claude has gone to, if it has."""

@@ -102,7 +102,19 @@ class FileDiff(Generic[AnyStr]):
 
 def split_lines(text: AnyStr) -> list[AnyStr]:
     """With their ends, so that a change of line ends is a change. Only a line feed ends one."""
+    if isinstance(text, bytes) and len(end := line_end(text)) == 2:
+        end = re.escape(end)
+        return re.findall(rb"(?s)(?:..)*?%s|.+" % end, text)
     return re.findall(r"[^\n]*\n|[^\n]+" if isinstance(text, str) else rb"[^\n]*\n|[^\n]+", text)
+
+
+def line_end(data: bytes) -> bytes:
+    """A line feed, as the file spells it."""
+    return {b"\xff\xfe": b"\n\0", b"\xfe\xff": b"\0\n"}.get(data[:2], b"\n")
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data and line_end(data) == b"\n"
 
 
 def map_line(line: int, found: Sequence[Difference]) -> int:

@@ -9,9 +9,12 @@ _SHOWN_WARNINGS = 3
 
 class Answer:
     def __init__(self) -> None:
-        self.context: str | None = None  # For Claude.
+        self.context = ""  # For Claude.
         self.warnings: list[str] = []  # For the user.
         self.verdict: Verdict | None = None
+
+    def tell(self, text: str | None) -> None:
+        self.context = "\n\n".join(filter(None, (self.context, text)))
 
     def as_json(self, event_name: str) -> dict[str, object]:
         from cltree.core.wording import printable

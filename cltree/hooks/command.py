@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 
 from cltree.core.errors import CltreeError
 from cltree.core.state import log, log_path
@@ -44,6 +45,7 @@ def main(arguments: list[str]) -> int:
 
 def _try_to_handle(payload: Payload, answer: Answer) -> str | None:
     """Gives the cause, if the event could not be judged in full."""
+    heard_at = time.time_ns() - time.process_time_ns()
     try:
         with open(0, "rb", closefd=False) as source:
             payload.read(source)
@@ -52,7 +54,7 @@ def _try_to_handle(payload: Payload, answer: Answer) -> str | None:
         # Here, since an import can fail too.
         from cltree.hooks.handlers import handle
 
-        event = Event(payload.fields)
+        event = Event(payload.fields, heard_at)
         handle(event, answer)
     except (CltreeError, OSError, ValueError) as error:
         log(f"hook: {error}")

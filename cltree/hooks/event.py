@@ -1,10 +1,15 @@
 """A hook's payload, checked."""
 
 import os
+from functools import cached_property
 
 from cltree.claude.job import current_run
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.worktrees import checkout_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cltree.claude.shell.model import Effects
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
@@ -16,8 +21,9 @@ EVENTS = (
 
 
 class Event:
-    def __init__(self, payload: object) -> None:
-        self._payload = _table(payload)
+    def __init__(self, payload: object, heard_at: int = 0) -> None:
+        """`heard_at` is about when Claude Code started the hook."""
+        self._payload, self.heard_at = _table(payload), heard_at
         self.name = self.text("hook_event_name")
         self.conversation = self.text("session_id")
         if not (self.name and self.conversation):
@@ -39,6 +45,18 @@ class Event:
         path = self.tool_input.get("file_path") or self.tool_input.get("notebook_path")
         is_file_tool = self.tool in (*EDIT_TOOLS, "Read")
         self.path = self.resolve(path.strip()) if is_file_tool and isinstance(path, str) else None
+
+    @property
+    def command(self) -> str:
+        """Only one that is in the shell's own language."""
+        command = self.tool_input.get("command") if self.tool in ("Bash", "Monitor") else None
+        return command if isinstance(command, str) else ""
+
+    @cached_property
+    def effects(self) -> "Effects":
+        from cltree.claude.shell.effects import effects_of
+
+        return effects_of(self.command, self.folder)
 
     def value(self, name: str) -> object:
         return self._payload.get(name)

@@ -3,8 +3,10 @@
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
 from cltree.hooks.answer import Answer
-from cltree.hooks.event import EVENTS, Event
+from cltree.hooks.event import EDIT_TOOLS, EVENTS, Event
 from cltree.hooks.ledger_events import keep_ledger
+
+_REPORTING = ("PostToolUse", "PostToolUseFailure", "UserPromptSubmit")
 
 
 def handle(event: Event, answer: Answer) -> None:
@@ -27,6 +29,10 @@ def _keep_turns(event: Event, answer: Answer) -> None:
 
     try:
         keep_turns(event)
+        if event.name in _REPORTING and event.tool not in EDIT_TOOLS:
+            from cltree.hooks.protected_changes import report_protected_changes
+
+            report_protected_changes(event, answer)
     except (CltreeError, OSError) as error:  # Claude must still get the ledger's answer.
         log(f"turns: {error}")
         if event.name in ("UserPromptSubmit", "Stop"):

@@ -6,10 +6,10 @@ import time
 from cltree.claude.ledger import history, notifier
 from cltree.claude.ledger.activity import note_activity, prune
 from cltree.claude.ledger.reads import FRESH, UNREAD, Reads, ledger_key, look_for_changes
-from cltree.claude.ledger.tool_runs import SHELL_TOOLS, ToolRuns
 from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
+from cltree.core.wording import printable
 from cltree.hooks.answer import Answer
 from cltree.hooks.event import EDIT_TOOLS, Event
 
@@ -17,11 +17,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cltree.claude.guard.checks import ToolCheck, Verdict
     from cltree.claude.ledger.shell_calls import ShellCall
-    from cltree.claude.shell.model import Effects
+    from cltree.turns.authorship import Authors
 
 _EMPTYING_SOURCES = ("startup", "clear", "compact")
 _WITHOUT_MEMORY = ("Explore", "Plan")
-_SHELLS = ("Bash", "Monitor")
 _AFTER_THE_PROMPT = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "Stop")
 _TRANSCRIPT_SECONDS, _POLL_SECONDS = 1.0, 0.03
 _UNCONFIRMED = "it was mentioned, but the transcript does not show that Claude got it"
@@ -30,15 +29,15 @@ _UNCONFIRMED = "it was mentioned, but the transcript does not show that Claude g
 def keep_ledger(event: Event, answer: Answer) -> None:
     if event.name not in _HANDLERS:
         return
-    check, effects = _tool_check(event), _effects(event)
-    if effects and effects.writes:
+    check = _tool_check(event)
+    if event.name == "PreToolUse" and event.command and event.effects.writes:
         from cltree.claude.guard.shell_check import check_command
 
-        answer.verdict = check_command(event.checkout.root, effects)
+        answer.verdict = check_command(event.checkout.root, event.effects)
     try:
         _follow_transcript(event)
         with event.checkout.database(writes=True) as ledger:
-            handler = Handler(event, ledger, check, effects, answer.verdict)
+            handler = Handler(event, ledger, check, answer.verdict)
             note_activity(ledger, event.conversation, run=event.run, checkout=event.checkout.id)
             if not event.agent:
                 note_activity(ledger, event.conversation, folder=ledger_key(event.folder))
@@ -50,7 +49,8 @@ def keep_ledger(event: Event, answer: Answer) -> None:
         elif event.name == "UserPromptSubmit":
             answer.warnings.append(f"Claude is not told of outside changes: {error}")
         return
-    answer.context, answer.verdict = context, handler.verdict
+    answer.tell(context)
+    answer.verdict = handler.verdict
     notifier.notify(event.run)
 
 
@@ -75,19 +75,6 @@ def _follow_transcript(event: Event) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _command(event: Event) -> str:
-    command = event.tool_input.get("command") if event.tool in _SHELLS else None
-    return command if isinstance(command, str) else ""
-
-
-def _effects(event: Event) -> "Effects | None":
-    if event.name != "PreToolUse" or not _command(event):
-        return None
-    from cltree.claude.shell.effects import effects_of
-
-    return effects_of(_command(event), event.folder)
-
-
 def _tool_check(event: Event) -> "ToolCheck | None":
     if event.name != "PreToolUse" or (event.tool and event.tool not in EDIT_TOOLS):
         return None
@@ -103,20 +90,14 @@ class Handler:
     """Each method for an event gives the text that Claude is to be told, if any."""
 
     def __init__(
-        self,
-        event: Event,
-        ledger: Database,
-        check: "ToolCheck | None",
-        effects: "Effects | None",
-        verdict: "Verdict | None",
+        self, event: Event, ledger: Database, check: "ToolCheck | None", verdict: "Verdict | None"
     ) -> None:
-        self._event, self._ledger, self._check = event, ledger, check
-        self._effects, self.verdict = effects, verdict
+        self._event, self._ledger, self._check, self.verdict = event, ledger, check, verdict
+        self._authors: Authors | None = None
         query = "SELECT folder FROM conversations WHERE id = ?"
         row = ledger.run(query, event.conversation).fetchone()
         self._earlier_folder: bytes = row[0] if row else b""
         self._reads = Reads(ledger, event.conversation, event.agent)
-        self._tools = ToolRuns(ledger, event.conversation, event.agent)
         self._key = ledger_key(event.path) if event.path else None
 
     def start_session(self) -> str | None:
@@ -128,7 +109,7 @@ class Handler:
 
             Context(self._ledger, event.conversation, event.text("transcript_path")).fork(event.run)
         prune(self._ledger)
-        return self.stop()
+        return None
 
     def start_subagent(self) -> str | None:
         event, kind = self._event, self._event.text("agent_type")
@@ -144,25 +125,24 @@ class Handler:
         return None
 
     def stop(self) -> str | None:
-        self._tools.drop_unfinished()
+        self._look_for_changes()
         return None
 
     def submit_prompt(self) -> str | None:
+        from cltree.claude.ledger.notices import take_notices
         from cltree.claude.ledger.outside_changes import mentioned_files, tell_outside_changes
 
         event = self._event
-        # An interrupted subagent's Bash would otherwise own every later change.
-        self._tools.drop_unfinished(of_subagents=True)
         self._look_for_changes()
         for path, lines in mentioned_files(event.text("prompt"), event.resolve):
             self._reads.note_mention(path, lines, is_doubted=bool(event.text("transcript_path")))
+        told = take_notices(self._ledger, event.conversation, self._reads)
         return tell_outside_changes(
-            self._reads, event.checkout.root, os.path.realpath(event.folder)
+            self._reads, event.checkout.root, os.path.realpath(event.folder), told
         )
 
     def before_tool(self) -> str | None:
-        event, knowledge = self._event, None
-        self._tools.drop_unfinished()
+        event = self._event
         if event.path and self._check:
             knowledge = self._knowledge(event.path)
             doubt = _UNCONFIRMED if self._reads.is_doubted(event.path) else None
@@ -170,18 +150,16 @@ class Handler:
             self.verdict = self._check.verdict(knowledge, unread, doubt)
         if self.verdict and self.verdict.refusal:
             name = os.path.basename(event.path or "a protected path")
-            refusal = f"{time.time_ns()} {event.tool} of {name.encode(errors='replace').decode()}"
-            note_activity(self._ledger, event.conversation, refusal=refusal)
+            refusal = f"The guard refused Claude's {event.tool} of {printable(name)}"
+            note_activity(self._ledger, event.conversation, refusal=f"{time.time_ns()} {refusal}")
             return None
         if self._check:
             note_activity(self._ledger, event.conversation, file=self._key)
         elif event.tool == "Read":
             return None
-        elif self._effects and event.tool == "Bash":
-            self._shell_call().start(event.folder, self._effects)
-        if event.path or event.tool in SHELL_TOOLS:
-            self._look_for_changes(event.path)
-        self._tools.start(event.call, event.tool, self._key, knowledge == FRESH)
+        elif event.command and event.tool == "Bash":
+            self._shell_call().start(event.folder, event.effects)
+        self._look_for_changes(event.path)
         return None
 
     def after_tool(self) -> str | None:
@@ -190,14 +168,12 @@ class Handler:
             note_activity(self._ledger, event.conversation, file=self._key)
         if event.tool == "Read":
             return self._after_read(event.path) if event.path and has_worked else None
-        self._tools.correct_start(event.call, event.tool, self._key, event.duration)
-        if event.tool in SHELL_TOOLS:
+        if event.tool not in EDIT_TOOLS:
             self._look_for_changes()
-            if event.tool == "Bash" and _command(event):
+            if event.tool == "Bash" and event.command:
                 self._after_command(succeeded=has_worked)
         elif event.path and has_worked:
             self._after_edit(event.path)
-        self._tools.end(event.call)
         return None
 
     def _knowledge(self, path: str) -> str:
@@ -215,14 +191,14 @@ class Handler:
         from cltree.claude.ledger.shell_calls import ShellCall
 
         event = self._event
-        return ShellCall(self._ledger, event.conversation, event.agent, event.call, _command(event))
+        return ShellCall(self._ledger, event.conversation, event.agent, event.call, event.command)
 
     def _after_command(self, *, succeeded: bool) -> None:
         from cltree.claude.ledger.shell_calls import output_shown
 
         event = self._event
         # This event's folder is the one after the command's own cd.
-        may_have_moved = self._earlier_folder and not event.agent and "cd " in _command(event)
+        may_have_moved = self._earlier_folder and not event.agent and "cd " in event.command
         folder = os.fsdecode(self._earlier_folder) if may_have_moved else event.folder
         output = output_shown(event.tool_response, event.text("error"))
         self._shell_call().end(folder, output, succeeded=succeeded)
@@ -248,14 +224,28 @@ class Handler:
 
         self._reads.note_edit(
             path,
-            was_fresh=self._tools.was_fresh(event.call),
             original=original if isinstance(original, str) else None,
             edits=[(edit.old, edit.new) for edit in edits_in(event.tool_input)],
         )
 
     def _look_for_changes(self, path: str | None = None) -> None:
-        since = self._tools.shell_running_since()
-        look_for_changes(self._ledger, self._event.conversation, own_since=since, path=path)
+        look_for_changes(self._ledger, self._event.conversation, self._is_own, path)
+
+    def _is_own(self, agent: str, path: str) -> bool | None:
+        from cltree.turns.authorship import Authors
+        from cltree.turns.records import Records
+
+        event = self._event
+        records = Records(event.checkout, self._ledger)
+        self._authors = self._authors or Authors(records, [event.conversation], self._last_prompt)
+        is_own = self._authors.is_by(agent, path)
+        return bool(is_own) if event.name == "UserPromptSubmit" else is_own
+
+    @property
+    def _last_prompt(self) -> int:
+        """All that changed earlier was looked at then."""
+        query = "SELECT started FROM turns WHERE conversation = ? ORDER BY 1 DESC LIMIT 1, 1"
+        return next((at for (at,) in self._ledger.run(query, self._event.conversation)), 0)
 
 
 _HANDLERS = {

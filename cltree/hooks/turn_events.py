@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import time
 
 from cltree.claude.shell.model import Effects
 from cltree.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
 from cltree.turns.recording.calls import Call, Outcome
 from cltree.turns.recording.events import Speaker, TurnEvents
 
-_HEARD_AT = time.time_ns() - time.process_time_ns()
-"""About when Claude Code started this hook."""
 _WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 _ANYTHING = Effects(may_write_more=True, may_remove=True)
 
@@ -51,11 +48,7 @@ def _call(event: Event) -> Call | None:
         summary = path.removeprefix(os.path.join(event.checkout.root, ""))
         effects = Effects(writes=[(path, ())])
     elif event.tool in SHELL_TOOLS and isinstance(command, str):
-        summary, effects = command, _ANYTHING
-        if event.tool != "PowerShell":
-            from cltree.claude.shell.effects import effects_of
-
-            effects = effects_of(command, event.folder)
+        summary, effects = command, event.effects if event.command else _ANYTHING
     elif event.tool in SHELL_TOOLS or event.tool.startswith("mcp__"):
         summary, effects = event.tool, _ANYTHING
     else:
@@ -74,7 +67,7 @@ def _outcome(event: Event) -> Outcome:
         status = int(failure[1]) if failure else 0 if event.name == "PostToolUse" else None
     replaced = response.get("originalFile") or response.get("original_file")
     return Outcome(
-        _HEARD_AT,
+        event.heard_at,
         event.duration,
         status,
         task if isinstance(task, str) and event.tool in SHELL_TOOLS else "",

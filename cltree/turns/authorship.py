@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from cltree.core.state import state_dir
-from cltree.turns.model import CLAUDE, OUTSIDE, UNSURE, change_time
+from cltree.turns.model import CLAUDE, NOBODY, OUTSIDE, UNSURE, change_time, folders_of
 from cltree.turns.records import Records
-from cltree.turns.steps import FOR_EVER, LOST, REFUSED, RUNNING, Step, find_steps
+from cltree.turns.steps import ENDED, FOR_EVER, LOST, REFUSED, RUNNING, Step, find_steps
 
 SHORT_NS = 2 * 10**9
 """A person is taken to save nothing during a call that is shorter."""
 _LATE_HOOK_NS, _SURELY_EARLIER_NS = 3 * 10**8, 7 * 10**8
+_CLOCK_TICK_NS = 10**7
+"""File times come from a coarser clock, which runs up to this much behind."""
 _OTHER_CLOCK_NS = 4 * 10**9
 """How far the times of another disk may be off, counting whole seconds."""
 
@@ -42,7 +45,12 @@ class Verdict(NamedTuple):
 
 
 def judge(
-    change: Sighting, own: Sequence[Step], others: Sequence[Step], *, is_local: bool
+    change: Sighting,
+    own: Sequence[Step],
+    others: Sequence[Step],
+    conversation: str = "",
+    *,
+    is_local: bool,
 ) -> Verdict:
     """For the turn whose steps are `own`. The caller has set aside what git did."""
     mine, theirs = ([s for s in steps if _may_own(s, change)] for steps in (own, others))
@@ -57,8 +65,7 @@ def judge(
         is_sure = step.is_edit or not (rivals or is_rewritten or _is_close(step, change, slack))
         return _verdict(step, is_sure)
     if rivals:
-        conversations = {step.conversation for step in own}
-        return Verdict(OUTSIDE, None, any(step.conversation in conversations for step in rivals))
+        return Verdict(OUTSIDE, None, any(step.conversation == conversation for step in rivals))
     if commands := [step for step in mine if "task" not in step.details]:
         step = min(commands, key=lambda step: step.duration)
         is_shared = any("task" not in step.details for step in theirs)
@@ -67,7 +74,8 @@ def judge(
     for step in mine:
         if not step.effects.is_server and change.since < step.details.get("outlived", FOR_EVER):
             return Verdict(UNSURE, step.lead)
-    return Verdict(OUTSIDE)
+    earlier = (step for step in theirs if "task" not in step.details)
+    return Verdict(OUTSIDE, None, any(step.conversation == conversation for step in earlier))
 
 
 def has_own_clock(root: str) -> bool:
@@ -100,26 +108,47 @@ class Authors:
 
     def __init__(self, records: Records, conversations: Collection[str], since: int = 0) -> None:
         self._root = records.checkout.root
-        names = ", ".join("?" * len(conversations))
+        self._is_local = has_own_clock(self._root)
+        names = ", ".join("?" * len(conversations)) or "NULL"
         rows = records.database.run(
-            "SELECT path, author, changed FROM changes JOIN turns"
+            "SELECT path, author, step, changed FROM changes JOIN turns"
             " ON turns.checkout = changes.checkout AND number = turn"
             f" WHERE changes.{records.own} AND seen > ? AND old != new"
-            f" AND conversation IN ('', {names or 'NULL'}) ORDER BY id",
+            f" AND conversation IN ('', {names}) ORDER BY id",
             *(since, *conversations),
         )
-        self._last = {os.fsdecode(path): (author, changed) for path, author, changed in rows}
-        where = f"finished = {FOR_EVER} AND conversation IN ({names})"
-        self._unfinished = find_steps(records, where, *conversations)
+        self._last = {os.fsdecode(path): rest for path, *rest in rows}
+        where = f"finished > ? AND conversation IN ({names})"
+        self._steps = find_steps(records, where, since, *conversations)
+        self._unfinished = [s for s in self._steps if s.finished == FOR_EVER or s.state == ENDED]
 
     def of(self, path: str) -> str:
         """By its path from the root, or its whole path. Empty while a running step may own it."""
+        return self._verdict(path).author
+
+    def is_by(self, agent: str, path: str) -> bool | None:
+        """Whether that very agent knows of it. None while a running step may own it."""
+        author, lead, _ = self._verdict(path)
+        agents = {step.agent for step in self._steps if step.lead == lead} or {""}
+        return (author == CLAUDE and agent in agents) if author else None
+
+    def _verdict(self, path: str) -> Verdict:
         whole = os.path.join(self._root, path)
-        author, changed = self._last.get(whole.removeprefix(f"{self._root}/"), (OUTSIDE, 0))
-        is_file = os.path.lexists(whole) and not path.endswith("/")
-        if changed and (changed == change_time(whole) if is_file else changed < 0):
-            return str(author)
+        path, now = whole.removeprefix(f"{self._root}/"), change_time(whole)
+        author, lead, changed = self._last.get(path, (OUTSIDE, None, 0))
+        if changed and (changed == now or max(changed, now) < 0):
+            return Verdict(OUTSIDE if author == NOBODY else author, lead)
         for step in self._unfinished:
             if step.effects.names(whole) or (step.state == RUNNING and step.effects.may_write_more):
-                return ""
-        return OUTSIDE
+                return Verdict("")
+        if path.endswith("/"):  # A folder that an edit made shows only at the next scan.
+            return Verdict(self._folders.get(path, OUTSIDE))
+        # No content is kept of this version: it is ignored, say, or turns are off.
+        steps = [step for step in self._steps if step.finished >= abs(now)]
+        change = Sighting(whole, abs(now) - 1, abs(now) + _CLOCK_TICK_NS, abs(now))
+        return judge(change, steps, (), is_local=self._is_local)
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        own = (item for item in self._last.items() if item[1][0] in (CLAUDE, UNSURE))
+        return {folder: author for path, (author, *_) in own for folder in folders_of(path)}

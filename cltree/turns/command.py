@@ -1,4 +1,4 @@
-"""``cltree turns``: list the turns, show one as a patch, or take one back."""
+"""``cltree turns``: list the turns, show one as a patch, take one back, or blame a file."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from pathlib import Path
 
 from cltree.commands.arguments import CommandParser, action_parser
 from cltree.core.errors import CltreeError
-from cltree.core.wording import printable, printable_line, tell
-from cltree.turns.history import FileChange, History, Turn
+from cltree.core.text import decode
+from cltree.core.wording import counted, printable, printable_line, tell
+from cltree.turns.blame import blame
+from cltree.turns.history import FileChange, History, Turn, TurnStep
 from cltree.turns.mend import mend
-from cltree.turns.model import GIT, OUTSIDE
+from cltree.turns.model import GIT, OUTSIDE, UNSURE
 from cltree.turns.patch import make_patch
 from cltree.turns.recording.recorder import abandoned, record
 from cltree.turns.records import open_records
@@ -29,8 +31,13 @@ ACTIONS = {
     "list": "Show each turn with its prompt's first line and its files.",
     "diff": "Print a turn as a patch that git apply accepts.",
     "restore": "Put a turn's files back as they were before it.",
+    "blame": "Show which turn and step wrote each line of a file.",
 }
-_ADVICE = {CHANGED_SINCE: "; see --force", ONLY_COPY: "; to go ahead, name it and add --force"}
+_MOST_PULLED_NAMED = 10
+_ADVICE = {
+    CHANGED_SINCE: "; see --merge and --force",
+    ONLY_COPY: "; to go ahead, name it and add --force",
+}
 
 
 def build_parser() -> CommandParser:
@@ -46,6 +53,12 @@ def build_action_parser(action: str) -> CommandParser:
         add("number", type=int, metavar="N", help="the turn")
         add("paths", nargs="*", default=[], metavar="PATH", help="only these files or folders")
         add("--force", action="store_true", help="also files that have changed since the turn")
+        add("--merge", action="store_true", help="in those, undo only Claude's lines")
+        add("--all", action="store_true", help="also changes that may be someone else's")
+    if action in ("diff", "restore"):
+        add("--step", type=int, metavar="K", help="only this step of the turn, counted from 1")
+    if action == "blame":
+        add("file", metavar="PATH", help="the file")
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
     add("--json", action="store_true", help="print one JSON object")
     return parser
@@ -64,7 +77,7 @@ def main(arguments: list[str]) -> int:
         _close_abandoned(checkout)
         if checkout.is_known and os.access(checkout.state_folder, os.W_OK):
             mend(checkout)
-        act = {"list": _list, "diff": _diff, "restore": _restore}[action]
+        act = {"list": _list, "diff": _diff, "restore": _restore, "blame": _blame}[action]
         return act(checkout, history, options)
     except BrokenPipeError:
         raise
@@ -92,7 +105,7 @@ def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         _report(checkout, turns=_plain(turns))
         return 0
     for turn in turns:
-        print(_heading(turn), *map(_row, turn.files), sep="\n")
+        print(_heading(turn), *map(_row, turn.files), *map(_step_row, turn.steps), sep="\n")
     if not turns:
         tell(f"no turns in {checkout.root}")
     return 0
@@ -112,8 +125,15 @@ def _heading(turn: Turn) -> str:
 
 
 def _row(file: FileChange) -> str:
-    labels = " (outside change)" * file.is_outside + " (not saved)" * (not file.is_saved)
-    return f"    {file.kind:9}{printable(file.path)}{labels}"
+    return f"    {file.kind:9}{printable(file.path)}{''.join(f' ({x})' for x in file.labels)}"
+
+
+def _step_row(step: TurnStep) -> str:
+    notes = [f"exit {step.status}"] * bool(step.status)
+    notes += [counted(len(step.files), "file")] * bool(step.files)
+    summary = printable(step.headline)
+    ending = f" ({', '.join(notes)})" if notes else ""
+    return f"    step {step.number:<4}{printable(step.tool)} {summary}{ending}"
 
 
 def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
@@ -122,7 +142,7 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         if not closed:
             raise CltreeError(f"no closed turn in {checkout.root}")
         number = closed[-1].number
-    changes = history.changes(number)
+    changes = history.changes(number, options.step)
     patch = make_patch(checkout.repository.store, checkout.root, changes)
     unsaved = [change.path for change in changes if not change.is_saved]
     if options.json:
@@ -141,8 +161,9 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
 
 def _restore(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
     paths = [_from_root(checkout.path, path) for path in options.paths]
-    plan = history.plan_restore(options.number, paths, force=options.force)
-    undo = history.restore(plan) if plan.changes else None
+    how = {"step": options.step, "force": options.force, "merge": options.merge}
+    plan = history.plan_restore(options.number, paths, unsure=options.all, **how)
+    undo = history.restore(plan) if plan.has_work else None
     if options.json:
         _report(
             checkout,
@@ -150,20 +171,49 @@ def _restore(checkout: Checkout, history: History, options: argparse.Namespace) 
             changes=[{"path": path, "action": verb} for path, verb in plan.changes],
             refusals=[{"path": path, "reason": reason} for path, reason in plan.refusals],
             left_outside=plan.left_to(OUTSIDE, GIT),
+            left_unsure=plan.left_to(UNSURE),
+            unstaged=sorted(plan.unstaged),
+            head_moved=plan.head_moved,
             undo=undo,
         )
         return int(not plan.is_whole)
     _warn_if_incomplete(checkout, plan.number)
     for path, verb in plan.changes:
         print(f"{verb}d {printable(path)}")
-    for path in plan.left_to(OUTSIDE, GIT):
-        print(f"left {printable(path)}: an outside change; name it to restore it")
+    for path in sorted(plan.unstaged):
+        print(f"put back in git's index: {printable(path)}")
+    pulled, unsure = set(plan.left_to(GIT)), set(plan.left_to(UNSURE))
+    for path, why in plan.explain_left():
+        if path not in pulled or len(pulled) <= _MOST_PULLED_NAMED:
+            way = ", or add --all," * (path in unsure)
+            print(f"left {printable(path)}: {why}; name it{way} to restore it")
+    if len(pulled) > _MOST_PULLED_NAMED:
+        print(f"left {counted(len(pulled), 'file')} that git brought")
+    if line := plan.explain_head():
+        print(line)
     for path, reason in plan.refusals:
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
         tell(f"refused {path}: {reason}{advice}")
     project = f" -p {printable(shlex.quote(checkout.root))}" if options.path else ""
     print(f"To undo this: cltree turns restore {undo}{project}" if undo else "Nothing was changed.")
     return int(not plan.is_whole)
+
+
+def _blame(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
+    path = _from_root(checkout.path, options.file)
+    with open_records(checkout) as records:
+        lines = list(enumerate(blame(records, path), 1))
+    if options.json:
+        _report(checkout, path=path, lines=[{"number": n, **o._asdict()} for n, (_, o) in lines])
+        return 0
+    width = max((len(origin.label) for _, (_, origin) in lines), default=0)
+    text = decode(b"".join(line for _, (line, _) in lines)).split("\n")
+    for (number, (_, origin)), line in zip(lines, text, strict=False):
+        shown = printable_line(line.removesuffix("\r"))
+        print(f"{origin.label:{width}}  {number:>{len(str(len(lines)))}}  {shown}")
+    for turn, prompt in sorted({(o.turn, o.prompt) for _, (_, o) in lines if o.turn}):
+        print(f"turn {turn}: {printable(prompt)}")
+    return 0
 
 
 def _from_root(root: Path, path: str) -> str:

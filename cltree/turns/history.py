@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker
-from cltree.turns.model import ABSENT, Change, Version
+from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version
 from cltree.turns.records import Records, TurnRecord, open_records
-from cltree.turns.restore.apply import restore
+from cltree.turns.restore.apply import Progress, restore
 from cltree.turns.restore.plan import Plan, Request, plan_restore, require_closed
 from cltree.turns.snapshots.snapshot import load_snapshot
 from cltree.turns.steps import shown_steps, step_numbered
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 
-__all__ = ["FileChange", "History", "Plan", "Turn", "TurnStep"]
-_TURNS_REMEMBERED = 30
+_TURNS_REMEMBERED, _HEADLINE = 30, 100
 CLOSING_TIMEOUT_SECONDS = 10
 
 
@@ -31,6 +30,11 @@ class FileChange(NamedTuple):
     is_saved: bool
     author: str
 
+    @property
+    def labels(self) -> list[str]:
+        who = {GIT: "by git", UNSURE: "unsure"}.get(self.author, "outside change" * self.is_outside)
+        return [label for label in (who, "not saved" * (not self.is_saved)) if label]
+
 
 class TurnStep(NamedTuple):
     number: int
@@ -39,6 +43,11 @@ class TurnStep(NamedTuple):
     """Its command, or its file."""
     status: int | None
     files: tuple[FileChange, ...]
+
+    @property
+    def headline(self) -> str:
+        first, _, rest = self.summary.strip().partition("\n")
+        return first[:_HEADLINE] + "…" * bool(rest or first[_HEADLINE:])
 
 
 class Turn(NamedTuple):
@@ -169,10 +178,10 @@ class History:
         with _expected_failures():
             return plan_restore(self._checkout, Request(number, paths, **options))
 
-    def restore(self, plan: Plan) -> int:
+    def restore(self, plan: Plan, on_progress: Progress = lambda share: None) -> int:
         """Checks the plan against the disk again. Returns the number that undoes it."""
         with _expected_failures():
-            return restore(self._checkout, plan)
+            return restore(self._checkout, plan, on_progress)
 
     def _in_snapshot(self, key: int | None, path: str, moment: str) -> bytes | None:
         if key is None:

@@ -38,7 +38,9 @@ class TurnRecord(NamedTuple):
     """The last snapshot that it has taken in, and next the time of that."""
     scanned: int
     details: dict[str, Any]
-    """`prompt_id`, later `prompts`, subagents (`agents`), and for a restore what it `undoes`."""
+    """`prompt_id`, later `prompts`, subagents (`agents`), its first `head` and `branch`, the
+    reflogs' marks (`heads`), the `moves` of HEAD, and Claude's `commits`. For a restore, what it
+    `undoes`, whether it `is_redo`, and what it has `staged`."""
 
     @property
     def is_restore(self) -> bool:

@@ -13,6 +13,7 @@ from cltree.viewer.cutting import column_of, cut
 from cltree.viewer.diff import diff_document
 from cltree.viewer.documents import ByteDocument, Document, TextDocument
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
+from cltree.viewer.history import blame_document, change_document
 from cltree.viewer.lines import TextPosition
 
 _MARGIN = 3
@@ -44,6 +45,13 @@ class Reader:
 
     def diff(self, path: str, name: str, before: bytes | None) -> None:
         self._open(path, lambda: self._diff_document(name, before))
+
+    def versions(self, path: str, number: int, step: int | None) -> None:
+        """What a turn, or one of its steps, did to the file."""
+        self._open(path, lambda: change_document(self._root, path, number, step))
+
+    def blame(self, path: str) -> None:
+        self._open(path, lambda: blame_document(self._root, path))
 
     def refuse(self, path: str, name: str, reason: str) -> None:
         def fail() -> Document:

@@ -96,7 +96,6 @@ def _copy_ledger(old: Database, new: Database, checkout: int) -> None:
     conversations = [(*row, checkout) for row in _rows(old, "conversations")]
     new.run_each(f"REPLACE INTO conversations VALUES ({'?, ' * 7}NULL, 0, '', '')", conversations)
     new.run_each(f"REPLACE INTO reads VALUES ({'?, ' * 10}NULL, NULL, 0)", _rows(old, "files"))
-    new.run_each(f"REPLACE INTO tools VALUES ({'?, ' * 8}?)", _rows(old, "tools"))
 
 
 def _copy_turns(old: Database, new: Database, entry: Registration) -> None:

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cltree.workspace.object_store import ObjectStore
 
-_LEDGER_PATHS = {"conversations": ("folder", "file"), "reads": ("path",), "tools": ("path",)}
+_LEDGER_PATHS = {"conversations": ("folder", "file"), "reads": ("path",)}
 
 
 class Repository:

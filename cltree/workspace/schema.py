@@ -70,21 +70,10 @@ CREATE TABLE shell_calls (           -- those that have not reported their end
     files TEXT NOT NULL,             -- checksums of the lines and words of those that it names
     PRIMARY KEY (conversation, id)
 ) WITHOUT ROWID;
-CREATE TABLE tools (
-    conversation TEXT NOT NULL,
-    id TEXT NOT NULL,
-    agent TEXT NOT NULL,
-    name TEXT NOT NULL,
-    path BLOB,                       -- null for a tool that may change any file
-    started INTEGER NOT NULL,
-    ended INTEGER,
-    was_fresh INTEGER,
-    file_changed INTEGER,            -- the ctime of the path as the tool began
-    PRIMARY KEY (conversation, id)
-) WITHOUT ROWID;
 CREATE TABLE notices (               -- for the next prompt: an undo, a rejection, a collision
     conversation TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    paths TEXT NOT NULL              -- those whose change it stands for
 );
 """
 _TURNS = """

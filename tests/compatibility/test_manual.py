@@ -18,7 +18,7 @@ from tests.needs import CHECKOUT
 README = CHECKOUT / "README.md"
 PAGES = [README, *sorted(CHECKOUT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-CLAUDES_FLAGS = {"--bare", "--safe-mode", "--continue", "--plugin-dir", "--version"}
+CLAUDES_FLAGS = {"--bare", "--safe-mode", "--continue", "--plugin-dir", "--version", "--add-dir"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -80,7 +80,7 @@ def test_documented_make_targets_exist():
     [
         ("README.md", "anywhere"),
         ("docs/tree.md", "tree"),
-        ("docs/turns.md", "tree"),
+        ("docs/turns.md", "turns"),
         ("docs/viewer.md", "viewer"),
     ],
 )

@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 from tests.e2e.app import CTRL_Q, ENTER, ESCAPE, F2, IN_PANE, pasted
+from tests.e2e.journeys import start_claude
+from tests.e2e.test_background import say
 from tests.hook_events import Conversation
 from tests.sentences import sentence
 
@@ -138,3 +140,71 @@ def test_without_turns_a_diff_is_against_head_and_a_right_click_previews(start_r
     app.send("d")
     app.wait_for("first draft")
     app.wait_for("HEAD")
+
+
+def test_the_third_of_five_steps_is_undone_and_claude_is_told(start, claude, project):
+    (project / "list.txt").write_text("".join(f"{word}\n\n" for word in "abcde"))
+    commands = [f"sed -i s/{word}/{word.upper()}/ list.txt" for word in "abcde"]
+    calls = [{"tools": [{"name": "Bash", "input": {"command": each}}]} for each in commands]
+    claude.prepare([*calls, "All five.", "Noted."], permission_mode="acceptEdits")
+    app = start_claude(start, claude, "--", "--allowedTools", "Bash")
+    say(app, "shout", "All five.")
+    app.focus_tree()
+    app.send("t")
+    app.wait_for("1 file · 5 steps")
+    app.send("ljjd")
+    app.wait_for("step 3 of turn 1")
+    app.send("q")
+    app.wait_for_status(" Steps ")
+    app.send("u")
+    app.agree("Change 1 file?")
+    app.wait_for_status("Restored")
+    assert (project / "list.txt").read_text().split() == list("ABcDE")
+    app.send(F2)
+    say(app, "go on", "Noted.")
+    assert 'undid your work on \\"shout\\", step 3: sed -i s/c/C/' in claude.turns()[-1]
+
+
+def test_the_question_offers_the_merge_and_the_unsure_files(app, conversation, project):
+    project.joinpath("notes.md").write_text("one\n\ntwo\n")
+    call = {"tool_name": "Bash", "tool_input": {"command": "sed -i 1d notes.md; make"}}
+    with conversation.turn("tidy up"):
+        conversation.send("PreToolUse", **call)
+        project.joinpath("notes.md").write_text("\ntwo\n")
+        project.joinpath("made").touch()
+        conversation.send("PostToolUse", **call, duration_ms=6000)
+    project.joinpath("notes.md").write_text("\nmine\n")
+    app.wait_until(lambda: "¿" in app.tree_row("made"), "the mark of an unsure change")
+    app.focus_tree()
+    app.send("tu")
+    app.wait_for("merge   notes.md")
+    app.wait_for("left    made: it may be someone else's")
+    app.send("\t")
+    app.agree("Change 2 files?")
+    app.wait_for_status("Restored")
+    assert (project / "notes.md").read_text() == "one\n\nmine\n"
+    assert not (project / "made").exists()
+
+
+def test_the_viewer_shows_which_step_wrote_a_line(changed):
+    changed.send("GpB")
+    changed.wait_for("turn 1.1  1")
+    changed.wait_for("turn 1.1: tidy up")
+
+
+def test_the_pane_works_while_a_large_restore_shows_its_progress(
+    app, conversation, recorder, project
+):
+    with conversation.turn("generate"), conversation.bash("touch made"):
+        (project / "made").mkdir()
+        for number in range(3000):
+            (project / f"made/{number}").write_text(str(number))
+    app.focus_tree()
+    app.send("tu")
+    app.agree("Change 3,000 files?")
+    app.wait_for_status("%")
+    app.send(F2 + "typed meanwhile")
+    recorder.expect(app, b"typed meanwhile")
+    assert "Restored" not in app.status()
+    app.wait_for_status("Restored")
+    assert not (project / "made").exists()

@@ -36,6 +36,9 @@ class Project:
         self.root, self.checkout = root, Checkout(root)
         self.history = History(self.checkout)
 
+    def records(self):
+        return open_records(self.checkout)
+
     def write(self, files):
         for name, text in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)

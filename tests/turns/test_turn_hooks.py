@@ -172,7 +172,12 @@ def test_the_real_claude_codes_turn_is_shown_restored_and_brought_back(
         assert b"cltree turns restore 2\n" in repository.turns_command("restore", "1").stdout
         assert contents(repository.root) == before
         say("what now?")
-    assert "- a.txt\\n- d.txt (deleted)" in claude.turns()[-1]
+    told = claude.turns()[-1]
+    assert (
+        'undid your work on \\"change four files\\"' in told
+        and "These files have changed" not in told
+    )
+    assert "- a.txt\\n- b.txt\\n- c.txt\\n- d.txt (removed)" in told
     assert repository.turns_command("restore", "2").returncode == 0
     assert contents(repository.root) == after
     assert logged() == ""

@@ -1,1 +1,1 @@
-"""The viewer, and the list of turns."""
+"""The viewer, and review."""

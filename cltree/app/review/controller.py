@@ -8,15 +8,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cltree.app.feature import Feature, Services
 from cltree.app.review.baselines import Baseline
-from cltree.app.review.turns import TurnsController
 from cltree.app.review.viewer import ViewerController
 from cltree.app.tree.controller import TreeController
+from cltree.app.turns.controller import TurnsController
+from cltree.app.turns.steps import StepsController
 from cltree.core.wording import counted, printable
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content
+
+if TYPE_CHECKING:
+    from cltree.turns.history import Turn
 
 _COUNT_DELAY_SECONDS = 0.2
 _MOST_ON_RECEIPT = 8
@@ -30,6 +35,9 @@ class ReviewController(Feature):
         self._reviewed_at: dict[Checkout, dict[str, int]] = defaultdict(dict)
         self._path = ""
         self._timer: asyncio.TimerHandle | None = None
+        self._change: tuple[int, int | None, list[str]] | None = None
+        """The turn and step on show, with their files."""
+        services.get(StepsController).show_diff = self._show_change
         self.viewer.baselines = self._baselines
         self.viewer.on_shown.append(self._note_shown)
         tree.on_disk_change.append(self._count_soon)
@@ -84,10 +92,23 @@ class ReviewController(Feature):
         if path.is_dir() and not path.is_symlink():
             self.status.notify("That is a folder")
             return
+        self._change = None
         self._path = str(path.relative_to(self.checkout.path))
         (self.viewer.diff if is_diff else self.viewer.preview)(self._path)
 
+    def _show_change(self, turn: Turn, step: int | None) -> None:
+        if not (paths := [each.path for each in (turn.steps[step - 1] if step else turn).files]):
+            self.status.notify("It changed no file")
+            return
+        self._change, self._path = (turn.number, step, paths), paths[0]
+        self.viewer.show_change(self._path, turn.number, step)
+
     def _step(self, direction: int) -> None:
+        if self._change and self._is_viewing:
+            number, step, paths = self._change
+            self._path = paths[(paths.index(self._path) + direction) % len(paths)]
+            self.viewer.show_change(self._path, number, step)
+            return
         if chosen := self._turns.chosen:
             waiting = [change.path for change in chosen.files]
         else:
@@ -109,7 +130,9 @@ class ReviewController(Feature):
         self._open(self.checkout.path / path, is_diff=True)
 
     def _restore(self) -> None:
-        if self._is_viewing:
+        if self._change and self._is_viewing:
+            self._turns.restore_step(*self._change[:2], self._path)
+        elif self._is_viewing:
             self._turns.restore_path(self._path)
         elif row := self._tree.row:
             self._turns.restore_path(row.path)

@@ -39,6 +39,7 @@ class ViewerController(Feature):
         self.path: str | None = None
         self.on_shown: list[Callable[[str], object]] = []
         self._is_diff = self._is_selecting = self._has_query = self._is_stale = False
+        self._is_blame = False
         self._pending = self._shown_version = 0
         self._timer: asyncio.TimerHandle | None = None
         send = self._send
@@ -71,6 +72,7 @@ class ViewerController(Feature):
                 "choose": self._choose,
                 "preview": lambda: self.preview(self.path or ""),
                 "diff": lambda: self.diff(self.path or ""),
+                "blame": self._toggle_blame,
                 "baseline": lambda: self._diff(self.path or "", is_next=self._is_diff),
             },
             on_leave=self._close,
@@ -83,6 +85,14 @@ class ViewerController(Feature):
 
     def diff(self, path: str) -> None:
         self._diff(path, is_next=False)
+
+    def show_change(self, path: str, number: int, step: int | None) -> None:
+        self._open(path, partial(self._client.call, "versions", path, number, step), is_diff=True)
+
+    def _toggle_blame(self) -> None:
+        path, method = self.path or "", "preview" if self._is_blame else "blame"
+        self._open(path, partial(self._client.call, method, path), is_diff=False)
+        self._is_blame = method == "blame"
 
     def stop(self) -> None:
         self.path = None
@@ -113,7 +123,7 @@ class ViewerController(Feature):
         if self.path is None:
             self.widget.show(ViewerFrame(path))
         self.path, self._is_diff = path, is_diff
-        self._is_selecting = self._has_query = False
+        self._is_selecting = self._has_query = self._is_blame = False
         self._submit(job)
         asyncio.get_running_loop().call_later(_TIMEOUT_SECONDS, self._show_waiting)
         self._follow_later()
@@ -202,7 +212,7 @@ class ViewerController(Feature):
             hints += [("next_hunk", "hunk"), ("baseline", "baseline"), ("preview", "file")]
         else:
             hints = [("back", "close"), ("select_lines", "select"), ("choose", "insert")]
-            hints += [("search", "search"), ("diff", "diff")]
+            hints += [("search", "search"), ("diff", "diff"), ("blame", "blame")]
         self.mode.hints = hints
         self.modes.changed()
 

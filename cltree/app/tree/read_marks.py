@@ -6,7 +6,7 @@ import asyncio
 import os
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from cltree.app.feature import Feature, Services
@@ -45,6 +45,7 @@ class ReadMarks(Feature):
     def follow(self) -> None:
         launch, loop = self.conversation.launch, asyncio.get_running_loop()
         self.status.show("follow", "following" * self._is_following)
+        self._author_of: Callable[[str], str] = lambda path: ""
         self._show()
         if launch.notice and self.conversation not in self._heard:
             self.status.notify(launch.notice, warning=True)
@@ -89,6 +90,7 @@ class ReadMarks(Feature):
             started, before = time.monotonic(), conversation.read_state
             try:
                 await conversation.read_ledger()
+                self._author_of = await asyncio.to_thread(self._read_authors)
                 self._show()
                 self._announce(before, conversation.read_state)
                 self.status.show("ledger", "")
@@ -97,6 +99,16 @@ class ReadMarks(Feature):
                 self.status.show("ledger", "the ledger cannot be read", warning=True)
             spent = min(time.monotonic() - started, 0.2)  # More was a wait for a lock.
             await asyncio.sleep(_PAUSE_SECONDS + _PAUSE_FACTOR * spent)
+
+    def _read_authors(self) -> Callable[[str], str]:
+        from cltree.turns.authorship import Authors  # Not needed for the first paint.
+        from cltree.turns.recording.rewrites import note_rewrites
+        from cltree.turns.records import open_records
+
+        index = self.checkout.index
+        note_rewrites(self.checkout, dict(index.moments))
+        with open_records(self.checkout) as records:
+            return Authors(records, self.conversation.read_state.conversations, index.since_ns).of
 
     def _show(self) -> None:
         reads, root = self.conversation.read_state, self.checkout.path
@@ -112,7 +124,7 @@ class ReadMarks(Feature):
         if reads.folder and reads.folder.is_relative_to(root):
             folder = str(reads.folder.relative_to(root))
         self._tree.show_claude_marks(
-            ClaudeMarks(_with_folders(read), _with_folders(stale), reads.spans.cover, folder),
+            ClaudeMarks(_with_folders(read), _with_folders(stale), self._author_of, folder),
             frozenset(path for path in read | stale if not os.path.isabs(path)),
         )
 
@@ -120,7 +132,7 @@ class ReadMarks(Feature):
         if now.refusal and now.refusal != before.refusal:
             moment, _, what = now.refusal.partition(" ")
             if int(moment) > self._cleared[self._tree.state][0]:
-                self.status.notify(f"The guard refused Claude's {what}", warning=True)
+                self.status.notify(what, warning=True)
         if now.file != before.file:
             self._go_to_file()
 

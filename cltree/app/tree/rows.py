@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
+from cltree.turns.model import CLAUDE, GIT, OUTSIDE, UNSURE
 from cltree.workspace.tree.model import Hit, Kind, Mark, Status, moment_key, split
 from cltree.workspace.tree.outline import Outline, OutlineRow
 from cltree_widgets import file_icons
@@ -27,11 +28,13 @@ STATUSES = {
 _STALE = ("≠", "bold red", "Claude's copy is out of date")
 _OUTSIDE = ("↯", "bold magenta", "changed outside Claude")
 _BY_CLAUDE = ("✻", "cyan", "changed by Claude, with any of its tools")
+_UNSURE = ("¿", "magenta", "changed by Claude or by someone else")
+_AUTHORS = {CLAUDE: _BY_CLAUDE, OUTSIDE: _OUTSIDE, GIT: _OUTSIDE, UNSURE: _UNSURE}
 _READ = ("◦", "cyan", "read by Claude")
 _HERE = ("◂", "cyan", "the folder that Claude is in")
 _MANAGED = ("§", "blue", "has parts that cltree context manages")
 LEGEND = {
-    "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _STALE, _READ, _HERE),
+    "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _UNSURE, _STALE, _READ, _HERE),
     "Git": STATUSES.values(),
     "Agent context": (_MANAGED,),
 }
@@ -56,14 +59,12 @@ class ClaudeMarks(NamedTuple):
 
     read: Container[str]
     stale: Container[str]
-    is_by_claude: Callable[[str, int], bool]
+    author_of: Callable[[str], str]
     folder: str | None
 
 
 class Looks:
-    def __init__(
-        self, has_icons: bool, selection: Container[str], moments: Mapping[str, Sequence[int]]
-    ) -> None:
+    def __init__(self, has_icons: bool, selection: Container[str], moments: Container[str]) -> None:
         self.claude: ClaudeMarks | None = None
         self.managed: Container[str] = ()
         self._has_icons, self._selection, self._moments = has_icons, selection, moments
@@ -71,7 +72,7 @@ class Looks:
     def style(self, entry: OutlineRow | Hit, is_open: bool = False) -> DrawnRow:
         path, kind, mark, status = entry.path, entry.kind, entry.mark, entry.status
         name = split(path)[1]
-        style = f"{_NAMES[kind]} {_MARKED_NAMES.get(mark, '')}"
+        style = _MARKED_NAMES.get(mark, _NAMES[kind])
         if status == Status.IGNORED:
             style = "dim"
         # Git's mark is always last, so that each kind has a column.
@@ -93,9 +94,8 @@ class Looks:
             return None
         if path in claude.stale:
             return _STALE
-        if mark and (moments := self._moments.get(moment_key(path, kind))):
-            is_by_claude = all(claude.is_by_claude(path, moment) for moment in moments)
-            return _BY_CLAUDE if is_by_claude else _OUTSIDE
+        if mark and moment_key(path, kind) in self._moments:
+            return _AUTHORS.get(claude.author_of(moment_key(path, kind)))
         return _READ if not mark and path in claude.read else None
 
     def _icon(self, name: str, kind: Kind, is_open: bool) -> str:

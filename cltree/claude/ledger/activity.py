@@ -19,7 +19,6 @@ def prune(ledger: Database) -> None:
     """Goes by the last event, as a conversation that was killed never says that it ended."""
     oldest = time.time_ns() - KEPT_DAYS * 86_400 * 10**9
     old = "SELECT id FROM conversations WHERE seen < ?"
-    for table in ("reads", "earlier_reads", "prompts", "shell_calls"):
+    for table in ("reads", "earlier_reads", "prompts", "shell_calls", "notices"):
         ledger.run(f"DELETE FROM {table} WHERE conversation IN ({old})", oldest)
-    ledger.run("DELETE FROM tools WHERE started < ?", oldest)
     ledger.run("DELETE FROM conversations WHERE seen < ?", oldest)

@@ -12,13 +12,17 @@ def notifier_path(run: str) -> str:
 
 def notify(run: str) -> None:
     """Any app may be showing a background conversation, so that one tells them all."""
+    if run.isalnum():
+        _write(notifier_path(run))
+    elif job.is_job(run):
+        notify_all()
+
+
+def notify_all() -> None:
     try:
-        if run.isalnum():
-            _write(notifier_path(run))
-        elif job.is_job(run):
-            for entry in os.scandir(os.path.dirname(notifier_path(run))):
-                _write(entry.path)
-    except OSError:  # The hook must still give its answer.
+        for entry in os.scandir(os.path.dirname(notifier_path(""))):
+            _write(entry.path)
+    except OSError:  # A hook must still give its answer.
         pass
 
 

@@ -34,10 +34,10 @@ def mentioned_files(
     return paths
 
 
-def tell_outside_changes(reads: Reads, root: str, folder: str) -> str:
-    """The notice of outside changes, which then count as told. It holds no contents."""
-    changes, text = reads.outside_changes(), _OPENING
-    room = LONGEST_CONTEXT - len(_OPENING) - len(_CLOSING) - 10
+def tell_outside_changes(reads: Reads, root: str, folder: str, lead: str) -> str:
+    """`lead`, then the outside changes, which then count as told. It holds no contents."""
+    changes, text = reads.outside_changes(), f"{lead}\n\n{_OPENING}".lstrip()
+    room = LONGEST_CONTEXT - len(text.encode("utf-16-le")) // 2 - len(_CLOSING) - 10
     prefix = os.path.join(root, "") if folder == root else ""
     for index, (path, is_gone) in enumerate(changes):
         line = f"\n- {printable(path.removeprefix(prefix))}{' (deleted)' * is_gone}"
@@ -46,4 +46,4 @@ def tell_outside_changes(reads: Reads, root: str, folder: str) -> str:
             return text + _CLOSING.format(len(changes) - index)
         text += line
         reads.note_told(path)
-    return text if changes else ""
+    return text if changes else lead

@@ -3,36 +3,13 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cltree.claude.ledger.fingerprints import GONE, fingerprint, stamp_of
 from cltree.core.database import Database
 from cltree.workspace.checkout import Checkout
-
-FOR_EVER = 1 << 62
-
-
-class Spans:
-    """Stretches of time in which a tool could have changed a file."""
-
-    def __init__(self, runs: Iterable[tuple[str | None, int, int]] = ()) -> None:
-        self._merged: dict[str | None, list[tuple[int, int]]] = {}
-        for path, start, end in sorted(runs, key=lambda run: run[1]):
-            spans = self._merged.setdefault(path, [])
-            if spans and start <= spans[-1][1]:
-                spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
-            elif start < end:
-                spans.append((start, end))
-
-    def cover(self, path: str, moment: int) -> bool:
-        for spans in (self._merged.get(None, []), self._merged.get(path, [])):
-            index = bisect_right(spans, (moment, FOR_EVER))
-            if index and moment <= spans[index - 1][1]:
-                return True
-        return False
 
 
 class ReadState(NamedTuple):
@@ -43,24 +20,17 @@ class ReadState(NamedTuple):
     """When each file was last read."""
     stale: Mapping[str, int] = {}
     """Each with the stamp that it has now."""
-    spans: Spans = Spans()
     folder: Path | None = None
     file: str | None = None
     refusal: str = ""
     run: str = ""
+    conversations: Sequence[str] = ()
+    """The ids that the run has had: each /clear or fork gives a new one."""
 
 
 def relative(root: Path, key: bytes) -> str:
     """The path from the root, or the whole path if it is outside."""
     return os.fsdecode(key).removeprefix(os.path.join(root, ""))
-
-
-def tool_spans(ledger: Database, root: Path, where: str, *values: str, open_until: int) -> Spans:
-    rows = ledger.run(f"SELECT path, started, ended FROM tools WHERE {where}", *values)
-    return Spans(
-        (path and relative(root, path), started, ended or open_until)
-        for path, started, ended in rows
-    )
 
 
 def bash_folder(checkout: Checkout, run: str) -> Path | None:
@@ -73,7 +43,7 @@ class ReadStateReader:
     def __init__(self) -> None:
         self._digests: dict[bytes, tuple[int, str]] = {}
 
-    def read(self, checkout: Checkout, runs: tuple[str, str], *, is_working: bool) -> ReadState:
+    def read(self, checkout: Checkout, runs: tuple[str, str]) -> ReadState:
         root = checkout.path
         with checkout.database() as ledger:
             conversation, folder, file, refusal, run = _latest(ledger, runs)
@@ -84,8 +54,7 @@ class ReadStateReader:
                 " WHERE conversation = ? AND read_digest IS NOT NULL ORDER BY read_at",
                 conversation,
             ).fetchall()
-            where = "conversation IN (SELECT id FROM conversations WHERE run IN (?, ?))"
-            spans = tool_spans(ledger, root, where, *runs, open_until=FOR_EVER * is_working)
+            ids = ledger.run("SELECT id FROM conversations WHERE run IN (?, ?)", *runs).fetchall()
         read, stale, known, self._digests = {}, {}, self._digests, {}
         for agent, key, stamp, digest, aware_digest, read_digest, read_at in rows:
             read[path := relative(root, key)] = read_at
@@ -99,7 +68,8 @@ class ReadStateReader:
             if digest != read_digest and not digest == aware_digest == GONE:
                 stale[path] = now
         last_file = relative(root, file) if file else None
-        return ReadState(True, read, stale, spans, folder, last_file, refusal or "", run)
+        conversations = [each for (each,) in ids]
+        return ReadState(True, read, stale, folder, last_file, refusal or "", run, conversations)
 
 
 def _latest(

@@ -25,7 +25,7 @@ from cltree.core.wording import printable
 
 TYPE_CHECKING = False  # Importing typing would slow every hook.
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
     from cltree.claude.ledger.lines import Ranges
@@ -127,23 +127,17 @@ class Reads:
         self.note_read(path, shown=text if isinstance(text, str) else None, lines=lines, at=at)
 
     def note_edit(
-        self,
-        path: str,
-        *,
-        was_fresh: bool | None,
-        original: str | None,
-        edits: Sequence[tuple[str, str]] = (),
+        self, path: str, *, original: str | None, edits: Sequence[tuple[str, str]] = ()
     ) -> None:
         """An edit keeps a true copy true, but makes no other copy so."""
         key = ledger_key(path)
         self._withdraw_mention(key)
         row = self._columns("digest, aware_digest, read_digest, read_text_digest", key)
         digest, aware_digest, read_digest, read_text_digest = row or (None, None, None, None)
+        was_fresh = read_digest is not None and digest == read_digest
         if read_text_digest and original is not None:
             # The file may have changed while a permission dialog was open.
-            was_fresh = was_fresh is not False and text_digest_of(original) == read_text_digest
-        elif was_fresh is None or read_digest is None:
-            was_fresh = read_digest is not None and digest == read_digest
+            was_fresh = was_fresh and text_digest_of(original) == read_text_digest
         now, known = fingerprint(key), self.lines(path) if was_fresh else []
         if was_fresh or (read_digest is None and digest == aware_digest):
             lines = None if known is None else _after_edits(known, original, now.data, edits)
@@ -237,20 +231,19 @@ def _after_edits(
 
 
 def look_for_changes(
-    ledger: Database, conversation: str, *, own_since: int | None, path: str | None = None
+    ledger: Database, conversation: str, is_own: Callable[[str, str], bool | None], path: str | None
 ) -> None:
-    """Compare the disk with the ledger. What changed since ``own_since`` is Claude's own doing."""
-    query = "SELECT agent, path, stamp FROM reads WHERE conversation = ?"
+    """Compare the disk with the ledger. A change with no author yet is left for later."""
+    query = "SELECT agent, path, stamp, digest = aware_digest FROM reads WHERE conversation = ?"
     if path is None:
         rows = ledger.run(query, conversation).fetchall()
     else:
         rows = ledger.run(f"{query} AND path = ?", conversation, ledger_key(path)).fetchall()
-    for agent, key, stamp in rows:
-        if stamp_of(key) != stamp:
-            now, row = fingerprint(key), (conversation, agent, key)
-            is_own = own_since is not None and (now.digest == GONE or now.changed_at >= own_since)
-            had_none = f"SELECT digest = aware_digest FROM reads WHERE {_ROW}"
-            _update(ledger, row, now, is_aware=is_own and ledger.run(had_none, *row).fetchone()[0])
+    for agent, key, stamp, was_aware in rows:
+        if stamp_of(key) != stamp and (own := is_own(agent, os.fsdecode(key))) is not None:
+            _update(
+                ledger, (conversation, agent, key), fingerprint(key), is_aware=own and was_aware
+            )
 
 
 def _update(

@@ -76,6 +76,8 @@ def begin(records: Records, observer: Observer, step: Step) -> None:
     """All that was there before it has now been seen."""
     if step.turn:
         observer.look_at(records.turn(step.turn), named_files(records.checkout, step))
+        if step.effects.git:
+            _note_staged(records, step)
     step.details["is_late"] = False
     save_step(records, step._replace(announced=observer.now))
 
@@ -87,6 +89,8 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
             if _keep_replaced(records, observer, step, path, outcome.replaced):
                 observer.look_at(records.turn(step.turn), [path])
         step.details["is_late"] = False
+    if "was_staged" in step.details:
+        _note_staged(records, step)
     duration = outcome.ended - step.announced if outcome.duration is None else outcome.duration
     began, effects = outcome.ended - duration, step.effects
     goes_on = outcome.task and (effects.writes or (effects.may_write and not effects.is_server))
@@ -134,6 +138,16 @@ def named_files(checkout: Checkout, step: Step) -> list[str]:
             paths.append(path.removeprefix(prefix))
     # Only a scan knows a secrets file under its new name.
     return [] if not step.is_edit and any(map(looks_secret, paths)) else paths
+
+
+def _note_staged(records: Records, step: Step) -> None:
+    """At the step's start, and again at its end."""
+    from cltree.turns.staging import COMMANDS, newly_staged, staged
+
+    if (before := step.details.pop("was_staged", None)) is not None:
+        step.details["staged"] = newly_staged(before, staged(records.checkout.root))
+    elif COMMANDS.intersection(step.effects.git):
+        step.details["was_staged"] = staged(records.checkout.root)
 
 
 def _is_scratch(path: str) -> bool:

@@ -18,6 +18,7 @@ from cltree.turns.model import (
     ABSENT,
     CLAUDE,
     GENERATED,
+    GIT,
     NOBODY,
     UNSURE,
     Change,
@@ -44,10 +45,14 @@ class Observer:
     def take_in(self, turn: TurnRecord, changes: Iterable[Change], snapshot: Snapshot) -> None:
         """`changes` lead from the turn's latest snapshot to this one."""
         followed = self._followed(turn.number)
-        scanned = {change.path: change for change in changes}
-        for path, change in scanned.items():
+        scanned = {}
+        for change in changes:
+            scanned[path := change.path] = change
             if path not in followed:
                 self._add(turn.number, change, turn.scanned)
+            elif change.author == GIT and followed[path][0].content == change.old.content:
+                self._add(turn.number, change, turn.scanned, is_followed=True)
+                followed[path] = change.new, turn.scanned, 0
         for path, (known, seen, changed) in followed.items():
             is_settled = 0 < changed < seen - _SETTLED_NS and changed == self._change_time(path)
             if known == ABSENT and snapshot.version(path).why_unsaved == GENERATED:
@@ -89,7 +94,8 @@ class Observer:
 
     def interpose(self, turn: int, change: Change) -> None:
         """Adds a version that a tool says it replaced, though no look saw it."""
-        self._add(turn, change, self.now, is_followed=True)
+        before = self.now - 1  # What follows it is then still within the step.
+        self._records.add_change(turn, change, since=before, seen=before, is_followed=True)
 
     def save(self, path: str) -> Version:
         version, data = self._disk.read(path)
@@ -110,13 +116,14 @@ class Observer:
         root = self._checkout.root
         is_local = has_own_clock(root)
         for number in {row[1] for row in pending}:
-            ended = records.turn(number).ended or FOR_EVER
+            record = records.turn(number)
+            ended, who = record.ended or FOR_EVER, record.conversation
             own, others = ([s for s in steps if (s.turn == number) == side] for side in (1, 0))
             for key, turn, path, since, seen, changed in pending:
                 if turn != number:
                     continue
                 change = Sighting(os.path.join(root, os.fsdecode(path)), since, seen, abs(changed))
-                author, step, is_elsewhere = judge(change, own, others, is_local=is_local)
+                author, step, is_elsewhere = judge(change, own, others, who, is_local=is_local)
                 if is_elsewhere or (seen > ended and author not in ("", CLAUDE, UNSURE)):
                     author = NOBODY
                 statement = "UPDATE changes SET author = ?, step = ? WHERE id = ?"
@@ -141,9 +148,9 @@ class Observer:
         elif now != ABSENT:
             now = now._replace(arrived=known.arrived)
         if not known.matches(now):
-            self._add(
-                turn, Change(path, known, now, scanned.author if scanned else ""), since, True
-            )
+            is_same = scanned and scanned.new.content == now.content
+            author = scanned.author if scanned and is_same else ""
+            self._add(turn, Change(path, known, now, author), since, True)
 
     def _add(self, turn: int, change: Change, since: int, is_followed: bool = False) -> None:
         self._records.add_change(

@@ -11,12 +11,14 @@ from cltree.claude.ledger import notifier
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError
 from cltree.core.worker import is_alive
+from cltree.turns.git_changes import with_git_set_apart
 from cltree.turns.mend import mend
 from cltree.turns.model import Change
 from cltree.turns.recording.background import process_space
 from cltree.turns.recording.calls import end_unreported
 from cltree.turns.recording.observer import Observer
 from cltree.turns.records import Records, TurnRecord, open_records
+from cltree.turns.reflogs import Marks, Move, marks_of, moves_between, start_of
 from cltree.turns.snapshots.differences import differences
 from cltree.turns.snapshots.index import locked
 from cltree.turns.snapshots.scan import take_snapshot
@@ -42,16 +44,20 @@ def scanning(
             }
             earlier = {key: load_snapshot(records, key) for key in keys}
         found = {
-            turn.number: _changes(checkout, turn, earlier[turn.latest], snapshot)
+            turn.number: _findings(checkout, turn, earlier.get(turn.latest or 0), snapshot)
             for turn in listening
-            if turn.latest in earlier
+            if turn.latest
         }
+        start = start_of(checkout.root) if joining else {}
         with open_records(checkout, writes=True) as records:
             observer = Observer(records)
-            for turn in listening:
-                if turn.latest:
-                    observer.take_in(turn, found.get(turn.number, ()), snapshot)
+            for turn in (turn for turn in listening if turn.latest):
+                changes, heads, moves = found[turn.number]
+                observer.take_in(turn, changes, snapshot)
+                _note_heads(records, turn, heads, moves)
             if joining:
+                is_new = not records.turn(joining).latest
+                records.note(joining, **start if is_new else {"heads": start["heads"]})
                 records.update(joining, latest=snapshot.key, scanned=observer.now)
             yield records, observer, snapshot
             observer.settle()
@@ -116,6 +122,31 @@ def _changes(checkout: Checkout, turn: TurnRecord, old: Snapshot, new: Snapshot)
         with open_records(checkout, writes=True) as records:
             records.update(turn.number, is_complete=False)
         return []
+
+
+def _findings(
+    checkout: Checkout, turn: TurnRecord, before: Snapshot | None, after: Snapshot
+) -> tuple[list[Change], Marks, list[Move]]:
+    """With the reflogs as they are now, and where the checkout's own HEAD has gone."""
+    changes = _changes(checkout, turn, before, after) if before else []
+    earlier = turn.details.get("heads", {})
+    heads = marks_of(checkout.root, [*earlier, *(change.path for change in changes)])
+    moves = moves_between(checkout.root, earlier, heads, turn.scanned)
+    return with_git_set_apart(checkout, changes, moves), heads, moves.get("", [])
+
+
+def _note_heads(records: Records, turn: TurnRecord, heads: Marks, moves: Sequence[Move]) -> None:
+    if heads == turn.details.get("heads"):
+        return
+    steps = find_steps(records, "turn = ? AND state = ?", turn.number, RUNNING)
+    is_claudes = any(step.effects.may_write_more for step in steps)
+    commits = [(move.new, move.subject) for move in moves if move.is_written and is_claudes]
+    records.note(
+        turn.number,
+        heads=heads,
+        moves=[*turn.details.get("moves", ()), *(move[:2] for move in moves)],
+        commits=[*turn.details.get("commits", ()), *commits],
+    )
 
 
 def _listening(records: Records) -> list[TurnRecord]:

@@ -6,29 +6,38 @@ import errno
 import os
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
+from cltree.claude.ledger import notifier
+from cltree.claude.ledger.notices import add_notice, fitting
 from cltree.core.errors import CltreeError
+from cltree.core.wording import printable
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, Change
-from cltree.turns.records import open_records
+from cltree.turns.records import Records, open_records
 from cltree.turns.restore.plan import Plan
 from cltree.turns.snapshots.index import locked
+from cltree.turns.staging import set_entries
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import ObjectStore
 
 _LOCK_TIMEOUT_SECONDS = 30
+Progress = Callable[[float], object]
+"""Takes the share of the work that is done."""
 
 
-def restore(checkout: Checkout, plan: Plan) -> int:
-    if not plan.writes:
+def restore(checkout: Checkout, plan: Plan, on_progress: Progress = lambda share: None) -> int:
+    if not (plan.writes or plan.unstaged):
         raise CltreeError(f"nothing to restore from turn {plan.number}")
-    store, work = checkout.repository.store, _Work(checkout.root, plan)
+    store, work = checkout.repository.store, _Work(checkout.root, plan, on_progress)
     with locked(checkout, _LOCK_TIMEOUT_SECONDS):
         work.prepare(store)
+        if plan.unstaged:  # First, as git may refuse.
+            set_entries(checkout.root, plan.unstaged)
         with open_records(checkout, writes=True) as records:
             undo = records.add(f"restore of {plan.title}", os.environ.get("CLTREE_RUN", ""))
-            records.note(undo, undoes=plan.number)
+            records.note(undo, undoes=plan.number, staged=plan.unstaged, is_redo=plan.is_redo)
             for change in plan.writes:
                 records.add_change(undo, change)
             records.update(undo, ended=time.time_ns())
@@ -41,11 +50,28 @@ def restore(checkout: Checkout, plan: Plan) -> int:
         with open_records(checkout, writes=True) as records:
             records.update(undo, is_complete=True)
             records.note_as_seen(undo)
+            _tell_claude(records, plan)
+    notifier.notify_all()
     return undo
 
 
+def _tell_claude(records: Records, plan: Plan) -> None:
+    verbs = dict(plan.changes)
+    named = fitting(verbs)
+    lines = [printable(plan.notice) + "."]
+    lines += ["These files are not as you left them. Read each again before you edit it:"] * bool(
+        verbs
+    )
+    lines += [f"- {printable(path)}{' (removed)' * (verbs[path] == 'remove')}" for path in named]
+    lines += [f"…and {len(verbs) - len(named):,} more."] * (len(verbs) > len(named))
+    paths = [os.path.join(records.checkout.root, path) for path in named]
+    for conversation in plan.conversations:
+        add_notice(records.database, conversation, "\n".join(lines), paths)
+
+
 class _Work:
-    def __init__(self, root: str, plan: Plan) -> None:
+    def __init__(self, root: str, plan: Plan, on_progress: Progress) -> None:
+        self._on_progress, self._reads = on_progress, 0
         self.path = ""
         """The one being worked on."""
         self._disk = Disk(root)
@@ -123,7 +149,9 @@ class _Work:
         return False
 
     def _read_unchanged(self, change: Change) -> bytes:
-        self.path = change.path
+        self.path, self._reads = change.path, self._reads + 1
+        # Each file is read once to save it, and once more as it is replaced.
+        self._on_progress(self._reads / (2 * (len(self._removals) + len(self._writes))))
         version, data = self._disk.read(change.path)
         if version.content != change.old.content:
             raise CltreeError(f"{change.path} changed after the restore was planned")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
@@ -20,17 +20,23 @@ from cltree.turns.model import (
     folders_of,
     net_changes,
 )
-from cltree.turns.records import Records, open_records
+from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore.copies import Copies
 from cltree.turns.restore.folders import completed, folder_writes
 from cltree.turns.restore.merge import ConflictError
 from cltree.turns.restore.targets import stretches, without
 from cltree.turns.snapshots.snapshot import load_snapshot
-from cltree.turns.steps import find_steps, step_numbered
+from cltree.turns.staging import Entries, to_unstage
+from cltree.turns.steps import Step, find_steps, step_numbered
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
 
 CHANGED_SINCE = "it has changed since"
+_WHY_LEFT = {
+    OUTSIDE: "an outside change",
+    GIT: "git brought it",
+    UNSURE: "it may be someone else's work",
+}
 
 
 class Request(NamedTuple):
@@ -58,6 +64,27 @@ class Plan(NamedTuple):
     links: tuple[tuple[int, str], ...] = ()
     """Files that had hard links before the turn, by their inodes."""
     title: str = ""
+    unstaged: Mapping[str, Sequence[str]] = {}
+    head_moved: tuple[str, str] | None = None
+    """From and to which commit. A restore makes and drops none."""
+    conversations: tuple[str, ...] = ()
+    """Those whose work it is."""
+    notice: str = ""
+    """What they are told."""
+    merged: frozenset[str] = frozenset()
+    """Files that keep what was written to them since."""
+    is_redo: bool = False
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.changes or self.unstaged)
+
+    def explain_left(self) -> list[tuple[str, str]]:
+        return [(path, _WHY_LEFT[author]) for path, author in self.left]
+
+    def explain_head(self) -> str:
+        old, new = (commit[:7] or "nothing" for commit in self.head_moved or ("", ""))
+        return f"HEAD moved from {old} to {new} meanwhile, and stays there" * (old != new)
 
     def left_to(self, *authors: str) -> tuple[str, ...]:
         return tuple(path for path, author in self.left if author in authors)
@@ -77,12 +104,20 @@ def plan_restore(checkout: Checkout, request: Request) -> Plan:
     return _Planner(checkout, request).plan()
 
 
-def _authors_of_versions(records: Records, number: int) -> dict[tuple[str, str], str]:
+def _origin(records: Records, turn: TurnRecord) -> tuple[TurnRecord | None, bool]:
+    """The turn behind a chain of restores, and whether undoing the last brings its work back."""
+    is_redo = False
+    while turn.is_restore:
+        if not (found := records.turns("number = ?", turn.details.get("undoes", 0))):
+            return None, is_redo
+        turn, is_redo = found[0], not is_redo
+    return turn, is_redo
+
+
+def _authors_of_versions(records: Records, turn: TurnRecord | None) -> dict[tuple[str, str], str]:
     """Undoing a restore, or one step of several, leaves a file as one of its authors did."""
-    while undone := records.turn(number).details.get("undoes"):
-        if not records.turns("number = ?", number := undone):
-            return {}
-    return {(change.path, change.new.blob): change.author for change in records.changes(number)}
+    changes = records.changes(turn.number) if turn else ()
+    return {(change.path, change.new.blob): change.author for change in changes}
 
 
 class _Planner:
@@ -91,6 +126,7 @@ class _Planner:
         self._disk, self._named = Disk(checkout.root), set(request.paths)
         self._writes: dict[str, Change] = {}
         self._refusals: dict[str, str] = {}
+        self._merged: set[str] = set()
         self._left: dict[str, str] = {}
         self._undone: dict[str, Change] = {}
         with open_records(checkout) as records:
@@ -98,7 +134,14 @@ class _Planner:
             self._before = load_snapshot(records, turn.snapshot) if turn.snapshot else None
             self._recorded, self._in_reach = self._read(records)
             steps = find_steps(records, "turn >= ?", turn.number)
-            self._authors = _authors_of_versions(records, turn.number)
+            origin, self._is_redo = _origin(records, turn)
+            self._authors = _authors_of_versions(records, origin)
+            where = "number >= ?" if request.onward else "number = ?"
+            self._turns = records.turns(where, turn.number)
+            self._origins = [origin] if origin and not request.onward else self._turns
+            self._staged = self._staged_by(records, steps)
+            calls = step_numbered(records, turn.number, request.step) if request.step else []
+            self._at = "".join(f", step {request.step}: {c.summary[:200]}" for c in calls[:1])
         last_move = max((step.lead for step in steps if step.effects.may_remove), default=0)
         self._only_copied = {change.path for change in self._recorded} - {
             change.path for change in self._recorded if (change.step or 0) <= last_move
@@ -122,6 +165,36 @@ class _Planner:
         earlier = {each.lead for each in find_steps(records, "turn = ? AND id < ?", number, lead)}
         return recorded, [change for change in recorded if change.step not in earlier]
 
+    def _staged_by(self, records: Records, steps: list[Step]) -> list[tuple[bool, Entries]]:
+        """In order, each with whether the request takes that step back."""
+        number, _, step, onward = self._request[:4]
+        lead = step_numbered(records, number, step)[0].lead if step else 0
+        found = []
+        for turn in self._turns:
+            found.append((True, turn.details.get("staged", {})))
+            for each in (each for each in steps if each.turn == turn.number):
+                is_taken = each.lead == lead or (each.lead > lead and (onward or not step))
+                found.append((is_taken, each.details.get("staged", {})))
+        return found
+
+    def _unstaged(self) -> Entries:
+        def is_wanted(path: str, is_taken: bool) -> bool:
+            stays = path in self._refusals or path in self._left
+            return path in self._writes or (is_taken and not (self._named or stays))
+
+        steps = (
+            {path: pair for path, pair in entries.items() if is_wanted(path, is_taken)}
+            for is_taken, entries in self._staged
+        )
+        return to_unstage(self._disk.root, steps, is_redo=self._turn.is_restore)
+
+    def _notice(self) -> str:
+        if self._request.onward:
+            return f'The user went back to before your work on "{self._turn.prompt}"{self._at}'
+        verb = "brought back" if self._is_redo else "undid"
+        part = "part of " * bool(self._named or self._refusals)
+        return f'The user {verb} {part}your work on "{self._origins[0].prompt}"{self._at}'
+
     def plan(self) -> Plan:
         disk, request = self._disk, self._request
         chosen = self._choose(without_storage(disk.root, self._in_reach))
@@ -138,6 +211,7 @@ class _Planner:
         verbs = ((each.path, "remove" if each.new == ABSENT else "restore") for each in shown)
         notes = self._before.notes.items() if self._before else ()
         title = f"step {request.step} of " * bool(request.step) + f"turn {request.number}"
+        moves = [move for turn in self._turns for move in turn.details.get("moves", ())]
         return Plan(
             tuple(sorted(verbs)),
             tuple(sorted(self._refusals.items())),
@@ -146,6 +220,12 @@ class _Planner:
             (*files, *(change._replace(author=OUTSIDE) for change in folders)),
             tuple((note.inode, path) for path, note in notes if note.mode and note.inode),
             title + " and all since" * request.onward,
+            self._unstaged(),
+            (moves[0][0], moves[-1][1]) if moves and moves[0][0] != moves[-1][1] else None,
+            tuple({turn.conversation for turn in self._origins} - {""}),
+            self._notice(),
+            frozenset(self._merged),
+            self._is_redo,
         )
 
     def _plan_file(self, path: str, changes: list[Change], last: Change) -> None:
@@ -193,6 +273,7 @@ class _Planner:
         if has_changed and not (request.force or request.merge):
             self._refusals[path] = f"{CHANGED_SINCE} turn {request.number}"
         else:
+            self._merged |= {path} if has_changed and request.merge else set()
             wanted = completed(self._disk, path, wanted, now)
             self._writes[path] = Change(
                 path, now, wanted, self._authors.get((path, wanted.blob), OUTSIDE)

@@ -129,7 +129,7 @@ def test_a_file_that_changed_since_needs_force(project):
     result = project.turns_command("restore", "1")
     assert result.returncode == 1
     assert result.stdout == b"restored a.txt\nTo undo this: cltree turns restore 2\n"
-    assert b"refused b.txt: it has changed since turn 1; see --force" in result.stderr
+    assert b"refused b.txt: it has changed since turn 1; see --merge" in result.stderr
     report = json.loads(project.turns_command("restore", "1", "--force", "b.txt", "--json").stdout)
     assert (report["changes"], report["undo"]) == ([{"path": "b.txt", "action": "restore"}], 3)
     assert project.turns_command("restore", "3").returncode == 0

@@ -1,32 +1,31 @@
-"""The list of turns, narrowing the tree to one, and restoring."""
+"""The list of turns, and narrowing the tree to one."""
 
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cltree.app.feature import Feature, Services
-from cltree.app.modes import Mode, movement
+from cltree.app.modes import Handler, Mode, movement
 from cltree.app.tree.controller import TreeController, TreeState
 from cltree.app.tree.read_marks import ReadMarks
+from cltree.app.turns.entries import describe_turn
+from cltree.app.turns.restoring import Restoring
+from cltree.app.turns.steps import StepsController
 from cltree.claude.conversation import Conversation
 from cltree.core import state
 from cltree.core.errors import CltreeError
-from cltree.core.wording import counted
 from cltree.terminal.pane.pane import Pane, PaneChanged
 from cltree.workspace.checkout import Checkout
-from cltree_widgets.list_overlay import Line, ListEntry, ListOverlay
+from cltree_widgets.list_overlay import ListEntry, ListOverlay
 
 if TYPE_CHECKING:
-    from cltree.turns.history import FileChange, History, Plan, Turn
+    from cltree.turns.history import History, Turn
 
 Found = TypeVar("Found")
-_FILES_LISTED = 6
 _PAGE = 5
-_KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-", "red")}
 
 
 class TurnsController(Feature):
@@ -38,16 +37,28 @@ class TurnsController(Feature):
         self._listed: list[int | None] = []
         self._chosen: dict[TreeState, Turn | None] = {}
         self._states: dict[Pane, str] = {}
-        self.widgets = self.overlay, self._plan_list = ListOverlay(), ListOverlay()
+        self._restoring, steps = services.get(Restoring), services.get(StepsController)
+        self._restoring.on_restored.append(lambda: self._mode in self.modes and self._list(None))
+        self.overlay = ListOverlay()
+        self.widgets = [self.overlay]
         self._mode: Mode = Mode(
             "turns",
             {
                 **movement(self.overlay.move, lambda: _PAGE),
                 **dict.fromkeys(("back", "dismiss", "turns"), lambda: self.modes.leave(self._mode)),
                 "choose": self.choose,
-                "restore": self._restore_turn,
+                "open": self._with_turn(steps.open),
+                "diff": self._with_turn(lambda turn: steps.show_diff(turn, None)),
+                "restore": self._with_turn(self._restoring.ask),
+                "go_back": self._with_turn(partial(self._restoring.ask, onward=True)),
             },
-            hints=(("choose", "show in the tree"), ("restore", "restore"), ("back", "close")),
+            hints=(
+                ("open", "steps"),
+                ("diff", "diff"),
+                ("restore", "restore"),
+                ("choose", "show in the tree"),
+                ("back", "close"),
+            ),
             prompt=lambda: "Turns",
             cover=self.overlay,
         )
@@ -119,9 +130,12 @@ class TurnsController(Feature):
         """A file, or a folder's files, from the chosen turn or else the last that changed it."""
         turn = self.chosen or self._latest(lambda turn: turn.changed(path))
         if turn and turn.changed(path):
-            self._ask(turn, [path])
+            self._restoring.ask(turn, paths=[path])
         else:
             self.status.notify("No finished turn changed that")
+
+    def restore_step(self, number: int, step: int | None, path: str) -> None:
+        self._restoring.ask(self._history.turn(number), step=step, paths=[path])
 
     def _read(self, read: Callable[[], Found]) -> Found | None:
         try:
@@ -141,7 +155,7 @@ class TurnsController(Feature):
         if not (number := self._listed[place]):
             return [[("The whole project", "bold")], []]
         try:
-            return _describe(self._history.turn(number))
+            return describe_turn(self._history.turn(number))
         except CltreeError as error:
             return [[(str(error), "red")], []]
 
@@ -161,82 +175,11 @@ class TurnsController(Feature):
         self.overlay.show("Turns", len(self._listed), self._entry, cursor)
         return True
 
-    def _restore_turn(self) -> None:
-        if turn := self._at_cursor():
-            self._ask(turn, [])
-
-    def _ask(self, turn: Turn, paths: Sequence[str]) -> None:
-        plan = self._history.plan_restore(turn.number, paths)
-        if not (plan.changes or plan.refusals or plan.left):
-            self.status.notify("There is nothing to restore")
-            return
-        lines: list[Line] = [
-            [("refused ", "bold red"), (path, "none"), (f": {reason}", "dim")]
-            for path, reason in plan.refusals
-        ]
-        lines += [
-            [("left    ", "magenta"), (path, "none"), (": an outside change", "dim")]
-            for path, _ in plan.left
-        ]
-        lines += [[(f"{verb:8}", "yellow"), (path, "none")] for path, verb in plan.changes]
-        title = f"Back to before turn {turn.number}"
-        self._plan_list.show(title, len(lines), lambda place: [lines[place]])
-
-        def leave() -> None:
-            self.modes.leave(question)
-
-        def restore() -> None:
-            leave()
-            self._restore(plan)
-
-        actions = {**movement(self._plan_list.move, lambda: _PAGE), "no": leave}
-        if not plan.changes:
-            text = "Nothing can be restored; see cltree turns restore --help"
-            hints = [("no", "close")]
-        else:
-            doubts = "Claude is working. " * (self.conversation.state == "working")
-            doubts += "That turn is incomplete. " * (not turn.is_complete)
-            text = f"{doubts}Change {counted(len(plan.changes), 'file')}?"
-            actions["yes"], hints = restore, [("yes", "restore"), ("no", "cancel")]
-        question = Mode("question", actions, hints, prompt=lambda: text, cover=self._plan_list)
-        self.modes.enter(question)
-
-    def _restore(self, plan: Plan) -> None:
-        try:
-            undo = self._history.restore(plan)
-            self.status.notify(f"Restored. To undo that, restore turn {undo}")
-        finally:
-            if self._mode in self.modes:
-                self._list(None)
+    def _with_turn(self, act: Callable[[Turn], object]) -> Handler:
+        return lambda: (turn := self._at_cursor()) and act(turn)
 
 
 def _open_history(checkout: Checkout) -> History:
     from cltree.turns.history import History  # Not needed for the first paint.
 
     return History(checkout)
-
-
-def _describe(turn: Turn) -> ListEntry:
-    notes = [_age(turn.started), "running" if turn.is_open else counted(len(turn.files), "file")]
-    if not (turn.is_complete or turn.is_open):
-        notes.append("incomplete")
-    heading = [(f"{turn.number:>3}  ", "cyan"), (turn.prompt, "bold")]
-    lines: list[Line] = [[*heading, (f"  {' · '.join(notes)}", "dim")]]
-    lines += map(_describe_file, turn.files[:_FILES_LISTED])
-    if more := len(turn.files[_FILES_LISTED:]):
-        lines.append([(f"       and {more:,} more", "dim")])
-    return [*lines, []]
-
-
-def _describe_file(change: FileChange) -> Line:
-    symbol, colour = _KINDS[change.kind]
-    notes = "  outside change" * change.is_outside + "  not saved" * (not change.is_saved)
-    return [(f"     {symbol} ", colour), (change.path, "none"), (notes, "magenta")]
-
-
-def _age(started: int) -> str:
-    seconds = time.time() - started / 1e9
-    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return f"{counted(int(seconds // length), unit)} ago"
-    return "just now"

@@ -1,0 +1,1 @@
+"""The list of turns and their steps, and restoring them."""

@@ -1,0 +1,95 @@
+"""Sets apart what git brought in by commits that the turn did not write, as a pull does."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git, split_paths
+from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version, folders_of
+from cltree.turns.reflogs import Move
+from cltree.turns.restore.merge import take_back
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.committed import committed_content
+
+MOST_MERGED = 100
+"""Files that are not simply the commits' own take git calls each. Any more are `unsure`."""
+_Crossing = tuple[Move, str, str]
+"""With the file's blob on each side, which is empty where there is none."""
+
+
+def with_git_set_apart(
+    checkout: Checkout, changes: list[Change], moves: Mapping[str, Sequence[Move]]
+) -> list[Change]:
+    """A file that git and someone else both changed becomes two changes, git's first."""
+    crossings: dict[str, list[_Crossing]] = {}
+    for folder, path_of_head in moves.items() if changes else ():
+        for move in (move for move in path_of_head if not move.is_written):
+            for path, old, new in _files_crossed(os.path.join(checkout.root, folder), move):
+                crossings.setdefault(folder + path, []).append((move, old, new))
+    folders = {folder for path in crossings for folder in folders_of(path)}
+    found, allowed = [], MOST_MERGED
+    for change in changes:
+        crossed = crossings.get(change.path)
+        if not crossed:
+            is_gits = change.path in folders and change.kind != "modified"
+            found.append(change._replace(author=GIT) if is_gits else change)
+        elif any(move.is_written is None for move, _, _ in crossed):
+            found.append(change._replace(author=UNSURE))
+        elif _is_clean(change.old, crossed[0][1]) and _is_clean(change.new, crossed[-1][2]):
+            found.append(change._replace(author=GIT))
+        else:
+            parts = _split(checkout, change, crossed) if (allowed := allowed - 1) >= 0 else None
+            found += parts or [change._replace(author=UNSURE)]
+    return found
+
+
+def _is_clean(version: Version, blob: str) -> bool:
+    # Git refuses to move a file that has changes, so one that is not saved is taken to have none.
+    return version.blob == blob or bool(version.why_unsaved)
+
+
+def _files_crossed(folder: str, move: Move) -> Iterator[tuple[str, str, str]]:
+    try:
+        nothing = "" if move.old and move.new else _empty_tree(folder)
+        ends = (commit or nothing for commit in move[:2])
+        fields = split_paths(run_git(folder, "diff-tree", "-r", "-z", "--relative", *ends))
+    except CltreeError:  # Its commits have gone.
+        return
+    for line, path in zip(fields[::2], fields[1::2], strict=True):
+        old, new = (blob if blob.strip("0") else "" for blob in line.split()[2:4])
+        yield path, old, new
+
+
+def _empty_tree(folder: str) -> str:
+    return run_git(folder, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def _split(checkout: Checkout, change: Change, crossed: list[_Crossing]) -> list[Change] | None:
+    """Gives the old file the commits' changes. What is then left is not git's."""
+    path, old, new = change[:3]
+    store = checkout.repository.store
+    try:
+        data = next(store.read([old.blob])) if old.blob else None
+        for move, *_ in crossed:
+            was, now = (_checked_out(checkout.path, path, commit) for commit in move[:2])
+            if data is not None and was is not None and now is not None:
+                data = take_back(now, was, data) if data != was else now
+            elif data in (was, now):
+                data = now
+            else:
+                return None
+    except CltreeError:
+        return None
+    usual = Version(stat.S_IFREG | 0o644)
+    like = next((each for each in (new, old) if each.blob), usual)
+    between = ABSENT if data is None else like._replace(blob=store.save(data))
+    parts = Change(path, old, between, GIT), Change(path, between, new)
+    return [part for part in parts if part.old.content != part.new.content]
+
+
+def _checked_out(root: Path, path: str, commit: str) -> bytes | None:
+    return committed_content(root, path, commit) if commit else None

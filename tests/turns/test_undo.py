@@ -1,0 +1,372 @@
+"""A restore takes back Claude's steps, and never anyone else's work."""
+
+import json
+import time
+
+import pytest
+
+from cltree.turns import authorship, model
+from cltree.turns.recording import observer
+from cltree.turns.recording.rewrites import note_rewrites
+from tests.turns.talk import Talk
+
+LONG = "".join(f"line {number}\n" for number in range(1, 51))
+
+
+@pytest.fixture
+def talk(repository):
+    return Talk(repository)
+
+
+def text(project, name):
+    path = project.root / name
+    return path.read_text() if path.exists() else None
+
+
+def authors(project, number=1):
+    return {file.path: file.author for file in project.history.turn(number).files}
+
+
+def run(project, *arguments):
+    done = project.turns_command(*arguments, "--json")
+    assert done.stdout, done.stderr
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_a_save_during_a_dialog_that_is_refused_stays(talk, project):
+    with talk.turn():
+        call = talk.announce("Bash", command="./generate.sh")
+        project.write({"mine.py": "mine"})
+        talk.fail_in_transcript(call, "The user refused")
+        talk.send("PostToolBatch")
+    assert authors(project) == {"mine.py": "outside"}
+    assert run(project, "restore", "1")[0] == 0
+    assert text(project, "mine.py") == "mine"
+
+
+def test_only_the_formatting_of_a_save_goes(talk, project):
+    with talk.turn():
+        project.write({"a.py": "my save\n"})
+        talk.bash("black .", runs="sed -i s/my/MY/ a.py")
+    project.restore(1)
+    assert text(project, "a.py") == "my save\n"
+
+
+def test_a_save_during_the_dialog_of_a_write_comes_back(talk, project):
+    with talk.turn():
+        talk.write("new.txt", "Claude's", in_dialog=lambda: project.write({"new.txt": "mine"}))
+    project.restore(1)
+    assert text(project, "new.txt") == "mine"
+
+
+def test_a_save_during_a_command_that_only_reads_is_outside(talk, project):
+    with talk.turn():
+        talk.bash("sleep 6", runs=":", seconds=6, meanwhile=lambda: project.write({"a.txt": "x"}))
+    assert authors(project) == {"a.txt": "outside"}
+
+
+def test_a_save_during_a_long_command_is_unsure_and_stays(talk, project):
+    with talk.turn():
+        edit = "sed -i s/old/new/ a.txt"
+        save = lambda: project.write({"b.txt": "mine"})  # noqa: E731
+        talk.bash(f"{edit} && make test", runs=edit, seconds=6, meanwhile=save)
+    status, report = run(project, "restore", "1")
+    assert (status, report["left_unsure"]) == (1, ["b.txt"])
+    assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "mine")
+    assert run(project, "restore", "1", "--all")[0] == 0
+    assert text(project, "b.txt") == "old b.txt\n"
+
+
+def test_a_file_that_the_watcher_saw_change_again_is_unsure(talk, project):
+    def watch():
+        now = time.time_ns()
+        note_rewrites(project.checkout, {"a.txt": (now, now + 3 * 10**9), "b.txt": (now,)})
+
+    with talk.turn():
+        edit = "sed -i s/old/new/ a.txt b.txt"
+        talk.bash(f"{edit} && make test", runs=edit, seconds=6, meanwhile=watch)
+    assert authors(project) == {"a.txt": "unsure", "b.txt": "claude"}
+
+
+@pytest.mark.parametrize("is_after_the_next_prompt", [False, True])
+def test_a_background_task_writes_in_the_turn_that_started_it(
+    talk, project, is_after_the_next_prompt
+):
+    running = {"background_tasks": [{"id": "task"}]}
+    with talk.turn("first", **running):
+        talk.start_task("sleep 5; echo done > out.txt")
+    if is_after_the_next_prompt:
+        talk.prompt("second")
+    project.write({"out.txt": "done\n"})
+    if not is_after_the_next_prompt:
+        talk.prompt("second")
+    talk.send("Stop", background_tasks=[])
+    assert (authors(project, 1), authors(project, 2)) == ({"out.txt": "claude"}, {})
+    project.restore(1)
+    assert text(project, "out.txt") is None
+
+
+def test_a_subagent_writes_in_the_turn_that_started_it(talk, project):
+    with talk.turn("first"):
+        talk.send("SubagentStart", agent_id="helper")
+    with talk.turn("second"):
+        call = {"tool_name": "Bash", "tool_input": {"command": "touch out"}, "agent_id": "helper"}
+        talk.send("PreToolUse", **call)
+        project.shell("touch out")
+        talk.send("PostToolUse", **call, duration_ms=100)
+    assert (authors(project, 1), authors(project, 2)) == ({"out": "claude"}, {})
+
+
+def test_saves_beside_a_server_are_outside_and_beside_another_task_unsure(talk, project):
+    for number, command, author in ((1, "npm run dev", "outside"), (2, "./build.sh", "unsure")):
+        with talk.turn(background_tasks=[]):
+            talk.start_task(command)
+            project.write({"a.txt": command})
+        assert authors(project, number) == {"a.txt": author}
+
+
+def test_what_a_cancelled_command_wrote_is_claudes(talk, project):
+    talk.prompt()
+    call = talk.announce("Bash", command="echo x > out; sleep 60")
+    project.shell("echo x > out")
+    talk.fail_in_transcript(call, "It was stopped while running")
+    with talk.turn("a correction"):
+        pass
+    assert authors(project) == {"out": "claude"}
+
+
+@pytest.mark.parametrize("tool", ["mcp__files__write", "Monitor"])
+def test_other_tools_write_as_bash_does(talk, project, tool):
+    with talk.turn():
+        talk.read("a.txt")
+        call = talk.announce(tool, command="./watch.sh")
+        project.write({"a.txt": "by the tool"})
+        talk.finish(call)
+    assert authors(project) == {"a.txt": "claude"}
+    assert not talk.prompt().context
+
+
+def test_an_ignored_file_that_is_edited_by_name_is_restored(talk, project):
+    project.write({".gitignore": "local.cfg\n", "local.cfg": "port = 1\n"})
+    with talk.turn():
+        talk.edit("local.cfg", "1", "2")
+    assert run(project, "restore", "1")[0] == 0
+    assert text(project, "local.cfg") == "port = 1\n"
+
+
+def test_ignored_files_that_are_lost_are_listed_and_fail_the_restore(talk, project):
+    project.write({".gitignore": ".env\n*.db\n", ".env": "KEY=1", "dev.db": "rows"})
+    project.shell("git add .; git commit -qm ignore")
+    with talk.turn():
+        talk.bash("git clean -fdx")
+    assert project.files() == {".env": "deleted unsaved", "dev.db": "deleted unsaved"}
+    assert run(project, "restore", "1")[0] == 1
+
+
+@pytest.mark.parametrize(
+    "distort", [lambda ns: ns - ns % 10**9, lambda ns: ns - 2 * 10**9, lambda ns: ns + 2 * 10**9]
+)
+def test_a_disk_with_another_clock_changes_no_author(talk, project, monkeypatch, distort):
+    def change_time(path):
+        moment = model.change_time(path)
+        return distort(abs(moment)) * (1 if moment > 0 else -1)
+
+    for module in (authorship, observer):
+        monkeypatch.setattr(module, "change_time", change_time)
+        monkeypatch.setattr(module, "has_own_clock", lambda root: False)
+    with talk.turn():
+        talk.read("b.txt")
+        talk.edit("a.txt", "old", "new")
+        talk.bash("./script.sh", runs="echo new > b.txt; rm c.txt")
+    assert set(authors(project).values()) == {"claude"}
+    assert not talk.prompt().context
+
+
+def test_a_formatters_rewrite_goes_with_the_edit(talk, project):
+    with talk.turn():
+        talk.edit("a.txt", "old", "new", then=lambda: project.shell("sed -i s/new/NEW/ a.txt"))
+    assert len(project.history.turn(1).steps) == 1
+    project.restore(1, step=1)
+    assert text(project, "a.txt") == "old a.txt\n"
+
+
+@pytest.mark.parametrize("command", ["sed -i s/old/new/ b.txt", "./script.sh"])
+def test_another_conversations_work_during_a_command_stays(talk, project, command):
+    other = Talk(project, "two")
+
+    def work():
+        with other.turn():
+            other.bash(command, runs="sed -i s/old/new/ b.txt")
+
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+        talk.bash("make test", runs=":", meanwhile=work)
+    project.restore(1)
+    assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "new b.txt\n")
+
+
+@pytest.fixture
+def team(repository):
+    """Pushes a script's changes, for the project to pull."""
+    repository.write({"long.txt": LONG})
+    repository.shell(
+        "git add .; git commit -qm long; git clone -q . ../team; git remote add origin ../team;"
+        " git fetch -q; git branch -qu origin/$(git branch --show-current)"
+    )
+    return lambda script: repository.shell(f"cd ../team; {script}; git add .; git commit -qm team")
+
+
+def test_a_pull_stays_and_the_restore_says_that_head_moved(talk, project, team):
+    team("mkdir lib; echo theirs > lib/new.txt; echo theirs > b.txt; rm c.txt")
+    with talk.turn():
+        talk.bash("git pull -q")
+        talk.edit("a.txt", "old", "new")
+    assert authors(project) == {
+        "a.txt": "claude",
+        **dict.fromkeys(("b.txt", "c.txt", "lib/new.txt"), "git"),
+    }
+    done = project.turns_command("restore", "1")
+    assert done.returncode == 0 and b"HEAD moved from " in done.stdout
+    assert project.shell("git status --porcelain") == b""
+
+
+@pytest.mark.parametrize("line_ends", ["false", "true"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git pull -q && {edit}",
+        "{edit} && git pull -q --rebase --autostash",
+        "{edit} && git commit -qam mine && git pull -q --rebase",
+        "{edit} && git commit -qam mine && git pull -q --no-rebase --no-edit",
+    ],
+)
+def test_the_teams_lines_stay_in_a_file_that_the_same_command_edits(
+    talk, project, team, command, line_ends
+):
+    project.shell(f"git config core.autocrlf {line_ends}; rm long.txt; git checkout -q long.txt")
+    team("sed -i 's/line 40/theirs/' long.txt")
+    with talk.turn():
+        talk.bash(command.format(edit="sed -i 's/line 10/Claude/' long.txt"))
+    assert run(project, "restore", "1")[0] == 0
+    assert text(project, "long.txt") == LONG.replace("line 40", "theirs")
+
+
+def test_what_the_turn_committed_or_discarded_is_its_own(talk, project):
+    project.write({"b.txt": "mine\n"})
+    with talk.turn():
+        talk.bash("./script.sh", runs="echo new > a.txt; git commit -qm new a.txt")
+        talk.bash("git checkout -- .")
+    project.restore(1)
+    assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "mine\n")
+
+
+def test_a_submodule_that_the_turn_checked_out_stays(talk, project):
+    allow = "git -c protocol.file.allow=always"
+    project.shell(f"git clone -q . ../lib; {allow} submodule add -q ../lib; git commit -qm lib")
+    project.shell("git submodule deinit -q lib; rm -rf .git/modules")
+    with talk.turn():
+        talk.bash(f"{allow} submodule update -q --init")
+        talk.edit("a.txt", "old", "new")
+    assert run(project, "restore", "1")[0] == 0
+    assert text(project, "lib/a.txt") == text(project, "a.txt") == "old a.txt\n"
+
+
+def test_what_the_turn_staged_is_unstaged_and_what_the_user_staged_stays(talk, project):
+    project.shell("echo staged > b.txt; echo staged > c.txt; git add .; echo mine > draft")
+    with talk.turn():
+        talk.bash("git mv a.txt moved.txt")
+        talk.edit("c.txt", "staged", "edited")
+        talk.bash("git add -A")
+    after = project.shell("git status --porcelain")
+    undo = project.restore(1)
+    assert project.shell("git status --porcelain") == b"M  b.txt\nM  c.txt\n?? draft\n"
+    assert project.shell("git show :c.txt") == b"staged\n"
+    project.restore(undo)
+    assert project.shell("git status --porcelain") == after
+
+
+def test_claude_hears_once_what_was_undone(talk, project):
+    with talk.turn("four files"):
+        talk.edit("a.txt", "old", "new")
+        talk.bash("rm b.txt c.txt; touch d.txt")
+    project.restore(1)
+    with talk.turn() as answer:
+        assert answer.context.startswith('The user undid your work on "four files".')
+        assert answer.context.endswith("\n- a.txt\n- b.txt\n- c.txt\n- d.txt (removed)")
+    assert not talk.prompt().context
+
+
+def test_a_merge_takes_back_only_claudes_lines(talk, project):
+    project.write({"long.txt": LONG, "both.txt": LONG})
+    with talk.turn():
+        talk.bash("sed -i 's/^line 1$/Claude/' long.txt both.txt")
+    project.shell("sed -i 's/line 50/mine/' long.txt; sed -i s/Claude/mine/ both.txt")
+    assert run(project, "restore", "1")[1]["changes"] == []
+    status, report = run(project, "restore", "1", "--merge")
+    assert status == 1 and "line 1 " in report["refusals"][0]["reason"]
+    assert text(project, "long.txt") == LONG.replace("line 50", "mine")
+    assert text(project, "both.txt") == LONG.replace("line 1\n", "mine\n")
+
+
+def test_a_redo_gives_the_files_their_authors_back(talk, project):
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+    project.restore(project.restore(1))
+    with project.records() as records:
+        assert authorship.Authors(records, ["one"]).of("a.txt") == "claude"
+    assert run(project, "blame", "a.txt")[1]["lines"][0]["turn"] == 1
+
+
+def test_a_protected_path_is_denied_or_reported(talk, project):
+    project.write({".cltree/config.toml": '[guard]\nprotected = ["/b.txt"]\n'})
+    with talk.turn():
+        talk.announce("Bash", command="sed -i s/old/new/ b.txt")
+        assert talk.verdict.refusal
+        answer = talk.bash("./script.sh", runs="sed -i s/old/new/ a.txt b.txt")
+        assert "b.txt" in answer.context and "a.txt" not in answer.context
+        assert "b.txt. To undo that: cltree turns restore 1 --step 1" in answer.warnings[0]
+        assert not talk.bash("./script.sh", runs="touch other").context
+
+
+def test_steps_are_listed_shown_and_undone_one_by_one(talk, project):
+    project.write({"long.txt": LONG})
+    token = "ghp_" + "a1B2" * 9
+    with talk.turn("three steps"):
+        talk.edit("long.txt", "line 10", "first")
+        talk.bash(f"sed -i 's/line 20/second/' long.txt; echo {token}; exit 3")
+        project.shell("sed -i 's/line 30/mine/' long.txt")
+        talk.edit("long.txt", "line 40", "third")
+    steps = run(project, "list")[1]["turns"][0]["steps"]
+    assert [(s["number"], s["tool"], s["status"]) for s in steps] == [
+        (1, "Edit", None),
+        (2, "Bash", 3),
+        (3, "Edit", None),
+    ]
+    assert token not in steps[1]["summary"]
+    patch = run(project, "diff", "1", "--step", "2")[1]["patch"]
+    assert "+second" in patch and "first" not in patch
+    lines = run(project, "blame", "long.txt")[1]["lines"]
+    written = [(e["number"], e["author"], e["turn"], e["step"]) for e in lines[9::10]]
+    assert written == [
+        (10, "claude", 1, 1),
+        (20, "claude", 1, 2),
+        (30, "outside", None, None),
+        (40, "claude", 1, 3),
+        (50, "outside", None, None),
+    ]
+    assert run(project, "restore", "1", "--step", "2")[0] == 0
+    assert text(project, "long.txt").split("\n")[9:40:10] == ["first", "line 20", "mine", "third"]
+    assert b"has no step 4" in project.turns_command("diff", "1", "--step", "4").stderr
+
+
+def test_going_back_to_before_a_step_crosses_later_turns(talk, project):
+    with talk.turn():
+        talk.edit("a.txt", "old", "kept")
+        talk.edit("b.txt", "old", "new")
+    project.write({"mine": "mine"})
+    with talk.turn():
+        talk.edit("b.txt", "new", "newer")
+        talk.bash("rm c.txt")
+    project.restore(1, step=2, onward=True)
+    files = [text(project, name) for name in ("a.txt", "b.txt", "c.txt", "mine")]
+    assert files == ["kept a.txt\n", "old b.txt\n", "old c.txt\n", "mine"]
