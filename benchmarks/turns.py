@@ -18,9 +18,12 @@ ROUNDS = 9
 CHANGED_FILES = 10
 
 
+def megabytes_in(folder):
+    return sum(path.stat().st_blocks for path in Path(folder).rglob("*")) * 512 / 1e6
+
+
 def megabytes_stored(root):
-    paths = Path(Checkout(root).repository.state_folder).rglob("*")
-    return sum(path.stat().st_blocks for path in paths) * 512 / 1e6
+    return megabytes_in(Checkout(root).repository.state_folder)
 
 
 def snapshots(scratch):
@@ -76,4 +79,25 @@ def measure(root):
         raise SystemExit("a prompt went ahead without its snapshot")
 
 
-MEASURES = [snapshots]
+def worktree(scratch):
+    root = (scratch / "with-worktree").resolve()
+    inner = root / ".claude/worktrees/bench"
+    git(scratch, "clone", "-q", monorepo(scratch), root)
+    try:
+        record(Checkout(root), starting_run="bench")
+        prune(Checkout(root))
+        objects = Checkout(root).repository.store.folder
+        before = megabytes_in(objects), megabytes_stored(root)
+        git(root, "worktree", "add", "-q", "--detach", inner)
+        (inner / "only-in-the-worktree").write_text("text")
+        started = time.perf_counter()
+        record(Checkout(inner), starting_run="bench")
+        yield Result("A new worktree's first snapshot", "s", time.perf_counter() - started)
+        growth = megabytes_in(objects) - before[0], megabytes_stored(root) - before[1]
+        yield Result("Growth for it: the object store", "MB", growth[0], before[0], at_most=0.1)
+        yield Result("Growth for it: all state, with its index", "MB", growth[1], before[1])
+    finally:
+        shutil.rmtree(root)
+
+
+MEASURES = [snapshots, worktree]
