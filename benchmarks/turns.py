@@ -52,9 +52,12 @@ def measure(root):
     def status():
         return milliseconds_to_run(["git", "--no-optional-locks", "-C", root, "status"])
 
-    def prompt_after_changes():
+    def change_files():
         for path in paths:
             (root / path).write_text(f"{path} {time.time_ns()}\n")
+
+    def prompt_after_changes():
+        change_files()
         record_end()
         return prompt()
 
@@ -75,6 +78,25 @@ def measure(root):
         size = megabytes_stored(root)
         yield Result(f"A prompt, {name}", "ms", *alternate(ROUNDS, run, status), at_most=2)
         yield Result(f"Growth a turn, {name}", "KB", (megabytes_stored(root) - size) * 1e3 / ROUNDS)
+
+    def call(command, work=lambda: None):
+        fields = {"tool_name": "Bash", "tool_input": {"command": command}}
+        fields |= {"tool_use_id": os.urandom(8).hex(), "takes_snapshots": True}
+        took = hook(root, "PreToolUse", **fields)()
+        work()
+        took += hook(root, "PostToolUse", **fields)()
+        return took + hook(root, "PostToolBatch", takes_snapshots=True)()
+
+    def add_file():
+        (root / f"{paths[0]}.{time.time_ns()}").write_text("new\n")
+
+    for name, run in (
+        ("only reads", lambda: call("grep -c a README.md")),
+        ("may write, and does not", lambda: call("make test")),
+        (f"changes {CHANGED_FILES} files", lambda: call("make format", change_files)),
+        ("adds a file", lambda: call("make generate", add_file)),
+    ):
+        yield Result(f"A shell call that {name}", "ms", *alternate(ROUNDS, run, status), at_most=3)
     if not all(turn.is_complete for turn in History(Checkout(root)).turns()):
         raise SystemExit("a prompt went ahead without its snapshot")
 
