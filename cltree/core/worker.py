@@ -148,17 +148,20 @@ def run_detached(
     find_owner: Callable[[], int],
     wait_until: float,
     timeout: float,
+    is_brief: bool = False,
 ) -> None:
     """Run both in a fork, which needs no start-up and outlives this process, but not its owner.
 
-    The owner is looked up while the fork works. Returns when the first function is done or the
-    monotonic time has come, and raises CltreeError if it has failed by then.
+    The owner is looked up while the fork works; for a brief job, only if that lasts. Returns when
+    the first function is done or the monotonic time has come, and raises CltreeError if it has
+    failed by then.
     """
     (waiting, done), (asking, telling) = os.pipe(), os.pipe()
     if os.fork():
         os.close(done)
         with open(waiting, "rb", 0) as pipe, open(asking, "rb"), open(telling, "wb", 0) as fork:
-            fork.write(b"%d" % find_owner())
+            if not (is_brief and select.select([pipe], [], [], _WATCH_SECONDS)[0]):
+                fork.write(b"%d" % find_owner())
             is_over = select.select([pipe], [], [], max(0, wait_until - time.monotonic()))[0]
             if is_over and (failure := pipe.read(select.PIPE_BUF)):
                 raise CltreeError(os.fsdecode(failure))

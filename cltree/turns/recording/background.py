@@ -71,12 +71,12 @@ class Background:
             with scanning(checkout, joining=joining, is_quick=True) as (records, observer, _):
                 act(records, observer)
 
-        self._detach(work, lambda: None, lambda: self.claude, TIMEOUT_SECONDS)
+        self._detach(work, None, lambda: self.claude, TIMEOUT_SECONDS)
 
     def _detach(
         self,
         work: Callable[[], None],
-        later: Callable[[], None],
+        later: Callable[[], None] | None,
         find_claude: Callable[[], int],
         timeout: float,
     ) -> None:
@@ -86,7 +86,8 @@ class Background:
         def afterwards() -> None:
             if time.monotonic() > self._began + timeout:
                 notifier.notify(self._run)
-            later()
+            if later:
+                later()
 
         run_detached(
             work,
@@ -94,4 +95,5 @@ class Background:
             find_owner=find_claude,
             wait_until=self._began + timeout,
             timeout=LONGEST_JOB_SECONDS,
+            is_brief=not later,
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from cltree.core.git import GitError, run_git
@@ -22,12 +22,13 @@ def names(output: bytes) -> set[bytes]:
 
 def without_shared_stretches(first: bytes, second: bytes) -> tuple[set[bytes], set[bytes]]:
     """The names in two listings, less stretches that both have. It is far quicker than sets."""
-    first, second = b"\0" + first, b"\0" + second
-    first_rest: list[bytes] = []
+    start, place = max(first.find(b"\0"), 0), 0
+    first_rest = [first[:start]]
     second_rest: list[bytes] = []
-    start = place = 0
     while (end := first.find(b"\0", start + _STRETCH_BYTES)) >= 0:
-        found = second.find(first[start : end + 1], place, place + _FURTHEST_BYTES)
+        stretch, found = first[start : end + 1], place
+        if not second.startswith(stretch, place):
+            found = second.find(stretch, place, place + _FURTHEST_BYTES)
         if found < 0:
             first_rest.append(first[start:end])
         else:
@@ -35,21 +36,30 @@ def without_shared_stretches(first: bytes, second: bytes) -> tuple[set[bytes], s
             place = found + end - start
         start = end
     first, second = b"".join([*first_rest, first[start:]]), b"".join([*second_rest, second[place:]])
-    return names(first[1:]), names(second[1:])
+    return names(first), names(second)
 
 
-def list_folder(index: GitFolder, folder: bytes = b"") -> tuple[bytes, set[bytes]]:
+def list_folder(
+    index: GitFolder, folder: bytes = b"", *, parts: Sequence[str] = ()
+) -> tuple[bytes, set[bytes]]:
     """A listing of the unignored paths, and the ignored ones, in the root or a repository in it.
 
     An inner repository is one path. An ignored folder is one path, which ends in a slash.
+    With `parts`, it has only those files and folders.
     """
     where = os.path.join(index.work_tree, os.fsdecode(folder))
-    ask: Callable[..., bytes] = partial(run_git, where, timeout=LONGEST_JOB_SECONDS)
+    ask: Callable[..., bytes] = partial(
+        run_git, where, timeout=LONGEST_JOB_SECONDS, environment={"GIT_LITERAL_PATHSPECS": "1"}
+    )
     if not _has_repository(where, is_root=not folder):
         ask = partial(index.git, index="no-index", work_tree=where)
     try:
-        listed, ignored = together(lambda: ask(*_UNIGNORED), lambda: names(ask(*_IGNORED)))
+        listed, ignored = together(
+            lambda: ask(*_UNIGNORED, "--", *parts), lambda: names(ask(*_IGNORED, "--", *parts))
+        )
     except SlowPatternError:
+        if parts:
+            raise GitError("git is too slow to list a part") from None
         return _list_by_patterns(os.path.realpath(where), ask)
     # Git also names a folder that merely holds nothing else, along with what is in it.
     ignored -= {path[: path.rstrip(b"/").rfind(b"/") + 1] for path in ignored}

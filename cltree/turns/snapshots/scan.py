@@ -6,7 +6,9 @@ import json
 import os
 import stat
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from cltree.core.file_names import Spellings
@@ -15,7 +17,16 @@ from cltree.core.rule_files import IGNORE_FILE
 from cltree.core.secrets import looks_secret
 from cltree.core.state import state_dir
 from cltree.core.task import Task, together
-from cltree.turns.model import ABSENT, GENERATED, SECRET, STORAGE, Version, why_not_to_save
+from cltree.turns.model import (
+    ABSENT,
+    GENERATED,
+    SECRET,
+    STORAGE,
+    Version,
+    change_time,
+    folders_of,
+    why_not_to_save,
+)
 from cltree.turns.records import open_records
 from cltree.turns.snapshots.arrivals import arrivals
 from cltree.turns.snapshots.attributes import attributes_of, owner_of, usual_mode
@@ -62,20 +73,22 @@ class _Memory(NamedTuple):
 
 def take_snapshot(checkout: Checkout, index: GitFolder, *, is_quick: bool = False) -> Snapshot:
     """The caller holds the checkout's lock. A quick one misses a change to git's own rules."""
-    if not is_whole(index, is_quick=is_quick):
-        index.discard("index")
     with suppress(GitError):  # A file may have changed while git read it.
-        return _Scan(checkout, index).run(is_quick)
+        return _Scan(checkout, index, is_quick=is_quick).run()
     with suppress(GitError):
-        return _Scan(checkout, index).run(False)
+        return _Scan(checkout, index).run()
     checkout.repository.store.doubt()
     index.discard("index")  # It may name objects that are lost.
-    return _Scan(checkout, index).run(False)
+    return _Scan(checkout, index).run()
 
 
 class _Scan:
-    def __init__(self, checkout: Checkout, index: GitFolder) -> None:
+    def __init__(self, checkout: Checkout, index: GitFolder, *, is_quick: bool = False) -> None:
         self._checkout, self._index, self._started = checkout, index, time.time_ns()
+        touched = _find_touched(index)  # It takes the longest, so it starts first.
+        if not is_whole(index, is_quick=is_quick):
+            index.discard("index")
+        self._is_quick = is_quick
         self._prefix = os.path.join(self._checkout.root, "")
         self._real_folders = {"": True}
         self._storage, self._spellings = (
@@ -85,6 +98,7 @@ class _Scan:
         with open_records(self._checkout) as records:
             self._earlier, (_, self._last_tree) = current_notes(records), newest(records)
         self._last, self._notes = self._recall()
+        self._touched = touched if os.path.exists(index.path("index")) else Task(set[str])
         self._secrets = {
             (note.inode, note.modified)
             for path, note in self._earlier.items()
@@ -95,16 +109,17 @@ class _Scan:
         """Saved files in folders that have changed, so that their names may be new."""
         self._folders = Folders(self._checkout.root, self._notes, self._last.folders, self._started)
 
-    def run(self, is_quick: bool) -> Snapshot:
+    def run(self) -> Snapshot:
         index, last = self._index, self._last
-        touched, listing, ignored, indexed = self._survey(is_quick)
+        touched, listing, ignored, indexed = self._survey()
         listed, held = map(_decoded, without_shared_stretches(listing, indexed))
         new = self._with_inner_repositories(listed, ignored, held)
         ignored = set(map(self._spellings.of, ignored))
         self._folders.update(ignored, set(last.ignored), self._storage)
         gone = held - listed
         if missed := self._missed_by_git() - touched:
-            missed &= _decoded(names(indexed or index.git("ls-files", "-z")))
+            named = missed if len(missed) <= _FEW else ()
+            missed &= _decoded(names(index.git("ls-files", "-z", "--", *named)))
         doubtful = new | (touched | missed) - gone
         if self._spellings.is_case_blind:
             doubtful, gone = self._respell(doubtful, gone, indexed)
@@ -132,30 +147,68 @@ class _Scan:
         os.close(os.open(index.path(RECORDED), os.O_WRONLY | os.O_CREAT, 0o600))
         return Snapshot(key, tree, last.umask, last.owner, self._notes)
 
-    def _survey(self, is_quick: bool) -> tuple[set[str], bytes, set[str], bytes]:
-        """What git finds touched, lists and ignores, and what the index holds."""
-        index = self._index
-        touched = Task(lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))))
+    def _survey(self) -> tuple[set[str], bytes, set[str], bytes]:
+        """What git finds touched, lists and ignores, and what the index holds.
+
+        A quick one leaves out of both listings the parts where no name has come or gone.
+        """
+        index, touched = self._index, self._touched
         folders = Task(self._folders.find_changes)
-        if is_quick and is_recorded(index):
+        if self._is_quick and is_recorded(index):
             folders.result()
-            # No name has come or gone, so unless the rules have changed, the listing is as it was.
-            if not (
-                self._folders.changed or any(p.endswith(IGNORE_FILE) for p in touched.result())
-            ):
-                left_out = (
-                    path
-                    for path, note in self._earlier.items()
-                    if note.why_unsaved not in ("", STORAGE) and not note.is_ignored
-                )
-                return touched.result(), join_paths(left_out), set(self._last.ignored), b""
-        (listing, ignored), indexed, *_ = together(
-            lambda: list_folder(index),
-            lambda: index.git("ls-files", "-z"),
-            touched.result,
-            folders.result,
+            if (parts := self._changed_parts()) is not None:
+                listing, ignored, indexed = self._list(parts) if parts else (b"", set(), b"")
+                if not any(path.endswith(IGNORE_FILE) for path in touched.result()):
+                    inside = tuple(f"{part}/" for part in parts)
+                    ignored.update(p for p in self._last.ignored if not f"{p}/".startswith(inside))
+                    left_out = (p for p in self._left_out if not f"{p}/".startswith(inside))
+                    return touched.result(), listing + join_paths(left_out), ignored, indexed
+        (listing, ignored, indexed), *_ = together(self._list, touched.result, folders.result)
+        return touched.result(), listing, ignored, indexed
+
+    def _list(self, parts: Sequence[str] = ()) -> tuple[bytes, set[str], bytes]:
+        (listing, ignored), indexed = together(
+            lambda: list_folder(self._index, parts=parts),
+            lambda: self._index.git("ls-files", "-z", "--", *parts),
         )
-        return touched.result(), listing, _decoded(ignored), indexed
+        return listing, _decoded(ignored), indexed
+
+    @cached_property
+    def _left_out(self) -> list[str]:
+        return [
+            path
+            for path, note in self._earlier.items()
+            if note.why_unsaved not in ("", STORAGE) and not note.is_ignored
+        ]
+
+    def _changed_parts(self) -> list[str] | None:
+        """Files and folders that hold every name that came or went. None stands for the whole."""
+        changed, parts = self._folders.changed, set()
+        if not changed:
+            return []
+        if self._spellings.is_case_blind or len(changed) > _FEW:
+            return None
+        for folder in changed - {""}:
+            # A repository's own files say what is tracked, and an inner one is listed by itself.
+            inner = (f"{self._prefix}{each}.git" for each in (*folders_of(folder), folder))
+            if self._storage.holds(folder) or any(map(os.path.lexists, inner)):
+                return None
+            parts.add(folder[:-1])
+        if "" in changed:
+            known = (path.removesuffix("/") for path in (*self._last.ignored, *self._left_out))
+            names = {*os.listdir(self._prefix), *(path for path in known if "/" not in path)}
+            new = {name for name in names if f"{name}/" not in self._folders.stamps}
+            rules_changed = change_time(self._prefix + IGNORE_FILE)
+            if rules_changed > self._last.started - _GIT_CLOCK_TICK or (
+                IGNORE_FILE in names and rules_changed < 0
+            ):
+                return None
+            if ".git" in new and change_time(f"{self._prefix}.git") not in range(
+                self._last.started
+            ):
+                return None
+            parts |= new
+        return sorted(parts) if len(parts) <= _FEW else None
 
     def _recall(self) -> tuple[_Memory, dict[str, Version]]:
         """With the notes that hold until a path is seen to change."""
@@ -232,7 +285,14 @@ class _Scan:
         """Whether to save the file. Notes what is unusual about it, or why not."""
         whole, earlier = self._prefix + path, self._notes.pop(path, ABSENT)
         folder, slash, _ = path.rpartition("/")
-        if not self._is_real(folder) or self._storage.holds(folder + slash):
+        if not self._is_real(folder):
+            return False
+        if (secret := self._earlier.get(path, ABSENT)).why_unsaved == SECRET:
+            with suppress(OSError):  # Every scan comes by these, and the rules are slow to load.
+                if secret == unsaved(SECRET, os.lstat(whole)):
+                    self._notes[path] = secret
+                    return False
+        if self._storage.holds(folder + slash):
             return False
         try:
             status = os.lstat(whole)
@@ -249,7 +309,9 @@ class _Scan:
         if reason := STORAGE if self._storage.holds(path) else reason or _obstacle(whole, status):
             self._notes[path] = unsaved(reason, status)
             return False
-        note = attributes_of(whole, status)._replace(arrived=earlier.arrived)
+        note = attributes_of(whole, status)
+        if earlier.arrived:
+            note = note._replace(arrived=earlier.arrived)
         if note != Version(usual_mode(note.mode, self._last.umask), owner=self._last.owner):
             self._notes[path] = note
         if status.st_ctime_ns > self._started - _GIT_CLOCK_TICK:
@@ -294,6 +356,10 @@ class _Scan:
             self._index.discard(RECORDED)
             arguments = ("update-index", action, "--remove", "--replace", "-z", "--stdin")
             self._index.git(*arguments, stdin=join_paths(paths), settings=settings or _SMALL_WRITES)
+
+
+def _find_touched(index: GitFolder) -> Task[set[str]]:
+    return Task(lambda: _decoded(names(index.git("diff-files", "-z", "--name-only"))))
 
 
 def _decoded(paths: set[bytes]) -> set[str]:
