@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
 TIMEOUT_SECONDS = 3.0
+SET_ASIDE = "it is set aside, and a new one begun"
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
@@ -55,8 +56,8 @@ class Database:
         finally:
             self._connection.close()
         if isinstance(error, sqlite3.Error):
-            self._set_aside_if_damaged(error)
-            raise self._failure(error) from error
+            ending = f"; {SET_ASIDE}" * self._set_aside_if_damaged(error)
+            raise CltreeError(f"{self._failure(error)}{ending}") from error
 
     def run(self, statement: str, *values: object) -> sqlite3.Cursor:
         return self._connection.execute(statement, values)
@@ -101,7 +102,7 @@ class Database:
             return False
         if _inode(self.path) != self._file:  # Another process has done it.
             return True
-        log(f"{self.path} is damaged ({error}); it is set aside, and a new one begun")
+        log(f"{self.path} is damaged ({error}); {SET_ASIDE}")
         aside, count = f"{self.path}.damaged", 1
         while os.path.lexists(aside):
             aside = f"{self.path}.damaged.{(count := count + 1)}"

@@ -1,5 +1,6 @@
 """Takes an event to the ledger and to the turns."""
 
+from cltree.core.database import SET_ASIDE
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
 from cltree.hooks.answer import Answer
@@ -28,7 +29,12 @@ def _keep_turns(event: Event, answer: Answer) -> None:
     from cltree.hooks.turn_events import keep_turns
 
     try:
-        keep_turns(event)
+        try:
+            keep_turns(event)
+        except CltreeError as error:  # The new database can still have this turn.
+            if event.name != "UserPromptSubmit" or SET_ASIDE not in str(error):
+                raise
+            keep_turns(event)
         if event.name in _REPORTING and event.tool not in EDIT_TOOLS:
             from cltree.hooks.protected_changes import report_protected_changes
 

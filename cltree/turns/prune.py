@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from cltree.core.lock import Lock, LockBusyError
-from cltree.turns.mend import mend
 from cltree.turns.repack import repack, usage
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_files import sweep
@@ -25,7 +24,6 @@ _MOST_LOOSE_BYTES, _MOST_PACKS = 10_000_000, 30
 def prune(checkout: Checkout, *, largest: int = LARGEST_STORE) -> None:
     """For all the checkouts of its repository, which share the store."""
     repository = checkout.repository
-    mend(checkout)
     _drop_old_indexes(checkout.state_folder)
     with suppress(LockBusyError), Lock(repository.store.path("prune.lock"), timeout=0):
         sweep(repository.store)

@@ -9,8 +9,8 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 from cltree.core.git import GitError
 from cltree.core.lock import LockBusyError
@@ -22,10 +22,10 @@ YOUNG_SECONDS = 3600
 _CHUNK, _CHECKSUM_BYTES = 1 << 18, 20
 
 
-def object_files(store: ObjectStore) -> dict[str, os.stat_result]:
+def object_files(store: ObjectStore, folders: Sequence[str] = ()) -> dict[str, os.stat_result]:
     """Loose objects, packs and their indexes, by their paths from the objects folder."""
     found = {}
-    for name, entry in _entries(store):
+    for name, entry in _entries(store, folders):
         if len(entry.name) == 38 or (
             name.startswith("pack/pack-") and name[-4:] in ("pack", ".idx")
         ):
@@ -46,9 +46,29 @@ def checked(store: ObjectStore) -> dict[str, str] | None:
 
 
 def note_checked(store: ObjectStore, stamps: Mapping[str, str]) -> None:
-    with open(store.path(f"{CHECKED}.new"), "w") as file:
+    make_private(store.path("objects/pack"))
+    with open(store.path(f"objects/pack/tmp_checked_{os.getpid()}"), "w") as file:
         file.write(json.dumps({"1": stamps}))
     os.replace(file.name, store.path(CHECKED))
+
+
+@contextmanager
+def adding_objects(store: ObjectStore) -> Iterator[None]:
+    """Git touches a pack that already has an object. That is no reason to read it all again."""
+    before = object_files(store, ["pack"])
+    yield
+    touched = {
+        name: status
+        for name, status in object_files(store, ["pack"]).items()
+        if (old := before.get(name))
+        and old.st_size == status.st_size
+        and stamp(old) != stamp(status)
+    }
+    if touched and (stamps := checked(store)):
+        for name, status in touched.items():
+            if stamps.get(name) == stamp(before[name]):
+                stamps[name] = stamp(status)
+        note_checked(store, stamps)
 
 
 def is_damaged(store: ObjectStore, name: str) -> bool:
@@ -111,9 +131,11 @@ def _litter(store: ObjectStore) -> Iterator[str]:
                 yield entry.path
 
 
-def _entries(store: ObjectStore) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _entries(
+    store: ObjectStore, folders: Sequence[str] = ()
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with suppress(FileNotFoundError):
-        for folder in os.listdir(store.path("objects")):
+        for folder in folders or os.listdir(store.path("objects")):
             with suppress(OSError), os.scandir(store.path(f"objects/{folder}")) as entries:
                 yield from ((f"{folder}/{entry.name}", entry) for entry in entries)
 

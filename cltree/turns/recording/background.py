@@ -54,8 +54,10 @@ class Background:
 
         def prune() -> None:
             if not options.get("opening") and os.path.isdir(checkout.root):
+                from cltree.turns.mend import mend
                 from cltree.turns.prune import prune
 
+                mend(checkout)  # Or the next prompt would have to read what is new.
                 with suppress(OSError):
                     os.nice(10)
                 prune(checkout)

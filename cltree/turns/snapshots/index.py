@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cltree.workspace.checkout import Checkout
-from cltree.workspace.object_files import has_right_checksum, sweep
+from cltree.workspace.object_files import adding_objects, has_right_checksum, sweep
 from cltree.workspace.object_store import LONGEST_JOB_SECONDS, GitFolder
 
 RECORDED = "recorded"
@@ -27,7 +27,7 @@ def locked(checkout: Checkout, timeout: float = LONGEST_JOB_SECONDS) -> Iterator
     store = checkout.repository.store
     if not is_recorded(index):
         sweep(store)
-    with store.locked(timeout, is_shared=True), index.locked(timeout):
+    with store.locked(timeout, is_shared=True), index.locked(timeout), adding_objects(store):
         for name in os.listdir(index.folder):  # Left by a holder that was killed.
             if name == "index.lock" or name.startswith("sharedindex_"):
                 index.discard(name)

@@ -1,7 +1,9 @@
 """Damage to the store's own files, and what a kill leaves in it."""
 
+import contextlib
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ import psutil
 import pytest
 
 from cltree.core.state import state_dir
+from cltree.workspace import object_files
 from cltree.workspace.object_store import blob_name
 from tests.hook_events import Conversation
 from tests.turns.project import Project, contents
@@ -171,6 +174,26 @@ def test_each_damaged_database_is_kept(used, name):
         kept.add(path.read_bytes())
         assert_two_more_turns_are_whole(Project(used.root))
     assert {each.read_bytes() for each in path.parent.glob(f"{name}.damaged*")} == kept
+
+
+def test_the_prompt_that_finds_the_database_damaged_keeps_its_turn(used):
+    with open(path := state(used) / "state.sqlite", "r+b") as file:
+        with contextlib.closing(sqlite3.connect(path)) as database:
+            query = "SELECT rootpage FROM sqlite_master WHERE name = 'turns'"
+            file.seek((database.execute(query).fetchone()[0] - 1) * 4096)
+        file.write(b"x" * 4096)
+    talk = Conversation(used.root, os.environ)
+    with talk.turn("go on"), talk.bash():
+        used.shell("rm a.txt")
+    assert (used.files(), completeness(used)) == ({"a.txt": "deleted"}, [True])
+
+
+def test_a_pack_that_git_only_touches_is_not_read_again(used, monkeypatch):
+    (pack,), read = state(used).glob("objects.git/objects/pack/*.pack"), []
+    before = pack.stat().st_ctime_ns
+    monkeypatch.setattr(object_files, "has_right_checksum", lambda path: not read.append(path))
+    used.run_turn("cp many/7 copy")
+    assert (pack.stat().st_ctime_ns > before, read) == (True, [])
 
 
 def test_three_exits_during_the_first_snapshot_leave_nothing(project):
