@@ -99,6 +99,17 @@ def test_a_new_worktree_is_no_change_of_the_main_checkout(converse, repository):
     assert b"+new a.txt" in repository.turns_command("diff", "-p", worktree.root).stdout
 
 
+def test_a_prompt_that_only_moves_has_one_turn(converse, repository):
+    enter = {"tools": [{"name": "EnterWorktree", "input": {"name": "fix"}}]}
+    leave = {"tools": [{"name": "ExitWorktree", "input": {"action": "keep"}}]}
+    with converse([enter, "Entered.", leave, "Left."]) as say:
+        say("enter")
+        say("leave")
+    worktree = Project(repository.root / ".claude/worktrees/fix")
+    turns = [*repository.history.turns(), *worktree.history.turns()]
+    assert sorted(turn.prompt for turn in turns) == ["enter", "leave"]
+
+
 def test_a_protected_path_is_denied_in_a_worktree(converse, claude, repository):
     repository.write({".cltree/config.toml": '[guard]\nprotected = ["/migrations/"]\n'})
     names = [f".claude/worktrees/fix/{name}" for name in ("migrations/1.sql", "free.sql")]

@@ -215,8 +215,12 @@ class TurnEvents:
         return number
 
     def _close(self, turns: Sequence[tuple[Checkout, TurnRecord]]) -> None:
-        for checkout, turn in turns:
-            self._background.record(checkout, closing=[turn.number], drops_idle=len(turns) > 1)
+        """Of a prompt's turns in several checkouts, the idle ones go, but one always stays."""
+        left = len(turns)
+        for checkout, turn in reversed(turns):
+            self._background.record(checkout, closing=[turn.number], drops_idle=left > 1)
+            with open_records(checkout) as records:
+                left -= not records.turns("number = ?", turn.number)
 
     def _origin(self, records: Records) -> str:
         """The id that the conversation had before it was forked."""
