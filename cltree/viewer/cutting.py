@@ -1,57 +1,84 @@
-"""Cuts the part of a row that fits the window, and gives each character its role."""
+"""Cuts a row's text to the window's width, and gives each character its role."""
 
 from __future__ import annotations
 
-from itertools import groupby
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate, groupby, pairwise
 
-from cltree.viewer.documents import Document
-from cltree.viewer.frame import Piece
-from cltree.viewer.lines import TextPosition, fold
-from cltree.viewer.syntax import LONGEST_LINE
+from rich.cells import cell_len
+
+from cltree.viewer.frame import Piece, Span
+from cltree.viewer.lines import fold
 
 TAB_WIDTH = 4
 
 
-def column_of(document: Document, place: TextPosition) -> int:
-    """How far to scroll to reach a character. In a very long line, a tab counts as one."""
-    row, index = place
-    if document.rows.length(row) > LONGEST_LINE:
-        return index
-    return len(document.rows.cut(row, 0, index).replace("\r", " ").expandtabs(TAB_WIDTH))
+def column_of(text: str, index: int) -> int:
+    """Where a character is once tabs are spaces."""
+    return len(untab(text[:index]))
 
 
-def cut(
-    document: Document, row: int, left: int, width: int, query: str, found: TextPosition | None
-) -> tuple[tuple[Piece, ...], str]:
-    """The pieces, and what lies beyond them."""
-    length = document.rows.length(row)
-    is_long = length > LONGEST_LINE
-    start = max(left - len(query), 0) if is_long else 0
-    text = document.rows.cut(row, start, width + 2 * len(query) + 1 if is_long else length)
-    spans = list(document.spans(row))
-    has_later_change = any(role == "changed" and end > left + width for _, end, role in spans)
-    needle, folded = fold(query, query), fold(text, query)
+def untab(text: str) -> str:
+    if "\t" not in text:
+        return text
+    done, *parts = text.split("\t")
+    for part in parts:
+        done += " " * (TAB_WIDTH - len(done) % TAB_WIDTH) + part
+    return done
+
+
+def matches(text: str, query: str) -> list[Span]:
+    needle, folded, spans = fold(query, query), fold(text, query), []
     at = folded.find(needle) if query else -1
     while at >= 0:
-        spans.append((start + at, start + at + len(query), "match"))
+        spans.append((at, at + len(query), "match"))
         at = folded.find(needle, at + len(query))
-    if found and found[0] == row:
-        spans.append((found[1], found[1] + len(query), "found"))
+    return spans
+
+
+def roles_of(text: str, spans: Sequence[Span]) -> list[str]:
+    """One for each character of `untab(text)`. "changed" joins a role; any other replaces it."""
     roles = [""] * len(text)
     for first, end, role in spans:
-        for index in range(max(first - start, 0), min(end - start, len(text))):
-            roles[index] = role
-    letters: list[Piece] = []
-    for letter, role in zip(text, roles, strict=True):
-        if letter == "\t":
-            letters += [(" ", role)] * (1 if is_long else TAB_WIDTH - len(letters) % TAB_WIDTH)
-        else:
-            letters.append((letter, role))
-    shown, rest = letters[left - start :][:width], letters[left - start + width :]
-    pieces = tuple(
-        ("".join(letter for letter, _ in run), role)
-        for role, run in groupby(shown, key=lambda letter: letter[1])
-    )
-    if has_later_change or any(role == "changed" for _, role in rest):
-        return pieces, "changed"
-    return pieces, "text" if rest else ""
+        under = roles[max(first, 0) : max(end, 0)]
+        new = [f"{old} changed".lstrip() for old in under] if role == "changed" else None
+        roles[max(first, 0) : max(end, 0)] = new or [role] * len(under)
+    at = shift = 0
+    while (at := text.find("\t", at) + 1) > 0:
+        more = -(at + shift) % TAB_WIDTH
+        roles[at + shift : at + shift] = [roles[at + shift - 1]] * more
+        shift += more
+    return roles
+
+
+def pieces_of(text: str, roles: Sequence[str], start: int, end: int) -> tuple[Piece, ...]:
+    pieces = []
+    for role, run in groupby(roles[start:end]):
+        end = start + len(list(run))
+        pieces.append((text[start:end], role))
+        start = end
+    return tuple(pieces)
+
+
+def wrap(text: str, width: int) -> list[tuple[int, int]]:
+    """Where each part starts and ends. A part ends with a space, if one is near its end."""
+    is_plain = text.isascii() and text.isprintable()
+    if is_plain and len(text) <= width:
+        return [(0, len(text))]
+    cells = range(len(text) + 1) if is_plain else list(accumulate(map(_cells, text), initial=0))
+    starts = [0]
+    while cells[-1] - cells[start := starts[-1]] > width and start < len(text) - 1:
+        end = max(bisect_right(cells, cells[start] + width) - 1, start + 1)
+        starts.append(text.rfind(" ", (start + 2 * end) // 3, end) + 1 or end)
+    return list(pairwise([*starts, len(text)]))
+
+
+@cache
+def _cells(letter: str) -> int:
+    """As it is drawn: what cannot be printed is spelled out."""
+    if letter.isprintable() or unicodedata.category(letter) == "Zs":
+        return cell_len(letter)
+    return 4 if "\udc80" <= letter <= "\udcff" else len(letter.encode("unicode_escape"))

@@ -2,17 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from cltree.core.diff import CONTEXT_LINES
 from cltree.core.text import TextFile
 from cltree.core.wording import counted, format_size
-from cltree.viewer.frame import Span
+from cltree.viewer.frame import Piece, Span
 from cltree.viewer.lines import LineIndex
 from cltree.viewer.source import encoding_label
 from cltree.viewer.syntax import Syntax
 
 DUMPED_BYTES = 64_000
 _BYTES_IN_ROW = 8
+
+
+class View(NamedTuple):
+    """The user's choices, which last from file to file."""
+
+    wraps_diffs: bool = True
+    wraps_files: bool = False
+    is_side_by_side: bool = False
+    context: int = CONTEXT_LINES
+
+
+class Cell(NamedTuple):
+    """A row, or one half of it, and where that lies in the row's text."""
+
+    kind: str
+    numbers: str
+    start: int = 0
+    end: int = 0
 
 
 class Document:
@@ -24,6 +44,35 @@ class Document:
         self.hunks: Sequence[range] = ()
         """The rows of each, from its first change to its last."""
         self.tally: tuple[int, int] | None = None
+        self.headings: Mapping[int, Sequence[Piece]] = {}
+        """By hunk."""
+        self.remarks: Mapping[int, Sequence[str]] = {}
+        """By line of the new file."""
+        self.folded_as = ""
+        """What kind of file it is, while its hunks are hidden."""
+
+    def annotate(
+        self, headings: Mapping[int, Sequence[Piece]], remarks: Mapping[int, Sequence[str]]
+    ) -> None:
+        self.headings, self.remarks = headings, remarks
+
+    def arrange(self, view: View) -> bool:
+        """Make the rows suit the view and the remarks, and say whether they changed."""
+        return False
+
+    def cells(self, row: int) -> Sequence[Cell]:
+        return [Cell(self.kind(row), self.numbers(row), 0, self.rows.length(row))]
+
+    def title(self, row: int) -> Sequence[Piece]:
+        """Of a rule."""
+        return ()
+
+    def remarks_under(self, row: int) -> Sequence[str]:
+        return self.remarks.get(row, ())
+
+    def changes_in(self, rows: range) -> tuple[set[int], set[int]]:
+        """The removed lines and the added ones."""
+        return set(), set()
 
     def kind(self, row: int) -> str:
         return "text"
@@ -31,7 +80,7 @@ class Document:
     def numbers(self, row: int) -> str:
         return ""
 
-    def spans(self, row: int) -> Sequence[Span]:
+    def spans(self, row: int, kind: str) -> Sequence[Span]:
         return ()
 
     def line_at(self, row: int) -> int:
@@ -61,7 +110,7 @@ class TextDocument(Document):
     def numbers(self, row: int) -> str:
         return str(row + 1).rjust(max(len(str(len(self.rows))), 2))
 
-    def spans(self, row: int) -> Sequence[Span]:
+    def spans(self, row: int, kind: str) -> Sequence[Span]:
         return self._syntax.spans(row)
 
     def position(self, row: int) -> str:
@@ -81,7 +130,7 @@ class ByteDocument(Document):
     def numbers(self, row: int) -> str:
         return f"{row * _BYTES_IN_ROW:04x}"
 
-    def spans(self, row: int) -> Sequence[Span]:
+    def spans(self, row: int, kind: str) -> Sequence[Span]:
         return [(3 * _BYTES_IN_ROW, 4 * _BYTES_IN_ROW + 1, "string")]
 
     def position(self, row: int) -> str:

@@ -39,7 +39,7 @@ def change_document(root: str, path: str, number: int, step: int | None) -> Docu
         raise CltreeError(f"It was {change.kind}, and not saved: {reason}")
     store = checkout.repository.store
     old, new = (next(store.read([side.blob])) if side.blob else None for side in change[1:3])
-    document = diff_document(path, "", old, new)
-    document.subject = f"step {step} of " * bool(step) + f"turn {number}"
+    subject = f"step {step} of " * bool(step) + f"turn {number}"
+    document = diff_document(path, subject, old, new)
     document.file = Document().file  # Its lines may be elsewhere by now, so none is mentioned.
     return document

@@ -9,16 +9,15 @@ from cltree.core.diff import FileDiff, map_line
 from cltree.core.errors import CltreeError
 from cltree.core.wording import counted, format_size
 from cltree.viewer import source
-from cltree.viewer.cutting import column_of, cut
 from cltree.viewer.diff import diff_document
-from cltree.viewer.documents import ByteDocument, Document, TextDocument
+from cltree.viewer.documents import ByteDocument, Document, TextDocument, View
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
 from cltree.viewer.history import blame_document, change_document
 from cltree.viewer.lines import TextPosition
+from cltree.viewer.window import Window
 
 _MARGIN = 3
-_GUTTER = 5
-"""The cells of a row that hold neither numbers nor text."""
+_CONTEXTS = (0, 1, 3, 10, 30, 100, 1_000_000_000)
 
 
 class Reader:
@@ -26,120 +25,210 @@ class Reader:
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._width, self._height = 80, 20
+        self.view = View()
+        self._window = Window(Document(), 80, 20, False)
         self._readings = 0
         self.close()
 
     def close(self) -> None:
-        self._path, self._document = "", Document()
+        self._path = ""
+        self._show(Document())
         self._make_document: Callable[[], Document] = Document
         self._stamp: tuple[int, ...] = ()
-        self._version = self._cursor = self._top = self._left = 0
+        self._version = self._cursor = 0
         self._anchor: int | None = None
         self._query = ""
         self._found: TextPosition | None = None
-        self._search_start = (0, 0, 0)
+        self._search_start = (0, (0, 0), 0)
+
+    def open(self, path: str, make_document: Callable[[], Document]) -> None:
+        """Opening the same path again keeps the place."""
+        old, cursor, offset = self._document, self._cursor, self._window.line_of(self._cursor)
+        is_same = path == self._path and cursor
+        self.close()
+        self._path, self._make_document = path, make_document
+        line, extra = _place(old, cursor) if is_same else (0, 0)
+        self._read()
+        new = self._document
+        if is_same and new.rows and old.hunks and new.hunks:
+            line = _line_map(old, new)(line)
+        row = self._row_at(line, extra) if is_same and new.rows else 0
+        is_alike = is_same and new.rows and bool(old.hunks) == bool(new.hunks)
+        if is_alike and new.line_at(row) == line:
+            self._put(row, offset)
+        elif new.hunks:
+            self._start_hunk(new.hunk_at(row))
+        else:
+            self._put(row, _MARGIN + 1)
+
+    def first_frame(self, path: str, document: Document) -> ViewerFrame:
+        """What opening it would show."""
+        self._rearrange()
+        other = Reader(self._root)
+        other.view = self.view
+        other.resize(self._window.width, self._window.height)
+        other._path = path
+        other._show(document)
+        if document.hunks:
+            other._start_hunk(0)
+        return other.frame()
 
     def preview(self, path: str) -> None:
-        self._open(path, self._preview_document)
+        self.open(path, self._preview_document)
 
     def diff(self, path: str, name: str, before: bytes | None) -> None:
-        self._open(path, lambda: self._diff_document(name, before))
+        self.open(path, lambda: self._diff_document(name, before))
 
     def versions(self, path: str, number: int, step: int | None) -> None:
         """What a turn, or one of its steps, did to the file."""
-        self._open(path, lambda: change_document(self._root, path, number, step))
+        self.open(path, lambda: change_document(self._root, path, number, step))
 
     def blame(self, path: str) -> None:
-        self._open(path, lambda: blame_document(self._root, path))
+        self.open(path, lambda: blame_document(self._root, path))
 
     def refuse(self, path: str, name: str, reason: str) -> None:
         def fail() -> Document:
             raise CltreeError(f"Cannot compare with {name}: {reason}")
 
-        self._open(path, fail)
+        self.open(path, fail)
 
     def follow(self) -> bool:
         """Read the file again if it has changed, keeping the cursor and selection on their text."""
         if not self._path or source.stamp(self._root, self._path) == self._stamp:
             return False
-        old, offset = self._document, self._cursor - self._top
+        old, offset = self._document, self._window.line_of(self._cursor)
         was_at_end = 0 < self._cursor == len(old.rows) - 1 and self._anchor is None
-        self._read()
-        new = self._document
-        self._found = None
+        places, left = self._places(), self._window.left
+        self._read(is_unfolded=bool(old.hunks) and not old.folded_as)
+        new, self._window.left, self._found = self._document, left, None
         if not old.rows or not new.rows:
             self._anchor = None
-            self._go(new.hunks[0].start if new.hunks else 0)
+            self._put(new.hunks[0].start if new.hunks else 0, _MARGIN + 1)
             return True
-        is_small = max(len(old.file.text), len(new.file.text)) <= LARGEST_DIFF_BYTES
-        found = FileDiff(old.file.text, new.file.text).differences if is_small else []
-
-        def carry(row: int) -> int:
-            line = old.line_at(row)  # In a diff, several rows can share one.
-            first = new.row_of(map_line(line, found))
-            row = self._clamp(first + max(row - old.row_of(line), 0))
-            while row > first and new.line_at(row) > map_line(line, found):
-                row -= 1
-            return row
-
-        if self._anchor is not None:
-            self._anchor = carry(self._anchor)
-        is_tailing = was_at_end and not new.hunks
-        self._cursor = len(new.rows) - 1 if is_tailing else carry(self._cursor)
-        self._top = self._cursor - offset
-        self._go(self._cursor, margin=0)
+        moved = _line_map(old, new)
+        self._return_to([(moved(line), extra) for line, extra in places], offset)
+        if was_at_end and not new.hunks:
+            self._put(len(new.rows) - 1, offset)
         return True
 
     def resize(self, width: int, height: int) -> None:
-        self._width, self._height = max(width, 1), max(height, 1)
+        self._window.width, self._window.height = max(width, 1), max(height, 1)
+        self._window.forget_layout()
         self._go(self._cursor)
 
     def move(self, rows: int) -> None:
-        self._go(self._cursor + rows)
+        window, cursor = self._window, self._cursor
+        # A row taller than the screen is read a line at a time.
+        if rows == 1 and window.bottom < window.end_of(cursor):
+            window.scroll_to(window.after(window.top, 1))
+        elif rows == -1 and window.top[0] == cursor and window.top[1]:
+            window.scroll_to(window.after(window.top, -1))
+        else:
+            self._go(cursor + rows)
 
     def turn_page(self, direction: int) -> None:
-        rows = direction * max(self._height - 1, 1)
-        self._top += rows
-        self._go(self._cursor + rows)
+        window = self._window
+        lines = direction * max(window.height - 1, 1)
+        place = window.after(max((self._cursor, 0), window.top), lines)
+        window.scroll_to(window.after(window.top, lines))
+        self._set_cursor(place[0])
+        place = place if place[0] == self._cursor else (self._cursor, 0)
+        window.reveal(place, place, _MARGIN)
 
     def scroll(self, rows: int) -> None:
         """The cursor comes along, unless that would change the selection."""
-        self._set_top(self._top + rows)
+        window = self._window
+        window.scroll_to(window.after(window.top, rows))
         if self._anchor is None:
-            self._go(min(max(self._cursor, self._top), self._top + self._height - 1), margin=0)
+            self._set_cursor(min(max(self._cursor, window.top[0]), window.bottom[0]))
 
     def slide(self, direction: int) -> None:
-        ends = ((row, self._document.rows.length(row)) for row in self._visible)
-        widest = max((column_of(self._document, end) for end in ends), default=0)
-        if direction < 0 or self._left + self._text_width < widest:
-            self._left = max(self._left + direction * max(self._text_width // 2, 1), 0)
+        if direction > 0 and self._document.folded_as:
+            self._unfold()
+        else:
+            self._window.slide(direction)
+
+    def toggle_wrap(self) -> str:
+        is_on = self._window.is_wrapped = not self._window.is_wrapped
+        if self._document.tally:
+            self.view = self.view._replace(wraps_diffs=is_on)
+        else:
+            self.view = self.view._replace(wraps_files=is_on)
+        self._window.left = 0
+        self.resize(self._window.width, self._window.height)
+        return "Long lines are " + ("wrapped" if is_on else "cut")
+
+    def toggle_side_by_side(self) -> str:
+        self.view = self.view._replace(is_side_by_side=not self.view.is_side_by_side)
+        self._rearrange()
+        return "Diffs are " + ("side by side" if self.view.is_side_by_side else "in one column")
+
+    def change_context(self, direction: int) -> str:
+        if direction > 0 and self._document.folded_as:
+            self._unfold()
+            return ""
+        if not self._document.hunks:
+            return "There are no hunks here"
+        further = (
+            each for each in _CONTEXTS[::direction] if (each - self.view.context) * direction > 0
+        )
+        context = next(further, self.view.context)
+        self.view = self.view._replace(context=context)
+        self._rearrange()
+        return "Context: " + (
+            "the whole file" if context == _CONTEXTS[-1] else counted(context, "line")
+        )
 
     def point(self, y: int, is_dragging: bool) -> None:
         if not is_dragging:
             self._anchor = None
         elif self._anchor is None:
             self._anchor = self._cursor
-        self._go(self._top + y, margin=0)
+        place = self._window.after(self._window.top, y)
+        self._set_cursor(place[0])
+        self._window.reveal(place, place, 0)
+
+    def hunk(self) -> int:
+        return self._document.hunk_at(self._cursor)
+
+    def go_to_hunk(self, index: int) -> None:
+        """Only the first hunk of a folded file can be reached without unfolding it."""
+        if index > 0 and self._document.folded_as:
+            self._unfold()
+        self._rearrange()
+        if hunks := self._document.hunks:
+            self._start_hunk(max(min(index, len(hunks) - 1), 0))
+
+    def selection(self) -> tuple[set[int], set[int]] | None:
+        """The selected lines that were removed, and those that were added."""
+        rows = self._selected()
+        return self._document.changes_in(rows) if rows else None
+
+    def cursor_lines(self) -> tuple[int, int] | None:
+        """The lines of the new file that the selection, or else the cursor's row, stands for."""
+        rows = self._selected() or [self._cursor]
+        return self._document.lines_in(rows[0], rows[-1]) if self._document.rows else None
 
     def select(self, is_on: bool) -> None:
         self._anchor = self._cursor if is_on else None
 
     def step_hunk(self, direction: int) -> str:
-        starts = [hunk.start for hunk in self._document.hunks][::direction]
-        row = next((row for row in starts if (row - self._cursor) * direction > 0), None)
-        if row is None:
-            return "No more hunks" if starts else "There are no hunks here"
-        self._top = row - _MARGIN - 1
-        self._go(row)
+        hunks = list(enumerate(self._document.hunks))[::direction]
+        ahead = (index for index, rows in hunks if (rows.start - self._cursor) * direction > 0)
+        if (index := next(ahead, None)) is None:
+            return "No more hunks" if hunks else "There are no hunks here"
+        self._start_hunk(index)
         return ""
 
     def begin_search(self) -> None:
-        self._search_start = (self._cursor, self._top, self._left)
+        if self._document.folded_as:
+            self._unfold()
+        self._search_start = (self._cursor, self._window.top, self._window.left)
 
     def search(self, query: str) -> str:
         self._query, self._found = query, None
-        cursor, self._top, self._left = self._search_start
+        cursor, self._window.top, self._window.left = self._search_start
+        self._window.forget_layout()
         self._go(cursor, margin=0)
         return self._find((self._cursor, 0), backwards=False) if query else ""
 
@@ -161,57 +250,77 @@ class Reader:
         return (lines[0] + 1, lines[1] + 1) if lines else None
 
     def frame(self) -> ViewerFrame:
-        document, selected, rows = self._document, self._selected(), []
-        for row in self._visible:
-            kind = document.kind(row)
-            left = 0 if kind in ("rule", "note") else self._left
-            pieces, beyond = cut(document, row, left, self._text_width, self._query, self._found)
-            is_cursor = row == self._cursor
-            rows.append(
-                ViewerRow(kind, document.numbers(row), pieces, beyond, is_cursor, row in selected)
-            )
+        self._rearrange()
+        document, window = self._document, self._window
+        rows = window.draw(self._cursor, self._selected(), self._query, self._found)
+        if not rows and (heading := document.headings.get(0)):
+            rows = (ViewerRow("rule", "", tuple(heading)),)
         return ViewerFrame(
             self._path,
             document.subject,
             document.tally,
             self._footer(),
-            document.placeholder,
-            tuple(rows),
-            self._top,
+            "" if document.rows else document.placeholder,
+            rows,
+            window.top[0],
             len(document.rows),
-            self._left,
             self._version,
+            window.bottom[0] + 1 - window.top[0],
         )
 
     @property
-    def _visible(self) -> range:
-        return range(self._top, min(self._top + self._height, len(self._document.rows)))
+    def _document(self) -> Document:
+        return self._window.document
 
-    @property
-    def _text_width(self) -> int:
-        numbers = self._document.numbers(0) if self._document.rows else ""
-        return max(self._width - len(numbers) - _GUTTER, 1)
+    def _show(self, document: Document) -> None:
+        document.arrange(self.view)
+        is_wrapped = self.view.wraps_diffs if document.tally else self.view.wraps_files
+        self._window = Window(document, self._window.width, self._window.height, is_wrapped)
 
-    def _open(self, path: str, make_document: Callable[[], Document]) -> None:
-        is_same = path == self._path and self._cursor
-        line = self._document.line_at(self._cursor) if is_same else None
-        self.close()
-        self._path, self._make_document = path, make_document
-        self._read()
-        document = self._document
-        row = self._clamp(document.row_of(line)) if line is not None and document.file else 0
-        if document.hunks:
-            row = document.hunks[document.hunk_at(row)].start
-        self._top = row - _MARGIN - 1
-        self._go(row)
-
-    def _read(self) -> None:
+    def _read(self, *, is_unfolded: bool = False) -> None:
         self._stamp = source.settled_stamp(self._root, self._path)
         self._readings += 1
         try:
-            self._document, self._version = self._make_document(), self._readings
+            document, self._version = self._make_document(), self._readings
         except CltreeError as error:
-            self._document, self._version = Document(str(error)), 0
+            document, self._version = Document(str(error)), 0
+        if is_unfolded:
+            document.folded_as = ""
+        self._show(document)
+
+    def _unfold(self) -> None:
+        self._document.folded_as, self._anchor = "", None
+        self._show(self._document)
+        self._start_hunk(0)
+
+    def _rearrange(self) -> None:
+        """Catch up with the view and the remarks."""
+        if not self._document.rows:
+            return
+        places, offset, hunk = self._places(), self._window.line_of(self._cursor), self.hunk()
+        is_changed = self._document.arrange(self.view)
+        self._window.forget_layout()
+        if is_changed:
+            self._found = None
+            self._return_to(places, offset)
+            if self._document.line_at(self._cursor) != places[0][0]:  # It is no longer shown.
+                self._start_hunk(hunk)
+
+    def _places(self) -> list[tuple[int, int]]:
+        rows = (self._cursor, self._anchor) if self._document.rows else ()
+        return [_place(self._document, row) for row in rows if row is not None]
+
+    def _return_to(self, places: list[tuple[int, int]], offset: int) -> None:
+        cursor, *anchor = (self._row_at(*place) for place in places)
+        self._anchor = anchor[0] if anchor else None
+        self._put(cursor, offset)
+
+    def _row_at(self, line: int, extra: int) -> int:
+        first = self._clamp(self._document.row_of(line))
+        row = self._clamp(first + extra)
+        while row > first and self._document.line_at(row) > line:
+            row -= 1
+        return row
 
     def _preview_document(self) -> Document:
         target = source.link_target(self._root, self._path)
@@ -229,42 +338,55 @@ class Reader:
     def _diff_document(self, name: str, before: bytes | None) -> Document:
         if target := source.link_target(self._root, self._path):
             # As in git, a link's content is its target. That is not a line to mention.
-            document = diff_document(
-                "", name, before and before + b"\n", os.fsencode(target) + b"\n"
-            )
-            document.subject, document.file = f"link · {document.subject}", Document().file
+            sides = before and before + b"\n", os.fsencode(target) + b"\n"
+            document = diff_document("", f"link · against {name}", *sides)
+            document.file = Document().file
             return document
         after = source.read(self._root, self._path)
         if after and len(after) > LARGEST_DIFF_BYTES:
             limit = format_size(LARGEST_DIFF_BYTES)
             raise CltreeError(f"Not compared: it is over {limit}")
-        return diff_document(self._path, name, before, after)
+        return diff_document(self._path, f"against {name}", before, after)
 
     def _clamp(self, row: int) -> int:
         return max(min(row, len(self._document.rows) - 1), 0)
 
-    def _set_top(self, row: int) -> None:
-        self._top = max(min(row, len(self._document.rows) - self._height), 0)
+    def _set_cursor(self, row: int) -> None:
+        document, wanted = self._document, self._clamp(row)
+        step = -1 if wanted < self._cursor else 1
+        near = (wanted, wanted + step, wanted - step) if document.rows else ()
+        rows = (row for row in near if row == self._clamp(row))
+        self._cursor = next((row for row in rows if document.kind(row) not in ("rule", "gap")), 0)
 
     def _go(self, row: int, margin: int = _MARGIN) -> None:
-        is_upwards, row = row < self._cursor, self._clamp(row)
-        if self._document.rows and self._document.kind(row) == "rule":
-            row += -1 if is_upwards and row else 1
-        self._cursor, margin = row, min(margin, (self._height - 1) // 2)
-        self._set_top(min(max(self._top, row + margin + 1 - self._height), row - margin))
+        self._set_cursor(row)
+        self._window.reveal((self._cursor, 0), self._window.end_of(self._cursor), margin)
+
+    def _put(self, row: int, offset: int) -> None:
+        """Move to a row, and have it so many lines down the screen."""
+        self._cursor = row = self._clamp(row)
+        self._window.top = self._window.after((row, 0), -offset)
+        self._go(row, margin=0)
+
+    def _start_hunk(self, index: int) -> None:
+        """Show it from its rule, which says the most about it, if that leaves room for it."""
+        document, window = self._document, self._window
+        rule = row = document.hunks[index].start
+        while rule and document.kind(rule) != "rule" and row - rule < window.height // 2:
+            rule -= 1
+        self._put(row, sum(map(window.height_of, range(rule, row))) + (index == 0))
+        if window.height_of(row) > window.height // 2:
+            window.reveal_change(row)
 
     def _find(self, place: TextPosition, *, backwards: bool) -> str:
         self._found = found = self._document.rows.find(self._query, place, backwards=backwards)
         if not found:
             return "No match"
-        if found[0] not in self._visible:
-            self._top = found[0] - self._height // 2
+        window = self._window
+        if not window.top[0] <= found[0] <= window.bottom[0]:
+            self._put(found[0], window.height // 2)
         self._go(found[0])
-        column, width = column_of(self._document, found), self._text_width
-        if column + len(self._query) <= width:
-            self._left = 0
-        elif not self._left <= column <= self._left + width - len(self._query):
-            self._left = max(column - width // 3, 0)
+        window.reveal_text(found, len(self._query), 0)
         has_wrapped = found >= place if backwards else found < place
         return f"Went round to the {'end' if backwards else 'start'}" if has_wrapped else ""
 
@@ -290,6 +412,19 @@ class Reader:
             if self._anchor is not None:
                 parts = [f"{counted(last - first + 1, 'line')} selected"]
             parts.append(f"L{first}" if first == last else f"L{first}-{last}")
-        if self._left:  # In the middle, which a narrow border leaves out first.
-            parts.insert(1, f"column {self._left + 1:,}")
+        if self._window.left:  # In the middle, which a narrow border leaves out first.
+            parts.insert(1, f"column {self._window.left + 1:,}")
         return " · ".join(parts)
+
+
+def _place(document: Document, row: int) -> tuple[int, int]:
+    """A row's line, and which of that line's rows it is: in a diff, several can share one."""
+    line = document.line_at(row)
+    return line, max(row - document.row_of(line), 0)
+
+
+def _line_map(old: Document, new: Document) -> Callable[[int], int]:
+    before, after = old.file.text, new.file.text
+    is_compared = before != after and max(len(before), len(after)) <= LARGEST_DIFF_BYTES
+    found = FileDiff(before, after).differences if is_compared else []
+    return lambda line: map_line(line, found)

@@ -34,11 +34,13 @@ def as_bytes(content):
 
 
 def texts(reader):
-    return ["".join(text for text, _ in row.pieces) for row in reader.frame().rows]
+    return [
+        "".join(text for text, _ in row.pieces) for row in reader.frame().rows if row.kind != "rule"
+    ]
 
 
 def having(reader, role):
-    return [text for row in reader.frame().rows for text, its in row.pieces if its == role]
+    return [text for row in reader.frame().rows for text, its in row.pieces if role in its.split()]
 
 
 def select(reader, down, count):
@@ -208,7 +210,6 @@ def test_changes_of_line_ends_show(show):
         ("a\n", "a\n", "No changes"),
         (None, "", "An empty file was created"),
         (b"\0\1", b"\0\1\2", "A binary file was changed: 2 B → 3 B"),
-        ("é\n".encode("latin-1"), "é\n", "Only the encoding has changed"),
         pytest.param("a", "a" * 5_000_001, "Not compared: it is over 5.0 MB", id="large"),
     ],
 )

@@ -48,7 +48,7 @@ class ViewFrame(Protocol):
 
     @property
     def rows(self) -> Sequence[ViewRow]:
-        """Only those on screen, which start at `top` of `total`, and at column `left`."""
+        """Only those on screen, which start at `top` of `total`."""
 
     @property
     def top(self) -> int: ...
@@ -57,7 +57,8 @@ class ViewFrame(Protocol):
     def total(self) -> int: ...
 
     @property
-    def left(self) -> int: ...
+    def shown(self) -> int:
+        """How many of the `total` are on screen. A wrapped one takes several rows."""
 
 
 class FileView(DrawnWidget):
@@ -128,8 +129,8 @@ class FileView(DrawnWidget):
         if not frame or width < 12 or height < 3:
             return [Strip.blank(width, PLAIN)] * height
         inner, page = width - 2, height - 2
-        body = [draw_row(row, inner, is_slid=frame.left > 0) for row in frame.rows[:page]]
-        body = body or _draw_placeholder(frame.placeholder, inner, page)
+        body = [draw_row(row, inner) for row in frame.rows[:page]]
+        body += _draw_placeholder(frame.placeholder, inner, page) if frame.placeholder else []
         thumb = _thumb(frame, page)
         lines = [self._draw_top(frame)]
         for y in range(page):
@@ -170,9 +171,9 @@ def _draw_placeholder(text: str, width: int, height: int) -> list[list[Segment]]
 
 
 def _thumb(frame: ViewFrame, page: int) -> range:
-    hidden = frame.total - page
-    if hidden <= 0:
+    hidden = frame.total - frame.shown
+    if hidden <= 0 or not frame.total:
         return range(0)
-    length = max(page * page // frame.total, 1)
-    start = round(frame.top / hidden * (page - length))
+    length = max(page * frame.shown // frame.total, 1)
+    start = round(min(frame.top / hidden, 1) * (page - length))
     return range(start, start + length)
