@@ -99,15 +99,24 @@ def test_a_new_worktree_is_no_change_of_the_main_checkout(converse, repository):
     assert b"+new a.txt" in repository.turns_command("diff", "-p", worktree.root).stdout
 
 
-def test_a_prompt_that_only_moves_has_one_turn(converse, repository):
+def test_a_prompt_that_only_moves_has_one_turn_where_it_ends(converse, repository):
     enter = {"tools": [{"name": "EnterWorktree", "input": {"name": "fix"}}]}
     leave = {"tools": [{"name": "ExitWorktree", "input": {"action": "keep"}}]}
     with converse([enter, "Entered.", leave, "Left."]) as say:
         say("enter")
         say("leave")
     worktree = Project(repository.root / ".claude/worktrees/fix")
-    turns = [*repository.history.turns(), *worktree.history.turns()]
-    assert sorted(turn.prompt for turn in turns) == ["enter", "leave"]
+    assert summary(worktree) == [(("enter",), False, True)]
+    assert summary(repository) == [(("leave",), False, True)]
+
+
+def test_a_command_that_ends_in_a_new_worktree_ends_its_step(converse, repository):
+    with converse([bash("rm a.txt; git worktree add -q fix && cd fix"), bash("rm b.txt")]) as say:
+        say("work")
+    (turn,) = repository.history.turns()
+    assert [(step.status, len(step.files)) for step in turn.steps] == [(0, 1)]
+    assert repository.files() == {"a.txt": "deleted"}
+    assert Project(repository.root / "fix").files() == {"b.txt": "deleted"}
 
 
 def test_a_protected_path_is_denied_in_a_worktree(converse, claude, repository):

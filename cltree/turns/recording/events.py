@@ -36,6 +36,7 @@ class TurnEvents:
     """A conversation that works in several checkouts has a turn in each, under the same prompt."""
 
     def __init__(self, checkout: Checkout, speaker: Speaker) -> None:
+        checkout.register()  # Until then, a new worktree cannot see its repository's turns.
         self._checkout, self._speaker = checkout, speaker
         self._background = Background(speaker.run)
 
@@ -85,6 +86,7 @@ class TurnEvents:
                 )
 
     def enter_checkout(self) -> None:
+        """Its first snapshot can be slow, so it starts before any work there."""
         self._turn()
 
     def before_call(self, call: Call) -> None:
