@@ -20,6 +20,7 @@ from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.review.controller import ReviewController
+from cltree.app.review.tints import TintsController
 from cltree.app.review.viewer import ViewerController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
@@ -48,6 +49,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     StepsController,
     Restoring,
     ViewerController,
+    TintsController,
     ReviewController,
     TreeInput,
     ReadMarks,

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from json import detect_encoding
 
 from cltree.core.errors import CltreeError
 
 BOM = "\ufeff"
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = ("ascii", "iso8859-1", "cp1252", *_UNICODE)
+_EAST_ASIAN = ("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
+_ENCODINGS = ("ascii", "iso8859-1", "cp1252", *_UNICODE, *_EAST_ASIAN)
 _NAMES = {"ascii": "utf-8", "utf-8-sig": "utf-8", "iso8859-1": "latin-1"}
 
 
@@ -47,11 +50,26 @@ class TextFile:
 
 def _encoding_of(data: bytes) -> str:
     """A codec that keeps the byte-order mark as a character, and so keeps the byte order."""
+    if b"\0" not in data:  # Most files, at a fraction of chardet's cost.
+        with suppress(UnicodeError):
+            data.decode()
+            return "utf-8"
     from chardet import detect
 
     found = detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, compat_names=False)
     name = found["encoding"] or "utf-8"  # Binary data has none.
     if name in ("utf-16", "utf-32"):
         return name + ("-le" if data[0] == 0xFF else "-be")
+    if name in _EAST_ASIAN and not _is_east_asian(data, name):
+        name = "cp1252"
     # ASCII takes UTF-8, even where it quotes another encoding's name.
     return "utf-8" if data.isascii() and name not in _UNICODE else _NAMES.get(name, name)
+
+
+def _is_east_asian(data: bytes, encoding: str) -> bool:
+    """Two accented letters can pass for one ideograph, but hardly six for three."""
+    try:
+        text = data.decode(encoding)
+        return text.encode(encoding) == data and bool(re.search(r"[\u3000-\ud7af]{3}", text))
+    except UnicodeError:
+        return False

@@ -40,6 +40,6 @@ def change_document(root: str, path: str, number: int, step: int | None) -> Docu
     store = checkout.repository.store
     old, new = (next(store.read([side.blob])) if side.blob else None for side in change[1:3])
     subject = f"step {step} of " * bool(step) + f"turn {number}"
-    document = diff_document(path, subject, old, new)
+    document = diff_document(path, subject, old, new, modes=(change.old.mode, change.new.mode))
     document.file = Document().file  # Its lines may be elsewhere by now, so none is mentioned.
     return document

@@ -14,6 +14,14 @@ from cltree.core.text import TextFile, decode
 LARGEST_BYTES = 250_000_000
 _SAMPLE_BYTES = 8000
 _CLOCK_TICK_SECONDS = 0.01
+_LABELS = {
+    "utf-8": "",
+    "cp932": "Shift-JIS",
+    "euc_jis_2004": "EUC-JP",
+    "gb18030": "GB18030",
+    "big5hkscs": "Big5",
+    "cp949": "EUC-KR",
+}
 
 
 def stamp(root: str, path: str) -> tuple[int, ...]:
@@ -34,6 +42,14 @@ def settled_stamp(root: str, path: str) -> tuple[int, ...]:
     if values and abs(time.time() - values[-1] / 1e9) < 2 * _CLOCK_TICK_SECONDS:
         time.sleep(_CLOCK_TICK_SECONDS)
     return values
+
+
+def mode(root: str, path: str) -> int:
+    """Zero if there is no such file."""
+    try:
+        return os.lstat(os.path.join(root, path)).st_mode
+    except OSError:
+        return 0
 
 
 def link_target(root: str, path: str) -> str | None:
@@ -66,14 +82,15 @@ def read(root: str, path: str) -> bytes | None:
 
 def as_text(data: bytes) -> TextFile | None:
     """None if it is binary."""
-    return None if "\0" in decode(data[:_SAMPLE_BYTES]) else TextFile(data)
+    sample = data[:_SAMPLE_BYTES]
+    return None if b"\0" in sample and "\0" in decode(sample) else TextFile(data)
 
 
 def encoding_label(file: TextFile) -> str:
     """Nothing for UTF-8."""
     if file.encoding in ("latin-1", "cp1252"):  # They agree on all that Latin-1 has.
         return "Windows-1252" if re.search(r"[^\0-\xff]", file.text) else "Latin-1"
-    return "" if file.encoding == "utf-8" else file.encoding[:6].upper()
+    return _LABELS.get(file.encoding, file.encoding[:6].upper())
 
 
 def _inside(root: str, path: str) -> str:

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterator
+from fnmatch import translate
 from functools import cache
+from itertools import islice
 
 from pygments.lexer import Lexer
-from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexers import find_lexer_class_for_filename, get_all_lexers
 
 from cltree.viewer.budget import within
 from cltree.viewer.frame import Span
 from cltree.viewer.lines import LineIndex
 
 LONGEST_LINE = 2000
-WHOLE_FILE_LINES = 3000
+EXACT_LINES = 10_000
+"""So many are lexed from the top, as far as they are looked at."""
 BLOCK_LINES = 200
-"""A longer file is lexed in blocks, each afresh, so that its end is as near as its start."""
+"""The rest are lexed in blocks, each afresh, so that a file's end is as near as its start."""
 BLOCK_SECONDS = 1.0
+EXACT_SECONDS = 1.5
+_MOST_CHARACTERS = 2_000_000
+_LINES_AHEAD = 8
+_LONG_LINE = re.compile(rf"^.{{{LONGEST_LINE + 1},}}", re.MULTILINE)
 
 _ROLES = {
     **dict.fromkeys(("Comment", "Literal.String.Doc"), "comment"),
@@ -36,42 +45,59 @@ _ROLES = {
 class Syntax:
     def __init__(self, path: str, lines: LineIndex) -> None:
         self._lines = lines
-        self._lexer = _lexer_for(os.path.basename(path))
-        self.language = self._lexer.name if self._lexer else ""
-        self._size = WHOLE_FILE_LINES if len(lines) <= WHOLE_FILE_LINES else BLOCK_LINES
+        self._lexer = lexer = _lexer_for(_typical_name(os.path.basename(path)))
+        self.language = lexer.name if lexer else ""
+        self._exact: list[list[Span]] = []
+        self._from_top = self._lex(lexer, 0, EXACT_LINES) if lexer else None
         self._blocks: dict[int, list[list[Span]]] = {}
 
     def spans(self, line: int) -> list[Span]:
-        block, index = divmod(line, self._size)
-        if block not in self._blocks:
-            if not (lexer := self._lexer):
-                return []
-            spans = within(BLOCK_SECONDS, lambda: self._lex(lexer, block * self._size))
-            if spans is None:
-                self._lexer = None
-                return []
-            self._blocks[block] = spans
-        return self._blocks[block][index]
+        if len(self._exact) <= line < EXACT_LINES and self._from_top:
+            more = islice(self._from_top, line + _LINES_AHEAD - len(self._exact))
+            within(EXACT_SECONDS, lambda: self._exact.extend(more))
+            if len(self._exact) <= line:
+                self._from_top = None
+        if line < len(self._exact):
+            return self._exact[line]
+        block, index = divmod(line, BLOCK_LINES)
+        if block not in self._blocks and self._lexer:
+            lines = self._lex(self._lexer, block * BLOCK_LINES, BLOCK_LINES)
+            self._blocks[block] = spans = within(BLOCK_SECONDS, lambda: list(lines)) or []
+            self._lexer = self._lexer if spans else None
+        spans = self._blocks.get(block, [])
+        return spans[index] if index < len(spans) else []
 
-    def _lex(self, lexer: Lexer, first: int) -> list[list[Span]]:
-        lines = self._lines
-        texts = [
-            lines.cut(line, 0, LONGEST_LINE) if lines.length(line) <= LONGEST_LINE else ""
-            for line in range(first, min(first + self._size, len(lines)))
-        ]
-        spans: list[list[Span]] = [[]]
+    def _lex(self, lexer: Lexer, first: int, count: int) -> Iterator[list[Span]]:
+        text = self._lines.between(first, min(first + count, len(self._lines)) - 1)
+        text = _LONG_LINE.sub("", text[:_MOST_CHARACTERS].replace("\r\n", "\n"))
+        spans: list[Span] = []
         column = 0
         # Some lexers give wrong positions for what they embed, so these are counted here.
-        for _, token, value in lexer.get_tokens_unprocessed("\n".join(texts) + "\n"):
+        for _, token, value in lexer.get_tokens_unprocessed(text + "\n"):
             role = _role(token)
             for index, part in enumerate(value.split("\n")):
                 if index:
-                    spans.append([])
-                    column = 0
+                    yield spans
+                    spans, column = [], 0
                 if role and part:
-                    spans[-1].append((column, column + len(part), role))
+                    spans.append((column, column + len(part), role))
                 column += len(part)
-        return spans + [[]] * (len(texts) - len(spans))
+
+
+def _typical_name(name: str) -> str:
+    """One with the same lexer. Finding a lexer is slow, so most names share the answer."""
+    return (
+        name
+        if _special_names().match(name)
+        else "a" + "".join(name.rpartition(".")[1:]) * ("." in name)
+    )
+
+
+@cache
+def _special_names() -> re.Pattern[str]:
+    patterns = {each for _, _, patterns, _ in get_all_lexers(plugins=False) for each in patterns}
+    special = (each for each in patterns if not re.fullmatch(r"\*\.[^.*]+", each))
+    return re.compile("|".join(map(translate, special)))
 
 
 @cache

@@ -9,10 +9,12 @@ from typing import Protocol
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.message import Message
 from textual.strip import Strip
 
 from cltree_widgets.drawn import DrawnWidget
 from cltree_widgets.file_view_text import ACCENT, ViewRow, draw_row
+from cltree_widgets.file_view_tints import Tints
 from cltree_widgets.tree_text import (
     DIM,
     PLAIN,
@@ -24,6 +26,7 @@ from cltree_widgets.tree_text import (
 )
 
 _BOLD = Style(bold=True)
+_EDGE, _THUMB = Segment("│", ACCENT), Segment("┃", ACCENT)
 _WHEEL_ROWS = 3
 _LEAST_TITLE_WIDTH = 16
 
@@ -66,6 +69,11 @@ class FileView(DrawnWidget):
 
     DEFAULT_CSS = "FileView { display: none; width: 1fr; height: 1fr; }"
 
+    class Shown(Message):
+        def __init__(self, view: FileView) -> None:
+            super().__init__()
+            self.view = view
+
     def __init__(
         self,
         *,
@@ -79,10 +87,18 @@ class FileView(DrawnWidget):
         self._report_slide, self._report_point = on_slide, on_point
         self.frame: ViewFrame | None = None
         self._pointed_row: int | None = None
+        self._tints: Tints | None = None
+        self._strips: dict[tuple[ViewRow, int, bool], Strip] = {}
+        """The last frame's, since most of them are in the next one too."""
 
     def show(self, frame: ViewFrame) -> None:
         self.frame = frame
         self._replace_lines(self._draw())
+
+    def tint(self, tints: Tints | None) -> None:
+        if tints != self._tints:
+            self._tints, self._strips = tints, {}
+            self._replace_lines(self._draw())
 
     def on_resize(self) -> None:
         if self.size.area:
@@ -90,6 +106,7 @@ class FileView(DrawnWidget):
 
     def on_show(self) -> None:
         self.on_resize()
+        self.post_message(self.Shown(self))
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self._wheel(event, 1, is_sideways=event.shift)
@@ -129,16 +146,24 @@ class FileView(DrawnWidget):
         if not frame or width < 12 or height < 3:
             return [Strip.blank(width, PLAIN)] * height
         inner, page = width - 2, height - 2
-        body = [draw_row(row, inner) for row in frame.rows[:page]]
-        body += _draw_placeholder(frame.placeholder, inner, page) if frame.placeholder else []
-        thumb = _thumb(frame, page)
-        lines = [self._draw_top(frame)]
-        for y in range(page):
-            row = Segment.adjust_line_length(body[y] if y < len(body) else [], inner, PLAIN)
-            lines.append([Segment("│", ACCENT), *row, Segment("┃" if y in thumb else "│", ACCENT)])
+        thumb, known, self._strips = _thumb(frame, page), self._strips, {}
+
+        def boxed(segments: list[Segment], is_thumb: bool = False) -> Strip:
+            line = [_EDGE, *segments, _THUMB if is_thumb else _EDGE]
+            return Strip([part for part in line if part.text], width)
+
+        body = []
+        for y, row in enumerate(frame.rows[:page]):
+            key = (row, width, y in thumb)
+            strip = known.get(key) or boxed(draw_row(row, inner, self._tints), y in thumb)
+            self._strips[key] = strip
+            body.append(strip)
+        for line in _draw_placeholder(frame.placeholder, inner, page) if frame.placeholder else ():
+            body.append(boxed(Segment.adjust_line_length(line, inner, PLAIN)))
+        body += [boxed([Segment(" " * inner, PLAIN)])] * (page - len(body))
         footer = _label(shorten_phrase(escape(frame.footer, DIM), width - 6))
-        lines.append(self._draw_rule("╰╯", footer, []))
-        return [Strip([part for part in line if part.text], width) for line in lines]
+        top, bottom = self._draw_top(frame), self._draw_rule("╰╯", footer, [])
+        return [Strip(top, width), *body[:page], Strip(bottom, width)]
 
     def _draw_top(self, frame: ViewFrame) -> list[Segment]:
         folder, slash, name = frame.title.rpartition("/")

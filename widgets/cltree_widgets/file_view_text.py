@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from cltree_widgets.file_view_tints import Tints
 from cltree_widgets.tree_text import DIM, PLAIN, escape, shorten, to_segments
 
 ACCENT = Style(color="cyan")
@@ -41,15 +42,6 @@ _KINDS = {
 _SELECTED = ACCENT + Style(reverse=True)
 _CURSOR = ACCENT
 _ESCAPE = Style(dim=True, underline=True)
-
-
-class Tints(NamedTuple):
-    """Backgrounds, as `#rrggbb`."""
-
-    added: str
-    added_word: str
-    removed: str
-    removed_word: str
 
 
 class ViewRow(Protocol):

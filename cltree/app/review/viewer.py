@@ -65,6 +65,10 @@ class ViewerController(Feature):
                 "close": partial(send, "slide", -1),
                 "next_hunk": partial(send, "step_hunk", 1),
                 "previous_hunk": partial(send, "step_hunk", -1),
+                "wrap": partial(send, "toggle_wrap"),
+                "side_by_side": partial(send, "toggle_side_by_side"),
+                "more_context": partial(send, "change_context", 1),
+                "less_context": partial(send, "change_context", -1),
                 "next_change": partial(self._step, 1, "next_change"),
                 "previous_change": partial(self._step, -1, "previous_change"),
                 "select_lines": lambda: self._select(not self._is_selecting),
@@ -210,6 +214,7 @@ class ViewerController(Feature):
         elif self._is_diff:
             hints = [("back", "close"), ("choose", "insert hunk"), ("next_change", "next file")]
             hints += [("next_hunk", "hunk"), ("baseline", "baseline"), ("preview", "file")]
+            hints += [("side_by_side", "split"), ("more_context", "context")]
         else:
             hints = [("back", "close"), ("select_lines", "select"), ("choose", "insert")]
             hints += [("search", "search"), ("diff", "diff"), ("blame", "blame")]

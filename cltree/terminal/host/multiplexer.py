@@ -10,6 +10,7 @@ from collections.abc import Callable
 from cltree.settings.keymap import Keymap
 from cltree.terminal.emulator import modes
 from cltree.terminal.emulator.replies import ForHost
+from cltree.terminal.host.colours import HostColours, ask_colours
 from cltree.terminal.host.display import Display
 from cltree.terminal.host.input import HostReply, Input, InputDecoder
 from cltree.terminal.host.queries import Queries
@@ -20,7 +21,7 @@ from cltree.terminal.pane.pane import ChildEnded, Pane, PaneEvent
 from cltree.terminal.pane.thread import LoopThread
 
 _NOTIFICATION = "\x1b]99;"
-Event = Routed | PaneEvent
+Event = Routed | PaneEvent | HostColours
 
 
 class Multiplexer:
@@ -88,6 +89,9 @@ class Multiplexer:
     def resume_input(self) -> None:
         self._router.resume()
         self._after_routing()
+
+    def ask_colours(self) -> None:
+        ask_colours(self._queries, self.emit)
 
     def emit(self, event: Event) -> None:
         if isinstance(event, ChildEnded):

@@ -79,6 +79,10 @@ class HostTerminal:
     def resume_input(self) -> None:
         self._call(self._multiplexer.resume_input)
 
+    def ask_colours(self) -> None:
+        """The listener gets a `HostColours`."""
+        self._call(self._multiplexer.ask_colours)
+
     def draw(self, app_output: str, overdraws_pane: bool) -> None:
         self._call(self._multiplexer.display.paint, app_output, overdraws_pane)
 
