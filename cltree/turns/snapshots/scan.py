@@ -123,6 +123,9 @@ class _Scan:
         doubtful = new | (touched | missed) - gone
         if self._spellings.is_case_blind:
             doubtful, gone = self._respell(doubtful, gone, indexed)
+        if not self._earlier and len(doubtful) > _BATCH:
+            self._add_first_files(sorted(doubtful), sorted(ignored))
+            doubtful = set()
         wanted = {path for path in doubtful if self._examine(path)}
         for path in gone:
             self._notes.pop(path, None)
@@ -228,6 +231,7 @@ class _Scan:
         if self._notes != self._earlier:
             with open_records(self._checkout, writes=True) as records:
                 replace_notes(records, self._earlier, self._notes)
+            self._earlier = dict(self._notes)
         memory = self._last._replace(started=self._started, recent=self._recent, ignored=ignored)
         with open(self._index.path(f"{_MEMORY}.new"), "w") as file:
             file.write(json.dumps(memory._asdict()))
@@ -348,6 +352,18 @@ class _Scan:
         settings = _BULK if len(paths) > _FEW else None
         for start in range(0, len(paths), _BATCH):
             self._update_index("--add", paths[start : start + _BATCH], settings)
+
+    def _add_first_files(self, paths: list[str], ignored: list[str]) -> None:
+        """Git saves one batch while the next is examined. A file's note is stored before it is."""
+        adding = Task(lambda: None)
+        try:
+            for start in range(0, len(paths), _BATCH):
+                wanted = list(filter(self._examine, paths[start : start + _BATCH]))
+                self._remember(ignored)
+                adding.result()
+                adding = Task(self._update_index, "--add", wanted, _BULK)
+        finally:
+            adding.result()
 
     def _update_index(
         self, action: str, paths: list[str], settings: dict[str, str] | None = None

@@ -13,6 +13,7 @@ from cltree.core.state import state_dir
 from cltree.turns.model import LARGEST_FILE
 from cltree.turns.prune import ALWAYS_KEPT, prune
 from cltree.turns.records import open_records
+from cltree.turns.snapshots import scan
 from cltree.turns.snapshots.index import index_of
 from cltree.turns.snapshots.listing import without_shared_stretches
 from cltree.workspace.checkout import Checkout
@@ -117,6 +118,18 @@ def test_a_state_folder_in_the_project_is_not_saved(project, monkeypatch):
     monkeypatch.setenv("CLTREE_STATE_DIR", str(project.root / "state"))
     project.run_turn("rm a.txt")
     assert project.files() == {"a.txt": "deleted"}
+
+
+def test_a_first_snapshot_in_batches_keeps_modes_and_leaves_secrets(project, monkeypatch):
+    monkeypatch.setattr(scan, "_BATCH", 2)
+    project.write({f"d/{name}": name for name in ("1", "2", "3.pem", "4", "5")})
+    project.shell("chmod 600 a.txt d/5")
+    before = contents(project.root)
+    number = project.run_turn("rm *.txt d/?; echo more >> d/3.pem")
+    assert project.files()["d/3.pem"] == "modified unsaved"
+    project.write({"d/3.pem": "3.pem"})
+    project.restore(number)
+    assert contents(project.root) == before
 
 
 def test_many_files_are_packed_and_a_damaged_index_is_rebuilt(project):
