@@ -158,17 +158,23 @@ class History:
 
     def before_turn(self, number: int, path: str) -> bytes | None:
         """None if the file did not exist. A restore knows only the files that it changed."""
+        return self._content(path, self.version_before_turn(number, path))
+
+    def version_before_turn(self, number: int, path: str) -> Version:
         with open_records(self._checkout) as records:
             record = records.turn(number)
             changes = records.changes(number) if record.is_restore else []
         for change in changes:
             if change.path == path:
-                return self._content(path, change.old)
+                return change.old
         if record.is_restore:
             raise CltreeError(f"turn {number} is a restore, which did not change {path}")
         return self._in_snapshot(record.snapshot, path, f"the start of turn {number}")
 
     def at_start_of_run(self, run: str, path: str) -> bytes | None:
+        return self._content(path, self.version_at_start_of_run(run, path))
+
+    def version_at_start_of_run(self, run: str, path: str) -> Version:
         with open_records(self._checkout) as records:
             key = records.start_of_run(run)
         return self._in_snapshot(key, path, "the start of this run")
@@ -183,7 +189,7 @@ class History:
         with _expected_failures():
             return restore(self._checkout, plan, on_progress)
 
-    def _in_snapshot(self, key: int | None, path: str, moment: str) -> bytes | None:
+    def _in_snapshot(self, key: int | None, path: str, moment: str) -> Version:
         if key is None:
             raise CltreeError(
                 self._checkout.why_turns_are_off or f"there is no snapshot of {moment}"
@@ -193,7 +199,7 @@ class History:
             raise CltreeError(f"{path} is not a file in the project")
         with open_records(self._checkout) as records:
             snapshot = load_snapshot(records, key)
-        return self._content(path, snapshot.look_up(self._checkout.repository.store, path))
+        return snapshot.look_up(self._checkout.repository.store, path)
 
     def _content(self, path: str, version: Version) -> bytes | None:
         if version.why_unsaved:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
 from cltree.core.diff import FileDiff, map_line
 from cltree.core.errors import CltreeError
-from cltree.core.wording import counted, format_size
+from cltree.core.wording import counted
 from cltree.viewer import source
-from cltree.viewer.diff import diff_document
-from cltree.viewer.documents import ByteDocument, Document, TextDocument, View
+from cltree.viewer.disk import disk_diff, disk_preview
+from cltree.viewer.documents import Document, View
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
 from cltree.viewer.history import blame_document, change_document
 from cltree.viewer.lines import TextPosition
@@ -74,10 +73,12 @@ class Reader:
         return other.frame()
 
     def preview(self, path: str) -> None:
-        self.open(path, self._preview_document)
+        self.open(path, lambda: disk_preview(self._root, path))
 
-    def diff(self, path: str, name: str, before: bytes | None) -> None:
-        self.open(path, lambda: self._diff_document(name, before))
+    def diff(
+        self, path: str, name: str, before: bytes | None, mode: int = 0, is_committed: bool = False
+    ) -> None:
+        self.open(path, lambda: disk_diff(self._root, path, name, before, mode, is_committed))
 
     def versions(self, path: str, number: int, step: int | None) -> None:
         """What a turn, or one of its steps, did to the file."""
@@ -321,32 +322,6 @@ class Reader:
         while row > first and self._document.line_at(row) > line:
             row -= 1
         return row
-
-    def _preview_document(self) -> Document:
-        target = source.link_target(self._root, self._path)
-        if target and source.leads_out(self._root, self._path):
-            return Document(f"A link to {target}, outside the project", "link")
-        data = source.read(self._root, self._path)
-        if data is None:
-            return Document(f"A link to {target}, which is missing" if target else "No such file")
-        text = source.as_text(data)
-        document = TextDocument(self._path, text) if text else ByteDocument(data)
-        if target:
-            document.subject = f"link to {target}"
-        return document
-
-    def _diff_document(self, name: str, before: bytes | None) -> Document:
-        if target := source.link_target(self._root, self._path):
-            # As in git, a link's content is its target. That is not a line to mention.
-            sides = before and before + b"\n", os.fsencode(target) + b"\n"
-            document = diff_document("", f"link · against {name}", *sides)
-            document.file = Document().file
-            return document
-        after = source.read(self._root, self._path)
-        if after and len(after) > LARGEST_DIFF_BYTES:
-            limit = format_size(LARGEST_DIFF_BYTES)
-            raise CltreeError(f"Not compared: it is over {limit}")
-        return diff_document(self._path, f"against {name}", before, after)
 
     def _clamp(self, row: int) -> int:
         return max(min(row, len(self._document.rows) - 1), 0)

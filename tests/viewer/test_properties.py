@@ -2,12 +2,14 @@ import re
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.segment import Segment
 
 from cltree.core.diff import split_lines
 from cltree.core.errors import CltreeError
 from cltree.viewer.budget import within
 from cltree.viewer.lines import LineIndex
 from cltree.viewer.reader import Reader
+from cltree_widgets.file_view_text import draw_row
 
 PARTS = ["a\n", "b c\n", "\n", "x\r\n", "\t", "字", "\r", "'", "same\n" * 8]
 TEXTS = st.lists(st.sampled_from(PARTS), max_size=14).map("".join)
@@ -15,6 +17,8 @@ SIGNS = st.sampled_from([-1, 1])
 STEPS = st.one_of(
     st.tuples(st.sampled_from(["move", "scroll"]), st.integers(-9, 9)),
     st.tuples(st.sampled_from(["turn_page", "slide", "step_hunk", "find_again"]), SIGNS),
+    st.tuples(st.sampled_from(["change_context", "go_to_hunk"]), SIGNS),
+    st.sampled_from([("toggle_wrap",), ("toggle_side_by_side",), ("cursor_lines",)]),
     st.tuples(st.just("select"), st.booleans()),
     st.tuples(st.just("point"), st.integers(-2, 30), st.booleans()),
     st.tuples(st.just("resize"), st.integers(0, 30), st.integers(0, 9)),
@@ -38,7 +42,9 @@ def test_whatever_is_done_the_choice_is_lines_of_the_file(tmp_path_factory, befo
             file.write_bytes(after.encode())
         else:
             getattr(reader, method)(*arguments)
-        assert sum(row.is_cursor for row in reader.frame().rows) <= 1
+        rows = reader.frame().rows
+        assert sum(row.is_cursor for row in rows) <= 1
+        assert all(Segment.get_line_length(draw_row(row, 30)) == 30 for row in rows)
     try:
         lines = reader.choice()
     except CltreeError:

@@ -3,50 +3,7 @@ import os
 import pytest
 
 from cltree.core.errors import CltreeError
-from cltree.viewer.reader import Reader
-
-NUMBERED = "".join(f"line {number}\n" for number in range(1, 101))
-
-
-@pytest.fixture
-def root(tmp_path):
-    (tmp_path / "root").mkdir()
-    return tmp_path / "root"
-
-
-@pytest.fixture
-def show(root):
-    def show(content, name="a.txt", **diff):
-        if content is not None:
-            (root / name).write_bytes(as_bytes(content))
-        reader = Reader(str(root))
-        if diff:
-            reader.diff(name, "HEAD", as_bytes(diff["before"]))
-        else:
-            reader.preview(name)
-        return reader
-
-    return show
-
-
-def as_bytes(content):
-    return content.encode() if isinstance(content, str) else content
-
-
-def texts(reader):
-    return [
-        "".join(text for text, _ in row.pieces) for row in reader.frame().rows if row.kind != "rule"
-    ]
-
-
-def having(reader, role):
-    return [text for row in reader.frame().rows for text, its in row.pieces if role in its.split()]
-
-
-def select(reader, down, count):
-    reader.move(down)
-    reader.select(True)
-    reader.move(count - 1)
+from tests.viewer.reading import NUMBERED, having, select, texts
 
 
 def test_tokens_keep_their_roles_across_lines_and_tabs(show):

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.wording import format_size
 from cltree.viewer.frame import LARGEST_DIFF_BYTES
+from cltree.workspace.committed import committed_content, committed_mode
 
 
 class Baseline(NamedTuple):
     name: str
     content: Callable[[str], bytes | None]
     """By relative path; None if there was no such file. It blocks, and may raise CltreeError."""
+    mode: Callable[[str], int] = lambda _: 0
+    is_committed: bool = False
+    """Then git's settings for line ends apply, and only the executable bit is known."""
+
+
+def head_baseline(root: Path) -> Baseline:
+    return Baseline("HEAD", partial(committed_content, root), partial(committed_mode, root), True)
 
 
 class Comparison:
@@ -36,7 +46,7 @@ class Comparison:
                 reasons.append(f"Cannot compare with {baseline.name}: {error}")
             else:
                 self._compared_with = baseline.name
-                self._call("diff", path, baseline.name, before)
+                self._call("diff", path, baseline.name, *before)
                 return reasons[0] if reasons else ""
         self._compared_with = ""
         self._call("preview", path)
@@ -53,12 +63,12 @@ class Comparison:
         except CltreeError as error:
             self._call("refuse", path, baseline.name, str(error))
         else:
-            self._call("diff", path, baseline.name, before)
+            self._call("diff", path, baseline.name, *before)
         return "There is nothing else to compare it with" if len(names) == 1 else ""
 
 
-def _content(baseline: Baseline, path: str) -> bytes | None:
+def _content(baseline: Baseline, path: str) -> tuple[bytes | None, int, bool]:
     data = baseline.content(path)
     if data and len(data) > LARGEST_DIFF_BYTES:
         raise CltreeError(f"it was over {format_size(LARGEST_DIFF_BYTES)}")
-    return data
+    return data, baseline.mode(path), baseline.is_committed

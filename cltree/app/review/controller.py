@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cltree.app.feature import Feature, Services
-from cltree.app.review.baselines import Baseline
+from cltree.app.review.baselines import Baseline, head_baseline
 from cltree.app.review.viewer import ViewerController
 from cltree.app.tree.controller import TreeController
 from cltree.app.turns.controller import TurnsController
 from cltree.app.turns.steps import StepsController
 from cltree.core.wording import counted, printable
 from cltree.workspace.checkout import Checkout
-from cltree.workspace.committed import committed_content
 
 if TYPE_CHECKING:
     from cltree.turns.history import Turn
@@ -138,8 +137,7 @@ class ReviewController(Feature):
             self._turns.restore_path(row.path)
 
     def _baselines(self) -> Sequence[Baseline]:
-        baselines = [Baseline(*each) for each in self._turns.baselines(self._path)]
-        return [*baselines, Baseline("HEAD", partial(committed_content, self.checkout.path))]
+        return [*self._turns.baselines(self._path), head_baseline(self.checkout.path)]
 
 
 def _tree_order(path: str) -> tuple[list[tuple[bool, str]], str]:

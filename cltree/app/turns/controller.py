@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from cltree.app.feature import Feature, Services
 from cltree.app.modes import Handler, Mode, movement
+from cltree.app.review.baselines import Baseline
 from cltree.app.tree.controller import TreeController, TreeState
 from cltree.app.tree.read_marks import ReadMarks
 from cltree.app.turns.entries import describe_turn
@@ -106,14 +107,24 @@ class TurnsController(Feature):
         if self._mode in self.modes:
             self._list(self._listed[self.overlay.cursor])
 
-    def baselines(self, path: str) -> Sequence[tuple[str, Callable[[str], bytes | None]]]:
+    def baselines(self, path: str) -> Sequence[Baseline]:
         """The most telling first: a turn that left the file alone would show nothing."""
         history, run = self._history, self.conversation.run
-        runs = [("the start of the run", partial(history.at_start_of_run, run))]
+        runs = [
+            Baseline(
+                "the start of the run",
+                partial(history.at_start_of_run, run),
+                lambda path: history.version_at_start_of_run(run, path).mode,
+            )
+        ]
         runs *= self.conversation.launch.has_hooks
         if not (turn := self.chosen or self._latest(lambda turn: not turn.is_restore)):
             return runs
-        start = f"the start of turn {turn.number}", partial(history.before_turn, turn.number)
+        start = Baseline(
+            f"the start of turn {turn.number}",
+            partial(history.before_turn, turn.number),
+            lambda path: history.version_before_turn(turn.number, path).mode,
+        )
         moments = self.checkout.index.moments.get(path, (0,))
         is_telling = self.chosen or (turn.run == run and moments[-1] > turn.started)
         return [start, *runs] if is_telling else [*runs, start] if runs else []
