@@ -72,6 +72,7 @@ def _outcome(event: Event) -> Outcome:
         status,
         task if isinstance(task, str) and event.tool in SHELL_TOOLS else "",
         replaced if isinstance(replaced, str) else None,
+        event.name == "PostToolUseFailure",
     )
 
 

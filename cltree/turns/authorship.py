@@ -78,6 +78,15 @@ def judge(
     return Verdict(OUTSIDE, None, any(step.conversation == conversation for step in earlier))
 
 
+def follows_from_hooks(step: Step, changed: int, now: int, *, is_local: bool) -> bool:
+    """Whether the user's hooks made a change since the step's end, rather than the user.
+
+    A batch can go on for minutes with calls that no hook hears of, such as a question.
+    """
+    near = SHORT_NS if is_local else SHORT_NS + _OTHER_CLOCK_NS
+    return not step.finished + near < changed < now - near
+
+
 def has_own_clock(root: str) -> bool:
     """Whether its files' times are exact, and by this machine's clock."""
     try:

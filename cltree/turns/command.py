@@ -19,7 +19,7 @@ from cltree.turns.history import FileChange, History, Turn, TurnStep
 from cltree.turns.mend import mend
 from cltree.turns.model import GIT, OUTSIDE, UNSURE
 from cltree.turns.patch import make_patch
-from cltree.turns.recording.recorder import abandoned, record
+from cltree.turns.recording.recorder import abandoned, catch_up, record
 from cltree.turns.records import open_records
 from cltree.turns.restore.copies import ONLY_COPY
 from cltree.turns.restore.plan import CHANGED_SINCE
@@ -77,6 +77,8 @@ def main(arguments: list[str]) -> int:
         _close_abandoned(checkout)
         if checkout.is_known and os.access(checkout.state_folder, os.W_OK):
             mend(checkout)
+        if action != "restore":  # Its plan does that.
+            catch_up(checkout)
         act = {"list": _list, "diff": _diff, "restore": _restore, "blame": _blame}[action]
         return act(checkout, history, options)
     except BrokenPipeError:
@@ -189,8 +191,8 @@ def _restore(checkout: Checkout, history: History, options: argparse.Namespace) 
             print(f"left {printable(path)}: {why}; name it{way} to restore it")
     if len(pulled) > _MOST_PULLED_NAMED:
         print(f"left {counted(len(pulled), 'file')} that git brought")
-    if line := plan.explain_head():
-        print(line)
+    for line in plan.remarks():
+        print(printable(line))
     for path, reason in plan.refusals:
         advice = next((text for start, text in _ADVICE.items() if reason.startswith(start)), "")
         tell(f"refused {path}: {reason}{advice}")

@@ -41,8 +41,12 @@ def with_git_set_apart(
             found.append(change._replace(author=UNSURE))
         elif _is_clean(change.old, crossed[0][1]) and _is_clean(change.new, crossed[-1][2]):
             found.append(change._replace(author=GIT))
+        elif crossed[-1][0].is_reset and not _is_clean(change.new, crossed[-1][2]):
+            found.append(change._replace(author=UNSURE))  # The log does not say if it was --hard.
         else:
             parts = _split(checkout, change, crossed) if (allowed := allowed - 1) >= 0 else None
+            if any(move.is_under_way for move, _, _ in crossed) and parts and not parts[-1].author:
+                parts = None  # The rest may be git's conflict markers.
             found += parts or [change._replace(author=UNSURE)]
     return found
 

@@ -181,7 +181,10 @@ class History:
 
     def plan_restore(self, number: int, paths: Sequence[str] = (), **options: Any) -> Plan:
         """The options are those of a `Request`."""
+        from cltree.turns.recording.recorder import catch_up  # The app's list has no use for it.
+
         with _expected_failures():
+            catch_up(self._checkout)
             return plan_restore(self._checkout, Request(number, paths, **options))
 
     def restore(self, plan: Plan, on_progress: Progress = lambda share: None) -> int:

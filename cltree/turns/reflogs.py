@@ -20,6 +20,9 @@ _ENTRY = re.compile(rb"^([0-9a-f]{40,}) ([0-9a-f]{40,}) .*> (\d+) [-+]\d+(?:\t(.
 _CLOCK_TICK_NS, _LONGEST_ENTRY = 10**7, 5000
 _WRITING = (b"commit:", b"commit (amend)", b"commit (initial)", b"cherry-pick", b"revert", b"am:")
 
+_UNDER_WAY = "."
+"""In marks, the commits between which a merge or a rebase has brought changes without a commit."""
+
 Marks = Mapping[str, int | str]
 """For each repository's folder, its log's size, or its HEAD if it keeps no such file."""
 
@@ -31,6 +34,10 @@ class Move(NamedTuple):
     is_written: bool | None
     """Whether a commit was made of work here. None if there is no log to tell."""
     subject: str = ""
+    is_reset: bool = False
+    """It may have left the files as they were."""
+    is_under_way: bool = False
+    """Only the files have moved, as in a merge that stopped at a conflict."""
 
 
 def marks_of(root: str, paths: Iterable[str]) -> dict[str, int | str]:
@@ -46,7 +53,22 @@ def marks_of(root: str, paths: Iterable[str]) -> dict[str, int | str]:
                     os.path.join(root, folder), "rev-parse", "-q", "--verify", "HEAD"
                 )
                 marks[folder] = done.stdout.decode().strip()
+    if under_way := _under_way(root):
+        marks[_UNDER_WAY] = under_way
     return marks
+
+
+def _under_way(root: str) -> str:
+    if not (folder := _log_of(root, "").removesuffix("logs/HEAD")):
+        return ""
+    if os.path.exists(f"{folder}MERGE_HEAD"):
+        commands = [("merge-base", "HEAD", "MERGE_HEAD"), ("rev-parse", "--verify", "MERGE_HEAD")]
+    elif any(os.path.exists(f"{folder}rebase-{kind}") for kind in ("merge", "apply")):
+        commands = [("rev-parse", "--verify", name) for name in ("REBASE_HEAD^", "REBASE_HEAD")]
+    else:
+        return ""
+    old, new = (attempt_git(root, *command).stdout.decode().strip() for command in commands)
+    return f"{old} {new}" if new else ""
 
 
 def start_of(root: str) -> dict[str, object]:
@@ -77,7 +99,7 @@ def moves_between(root: str, before: Marks, after: Marks, since: int) -> dict[st
     """By folder, oldest first. Moves that follow each other with no commit between are one."""
     found = {}
     for folder, mark in after.items():
-        if (earlier := before.get(folder, 0)) == mark:
+        if (earlier := before.get(folder, 0)) == mark or folder == _UNDER_WAY:
             continue
         if isinstance(mark, str):
             moves = [Move(earlier, mark, None)] if earlier and isinstance(earlier, str) else []
@@ -86,6 +108,13 @@ def moves_between(root: str, before: Marks, after: Marks, since: int) -> dict[st
             moves = _logged(_log_of(root, folder), start, mark, since)
         if moves := [move for move in moves if move.old != move.new]:
             found[folder] = moves
+    was, now = (str(marks.get(_UNDER_WAY, "")).split(" ") for marks in (before, after))
+    if was != now:  # What was under way has been dropped, or has come again as a commit.
+        left, came = (
+            [Move(ends[0], ends[1], False, is_under_way=True)] if any(ends) else []
+            for ends in (was[::-1], now)
+        )
+        found[""] = [*left, *found.get("", ()), *came]
     return found
 
 
@@ -103,9 +132,11 @@ def _logged(log: str, start: int, end: int, since: int) -> list[Move]:
         # With no mark to start from, only the time tells what is new.
         if start or int(seconds) >= since // 10**9:
             title = masked_start(subject.partition(b": ")[2].decode(errors="replace"), 200)
-            move = Move(_commit(old), _commit(new), subject.startswith(_WRITING), title)
+            is_reset = subject.startswith(b"reset:") and old != new
+            move = Move(_commit(old), _commit(new), subject.startswith(_WRITING), title, is_reset)
             if moves and not (move.is_written or moves[-1].is_written):
-                move = move._replace(old=moves.pop().old)
+                last = moves.pop()
+                move = move._replace(old=last.old, is_reset=is_reset or last.is_reset)
             moves.append(move)
     return moves
 

@@ -5,9 +5,12 @@ import time
 
 import pytest
 
+from cltree.app.turns.restoring import _lines
 from cltree.turns import authorship, model
-from cltree.turns.recording import observer
+from cltree.turns.command import main
+from cltree.turns.recording import observer, recorder
 from cltree.turns.recording.rewrites import note_rewrites
+from cltree.turns.records import open_records
 from tests.turns.talk import Talk
 
 LONG = "".join(f"line {number}\n" for number in range(1, 51))
@@ -57,6 +60,94 @@ def test_a_save_during_the_dialog_of_a_write_comes_back(talk, project):
         talk.write("new.txt", "Claude's", in_dialog=lambda: project.write({"new.txt": "mine"}))
     project.restore(1)
     assert text(project, "new.txt") == "mine"
+
+
+@pytest.mark.parametrize("is_reported", [True, False])
+def test_a_save_that_makes_an_edit_fail_stays(talk, project, is_reported):
+    with talk.turn():
+        talk.read("a.txt")
+        call = talk.announce("Write", file_path=str(project.root / "a.txt"))
+        project.write({"a.txt": "mine"})
+        if is_reported:
+            talk.finish(call, event="PostToolUseFailure", error="File content has changed")
+        else:
+            talk.fail_in_transcript(call, "It was stopped while running")
+    assert run(project, "restore", "1")[0] == (not is_reported)
+    assert text(project, "a.txt") == "mine"
+
+
+def edit_in_an_unfinished_batch(talk, project):
+    """The next call of the batch is one that no hook hears of, such as WebFetch."""
+    talk.prompt()
+    talk.read("a.txt")
+    call = talk.announce("Edit", file_path=str(project.root / "a.txt"))
+    project.write({"a.txt": "new\n"})
+    talk.send("PostToolUse", **call, duration_ms=5)
+
+
+def test_a_save_after_an_interrupted_batch_is_no_formatters_work(talk, project):
+    edit_in_an_unfinished_batch(talk, project)
+    project.close_turn(1)
+    project.write({"a.txt": "new\nmine\n"})
+    with talk.turn():
+        talk.bash("ls")
+    project.restore(1, merge=True)
+    assert text(project, "a.txt") == "old a.txt\nmine\n"
+
+
+def test_a_save_in_the_middle_of_a_long_batch_is_unsure(talk, project, monkeypatch):
+    monkeypatch.setattr(authorship, "SHORT_NS", 1)
+    edit_in_an_unfinished_batch(talk, project)
+    project.write({"a.txt": "new\nmine\n"})
+    talk.send("PostToolBatch")
+    talk.send("Stop")
+    assert run(project, "restore", "1")[0] == 1
+    assert text(project, "a.txt") == "old a.txt\nmine\n"
+
+
+def test_what_the_user_wrote_before_an_edit_stays(talk, project):
+    with talk.turn():
+        project.shell("echo mine >> a.txt")
+        talk.edit("a.txt", "old", "new")
+    project.restore(1)
+    assert text(project, "a.txt") == "old a.txt\nmine\n"
+
+
+def test_another_conversations_edit_during_a_command_is_outside(talk, project):
+    other = Talk(project, "two")
+    with talk.turn():
+        talk.bash("./script.sh", runs=":", meanwhile=lambda: other.edit("a.txt", "old", "new"))
+    assert authors(project) == {"a.txt": "outside"}
+
+
+def test_work_after_claude_died_in_a_command_is_not_put_down_to_it(talk, project, monkeypatch):
+    talk.prompt()
+    talk.announce("Bash", command="./script.sh")
+    project.write({"mine.txt": "later"})
+    monkeypatch.setattr(recorder, "is_alive", lambda _: False)
+    assert main(["restore", "1", "-p", str(project.root)]) == 1
+    assert text(project, "mine.txt") == "later"
+    assert not project.history.turn(1).is_complete
+
+
+def test_a_turn_that_may_have_missed_a_commands_work_fails_the_restore(talk, project):
+    with talk.turn():
+        talk.bash("touch made")
+    with open_records(project.checkout, writes=True) as records:
+        records.update(1, is_complete=False)
+    assert run(project, "restore", "1")[0] == 1
+    assert text(project, "made") is None
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_what_a_running_task_has_written_so_far_is_undone(talk, project, is_listed):
+    with talk.turn(background_tasks=[{"id": "task"}]):
+        talk.start_task("echo x > out; sleep 600")
+    project.write({"out": "x"})
+    if is_listed:
+        assert [file["path"] for file in run(project, "list")[1]["turns"][0]["files"]] == ["out"]
+    assert project.history.plan_restore(1).changes == (("out", "remove"),)
+    assert b"still runs: echo x > out" in project.turns_command("restore", "1").stdout
 
 
 def test_a_save_during_a_command_that_only_reads_is_outside(talk, project):
@@ -251,6 +342,62 @@ def test_the_teams_lines_stay_in_a_file_that_the_same_command_edits(
     assert text(project, "long.txt") == LONG.replace("line 40", "theirs")
 
 
+@pytest.fixture
+def conflict(project, team):
+    team("sed -i 's/line 40/theirs/' long.txt; echo theirs | tee b.txt > new.txt")
+    project.shell("sed -i 's/line 40/mine/' long.txt; git commit -qam mine")
+
+
+@pytest.mark.parametrize("pull", ["git pull --no-rebase", "git pull --rebase"])
+@pytest.mark.parametrize("is_resolved", [False, True])
+def test_a_pull_that_stops_at_a_conflict_keeps_both_sides(
+    talk, project, conflict, pull, is_resolved
+):
+    with talk.turn():
+        talk.bash(pull)
+        talk.edit("a.txt", "old", "new")
+        if is_resolved:
+            talk.bash("sed -i '/^[<=>]/d' long.txt")
+            verb = "rebase" if "--rebase" in pull else "merge"
+            talk.bash(f"git add -A && GIT_EDITOR=: git {verb} --continue")
+    status, report = run(project, "restore", "1")
+    assert (status, report["left_unsure"]) == (1, ["long.txt"])
+    assert text(project, "a.txt") == "old a.txt\n"
+    assert text(project, "b.txt") == text(project, "new.txt") == "theirs\n"
+    assert {"mine", "theirs"} <= set(text(project, "long.txt").split())
+
+
+@pytest.mark.parametrize(("option", "verb"), [("--no-rebase", "merge"), ("--rebase", "rebase")])
+def test_a_pull_that_is_aborted_leaves_nothing_to_undo(talk, project, conflict, option, verb):
+    with talk.turn():
+        talk.bash(f"git pull {option}")
+        talk.bash(f"git {verb} --abort")
+    status, report = run(project, "restore", "1")
+    assert (status, report["changes"], report["head_moved"]) == (0, [], None)
+
+
+@pytest.mark.parametrize("option", ["--soft", "--mixed"])
+def test_a_reset_that_keeps_the_files_costs_them_no_line(talk, project, option):
+    project.shell("echo mine | tee -a a.txt > new.txt; git add .; git commit -qm mine")
+    with talk.turn():
+        talk.bash(f"git reset -q {option} HEAD~ && sed -i 1iClaude a.txt new.txt")
+    assert run(project, "restore", "1")[0] == 1
+    assert run(project, "restore", "1", "--all")[0] == 0
+    assert (text(project, "a.txt"), text(project, "new.txt")) == ("old a.txt\nmine\n", "mine\n")
+
+
+@pytest.mark.parametrize("earlier", [":", "echo older > c.txt; git stash -q"])
+def test_a_stash_that_the_turn_made_and_popped_holds_nothing_back(talk, project, earlier):
+    project.shell(f"{earlier}; echo mine >> b.txt")
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+        talk.bash("git stash")
+        talk.bash("git stash pop")
+    assert run(project, "restore", "1", "--step", "3")[0] == 1
+    assert run(project, "restore", "1")[0] == 0
+    assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "old b.txt\nmine\n")
+
+
 def test_what_the_turn_committed_or_discarded_is_its_own(talk, project):
     project.write({"b.txt": "mine\n"})
     with talk.turn():
@@ -370,3 +517,31 @@ def test_going_back_to_before_a_step_crosses_later_turns(talk, project):
     project.restore(1, step=2, onward=True)
     files = [text(project, name) for name in ("a.txt", "b.txt", "c.txt", "mine")]
     assert files == ["kept a.txt\n", "old b.txt\n", "old c.txt\n", "mine"]
+
+
+def test_going_back_leaves_the_work_of_another_claude(talk, project):
+    cleared, other = Talk(project, "cleared"), Talk(project, "other")
+    for who, name in ((talk, "a.txt"), (cleared, "b.txt"), (other, "c.txt")):
+        with who.turn():
+            who.edit(name, "old", "new")
+    with other.turn():
+        other.bash("touch undone")
+    project.restore(4)
+    with open_records(project.checkout, writes=True) as records:
+        for number in (3, 4):
+            records.update(number, process=1)
+    plan = project.history.plan_restore(1, onward=True)
+    assert (list(dict(plan.changes)), plan.left) == (["a.txt", "b.txt"], (("c.txt", "unsure"),))
+    assert set(plan.conversations) == {"one", "cleared"}
+    plan = project.history.plan_restore(1, onward=True, unsure=True)
+    assert list(dict(plan.changes)) == ["a.txt", "b.txt", "c.txt"]
+    assert "your work" not in plan.notice
+
+
+def test_the_question_says_when_a_named_file_is_not_claudes_work(talk, project):
+    with talk.turn():
+        project.write({"a.txt": "mine"})
+        talk.edit("b.txt", "old", "new")
+    lines = _lines(project.history.plan_restore(1, ["a.txt", "b.txt"]))
+    shown = ["".join(words for words, _ in line) for line in lines]
+    assert shown == ["restore a.txt: an outside change", "restore b.txt"]

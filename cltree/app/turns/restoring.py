@@ -123,13 +123,13 @@ def _lines(plan: Plan) -> list[Line]:
 
     left = list(zip(plan.left, plan.explain_left(), strict=True))
     return [
-        *([[(plan.explain_head(), "yellow")]] if plan.head_moved else []),
+        *([(remark, "yellow")] for remark in plan.remarks()),
         *(line("refused", "bold red", *each) for each in plan.refusals),
         *(line("left", "magenta", *why) for (_, author), why in left if author != "git"),
         *(
             line("merge", "yellow", path, "what was written to it since stays")
-            if path in plan.merged
-            else line(verb, "yellow", path)
+            if path in plan.merged and path not in plan.doubts
+            else line(verb, "yellow", path, plan.doubts.get(path, ""))
             for path, verb in plan.changes
         ),
         *(line("index", "yellow", path, "its staging is undone") for path in plan.unstaged),

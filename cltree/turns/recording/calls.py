@@ -54,6 +54,7 @@ class Outcome(NamedTuple):
     """Its id, if it goes on in the background."""
     replaced: str | None = None
     """The text that an edit found in its file."""
+    has_failed: bool = False
 
 
 def announce(
@@ -93,6 +94,7 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
         _note_staged(records, step)
     duration = outcome.ended - step.announced if outcome.duration is None else outcome.duration
     began, effects = outcome.ended - duration, step.effects
+    state = TASK if outcome.task else ENDED if step.turn and effects.may_write else DONE
     goes_on = outcome.task and (effects.writes or (effects.may_write and not effects.is_server))
     if outcome.task:
         step.details["task"] = outcome.task
@@ -100,7 +102,8 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
         began=began if began - step.announced > _NO_WAIT_NS else 0,
         duration=duration,
         status=outcome.status,
-        state=TASK if outcome.task else ENDED if step.turn and effects.may_write else DONE,
+        # An edit fails before it writes, most often because someone saved during its dialog.
+        state=REFUSED if step.is_edit and outcome.has_failed else state,
         finished=FOR_EVER if goes_on else observer.now,
     )
     save_step(records, step)
@@ -108,7 +111,8 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
 
 def finish(records: Records, observer: Observer, step: Step, *, follows_hooks: bool) -> None:
     """What the user's hooks have since done to its files is its own."""
-    if follows_hooks:
+    ended = records.turn(step.turn).ended
+    if follows_hooks and (step.agent or not ended or ended < step.finished):
         observer.look_again(step, named_files(records.checkout, step) * step.is_edit)
     save_step(records, step._replace(state=DONE))
 
@@ -125,7 +129,7 @@ def end_unreported(
             observer.look_at(turn, [path for path in named if observer.known(step.turn, path)])
             if step.state == RUNNING and not is_gone:
                 ran = has_run(turn.details.get("transcript", ""), step.call)
-                state = LOST if ran is None else DONE if ran else REFUSED
+                state = REFUSED if ran is False else DONE if ran and not step.is_edit else LOST
         duration = observer.now - step.announced
         save_step(records, step._replace(state=state, finished=observer.now, duration=duration))
 

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from cltree.turns.authorship import Sighting, has_own_clock, judge
+from cltree.turns.authorship import Sighting, follows_from_hooks, has_own_clock, judge
 from cltree.turns.disk import Disk
 from cltree.turns.model import (
     ABSENT,
@@ -83,6 +83,9 @@ class Observer:
                 known, now = unpack(new), self.save(path)
                 if known.blob and now.content != known.content:
                     author = CLAUDE if path in named else author
+                    changed, is_local = abs(self._change_time(path)), has_own_clock(self._disk.root)
+                    if not follows_from_hooks(step, changed, self.now, is_local=is_local):
+                        author = UNSURE
                     change = Change(
                         path, known, now._replace(arrived=known.arrived), author, step.lead
                     )

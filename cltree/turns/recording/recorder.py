@@ -99,6 +99,15 @@ def record(
         checkout.note_first_commit()
 
 
+def catch_up(checkout: Checkout) -> None:
+    """No hook fires when a closed turn's background task writes."""
+    with open_records(checkout) as records:
+        is_due = any(turn.ended for turn in _listening(records))
+    if is_due and os.access(checkout.state_folder, os.W_OK) and os.path.isdir(checkout.root):
+        with scanning(checkout, is_quick=True):
+            pass
+
+
 def close_turns(root: str, numbers: list[int]) -> None:
     record(Checkout(root), closing=numbers)
 
@@ -132,7 +141,8 @@ def _findings(
     earlier = turn.details.get("heads", {})
     heads = marks_of(checkout.root, [*earlier, *(change.path for change in changes)])
     moves = moves_between(checkout.root, earlier, heads, turn.scanned)
-    return with_git_set_apart(checkout, changes, moves), heads, moves.get("", [])
+    own = [move for move in moves.get("", ()) if not move.is_under_way]
+    return with_git_set_apart(checkout, changes, moves), heads, own
 
 
 def _note_heads(records: Records, turn: TurnRecord, heads: Marks, moves: Sequence[Move]) -> None:

@@ -14,6 +14,7 @@ from cltree.turns.model import (
     CLAUDE,
     GIT,
     OUTSIDE,
+    STASH,
     UNSURE,
     Change,
     by_path,
@@ -27,7 +28,7 @@ from cltree.turns.restore.merge import ConflictError
 from cltree.turns.restore.targets import stretches, without
 from cltree.turns.snapshots.snapshot import load_snapshot
 from cltree.turns.staging import Entries, to_unstage
-from cltree.turns.steps import Step, find_steps, step_numbered
+from cltree.turns.steps import FOR_EVER, Step, find_steps, step_numbered
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
 
@@ -74,6 +75,11 @@ class Plan(NamedTuple):
     merged: frozenset[str] = frozenset()
     """Files that keep what was written to them since."""
     is_redo: bool = False
+    doubts: Mapping[str, str] = {}
+    """Files that lose more than what is surely Claude's, each with why."""
+    running: tuple[str, ...] = ()
+    """Commands that go on in the background, and may write again."""
+    may_miss_work: bool = False
 
     @property
     def has_work(self) -> bool:
@@ -82,9 +88,10 @@ class Plan(NamedTuple):
     def explain_left(self) -> list[tuple[str, str]]:
         return [(path, _WHY_LEFT[author]) for path, author in self.left]
 
-    def explain_head(self) -> str:
+    def remarks(self) -> list[str]:
         old, new = (commit[:7] or "nothing" for commit in self.head_moved or ("", ""))
-        return f"HEAD moved from {old} to {new} meanwhile, and stays there" * (old != new)
+        moved = [f"HEAD moved from {old} to {new} meanwhile, and stays there"] * (old != new)
+        return moved + [f"A background task still runs: {each}" for each in self.running]
 
     def left_to(self, *authors: str) -> tuple[str, ...]:
         return tuple(path for path, author in self.left if author in authors)
@@ -92,7 +99,7 @@ class Plan(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """Whether nothing stays that is Claude's, or may be."""
-        return not (self.refusals or self.left_to(UNSURE))
+        return not (self.refusals or self.left_to(UNSURE) or self.may_miss_work)
 
 
 def require_closed(records: Records, number: int) -> None:
@@ -114,6 +121,19 @@ def _origin(records: Records, turn: TurnRecord) -> tuple[TurnRecord | None, bool
     return turn, is_redo
 
 
+def _of_other_claudes(records: Records, turns: list[TurnRecord]) -> set[int]:
+    """Those that share no conversation with the first, nor a process, as after ``/clear``."""
+    conversations, processes, found = set[str](), set[int](), set()
+    for turn in turns:
+        origin = _origin(records, turn)[0] or turn
+        if not conversations or origin.conversation in conversations or origin.process in processes:
+            conversations.add(origin.conversation)
+            processes.add(origin.process)
+        elif origin.conversation:
+            found.add(turn.number)
+    return found
+
+
 def _authors_of_versions(records: Records, turn: TurnRecord | None) -> dict[tuple[str, str], str]:
     """Undoing a restore, or one step of several, leaves a file as one of its authors did."""
     changes = records.changes(turn.number) if turn else ()
@@ -128,20 +148,28 @@ class _Planner:
         self._refusals: dict[str, str] = {}
         self._merged: set[str] = set()
         self._left: dict[str, str] = {}
+        self._doubts: dict[str, str] = {}
         self._undone: dict[str, Change] = {}
         with open_records(checkout) as records:
             self._turn = turn = records.turn(request.number)
             self._before = load_snapshot(records, turn.snapshot) if turn.snapshot else None
+            where = "number >= ?" if request.onward else "number = ?"
+            self._turns = records.turns(where, turn.number)
+            self._foreign = _of_other_claudes(records, self._turns)
             self._recorded, self._in_reach = self._read(records)
+            if not request.unsure:
+                self._turns = [each for each in self._turns if each.number not in self._foreign]
             steps = find_steps(records, "turn >= ?", turn.number)
             origin, self._is_redo = _origin(records, turn)
             self._authors = _authors_of_versions(records, origin)
-            where = "number >= ?" if request.onward else "number = ?"
-            self._turns = records.turns(where, turn.number)
             self._origins = [origin] if origin and not request.onward else self._turns
             self._staged = self._staged_by(records, steps)
             calls = step_numbered(records, turn.number, request.step) if request.step else []
             self._at = "".join(f", step {request.step}: {c.summary[:200]}" for c in calls[:1])
+        whole = {turn.number: turn.is_complete for turn in self._turns}
+        commands = [s for s in steps if s.turn in whole and s.effects.may_write and not s.is_edit]
+        self._running = tuple(s.summary[:100] for s in commands if s.finished == FOR_EVER)
+        self._may_miss_work = not all(whole[step.turn] for step in commands)
         last_move = max((step.lead for step in steps if step.effects.may_remove), default=0)
         self._only_copied = {change.path for change in self._recorded} - {
             change.path for change in self._recorded if (change.step or 0) <= last_move
@@ -151,11 +179,12 @@ class _Planner:
         """All the changes that say how the files were left, and those that may be taken back."""
         number, _, step, onward = self._request[:4]
         recorded: list[Change] = []
-        for turn in records.turns("number >= ?" if onward else "number = ?", number):
+        for turn in self._turns:
             require_closed(records, turn.number)
-            changes = records.changes(turn.number)
+            author = UNSURE if turn.number in self._foreign else CLAUDE
             recorded += (
-                [each._replace(author=CLAUDE) for each in changes] if turn.is_restore else changes
+                each._replace(author=author) if turn.is_restore or each.author == CLAUDE else each
+                for each in records.changes(turn.number)
             )
         if step is None:
             return recorded, recorded
@@ -190,7 +219,8 @@ class _Planner:
 
     def _notice(self) -> str:
         if self._request.onward:
-            return f'The user went back to before your work on "{self._turn.prompt}"{self._at}'
+            whose = "your" if len({t.conversation for t in self._turns} - {""}) == 1 else "the"
+            return f'The user went back to before {whose} work on "{self._turn.prompt}"{self._at}'
         verb = "brought back" if self._is_redo else "undid"
         part = "part of " * bool(self._named or self._refusals)
         return f'The user {verb} {part}your work on "{self._origins[0].prompt}"{self._at}'
@@ -226,6 +256,9 @@ class _Planner:
             self._notice(),
             frozenset(self._merged),
             self._is_redo,
+            self._doubts,
+            self._running,
+            self._may_miss_work,
         )
 
     def _plan_file(self, path: str, changes: list[Change], last: Change) -> None:
@@ -234,6 +267,8 @@ class _Planner:
         if is_named and not any(change.author in authors for change in changes):
             authors = {OUTSIDE, GIT}
         taken = stretches([change for change in changes if change.author in authors])
+        for author in sorted({change.author for change in changes} & authors - {CLAUDE}):
+            self._doubts[path] = _WHY_LEFT[author]
         staying = net_changes(change for change in changes if change.author not in authors)
         if staying and (staying[0].author == UNSURE or not taken):
             self._left[path] = staying[0].author
@@ -282,6 +317,10 @@ class _Planner:
     def _refuse_what_is_unsafe(self) -> None:
         disk, before, writes = self._disk, self._before, self._writes
         own = [change for change in net_changes(self._recorded) if not change.is_outside]
+        if before and not (self._request.step and STASH in by_path(self._in_reach)):
+            # A stash that the turn both made and popped held nothing older than the turn.
+            size = before.notes.get(STASH, ABSENT).size
+            own = [change for change in own if change.path != STASH or change.new.size < size]
         started, copied = self._turn.started, self._only_copied
         copies = before and Copies(disk, self._store, own, before, started, copied)
         while True:  # One refusal can leave a file in another's way, or make it the only copy.

@@ -251,3 +251,12 @@ def test_no_mix_of_moves_and_restores_takes_older_bytes_off_the_disk(request, tm
                 project.restore(undo)
                 assert contents(project.root) == left
     project.shell("git -C inner fsck --no-progress")
+
+
+def test_the_only_copy_of_a_moved_unsaved_file_stays(project):
+    project.write({".gitignore": "data/\n", "data/x.csv": "only", ".env": "KEY=1"})
+    project.shell("touch -t 202001010000 data/x.csv .env a.txt")
+    number = project.run_turn("mv data kept; mv .env plain; mv a.txt moved; echo new > new")
+    project.restore(number)
+    names = {str(path.relative_to(project.root)) for path in project.root.rglob("*")}
+    assert {"kept/x.csv", "plain", "a.txt"} <= names and not {"moved", "new"} & names
