@@ -63,16 +63,22 @@ def pieces_of(text: str, roles: Sequence[str], start: int, end: int) -> tuple[Pi
     return tuple(pieces)
 
 
+def hanging_indent(text: str, width: int) -> int:
+    """Of the later parts of a wrapped line, so that the code keeps its shape."""
+    return min(len(text) - len(text.lstrip(" ")), width // 3)
+
+
 def wrap(text: str, width: int) -> list[tuple[int, int]]:
     """Where each part starts and ends. A part ends with a space, if one is near its end."""
     is_plain = text.isascii() and text.isprintable()
     if is_plain and len(text) <= width:
         return [(0, len(text))]
     cells = range(len(text) + 1) if is_plain else list(accumulate(map(_cells, text), initial=0))
-    starts = [0]
+    starts, later_width = [0], width - hanging_indent(text, width)
     while cells[-1] - cells[start := starts[-1]] > width and start < len(text) - 1:
         end = max(bisect_right(cells, cells[start] + width) - 1, start + 1)
         starts.append(text.rfind(" ", (start + 2 * end) // 3, end) + 1 or end)
+        width = later_width
     return list(pairwise([*starts, len(text)]))
 
 

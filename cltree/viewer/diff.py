@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from cltree.core.diff import CONTEXT_LINES, Difference, DiffLine, FileDiff, Hunk
 from cltree.core.text import BOM
@@ -14,7 +14,7 @@ from cltree.viewer.frame import Piece, Span
 from cltree.viewer.lines import LineIndex
 from cltree.viewer.sides import Side
 from cltree.viewer.source import as_text
-from cltree.viewer.words import changed_words
+from cltree.viewer.words import changed_words, pair_lines
 
 _KINDS = {" ": "text", "-": "removed", "+": "added", "@": "rule", "\\": "note", ":": "gap"}
 LONGEST_CHANGE = 50_000
@@ -221,9 +221,13 @@ class DiffDocument(Document):
         if not self._is_split:
             self._rows += [*zip(removed), *notes[0], *zip(added), *notes[1]]
             return
-        for one, other in zip_longest(removed, added):
-            pair = (one, other) if other else (one._replace(new=max(new.stop - 1, new.start)),)
-            self._rows.append(tuple(filter(None, pair)))
+        is_even = len(old) == len(new)
+        alike = [] if is_even else pair_lines(*self._sides(difference))
+        last = max(new.stop - 1, new.start)
+        for (x, y), (x_end, y_end) in pairwise([(0, 0), *alike, (len(old), len(new))]):
+            for one, other in zip_longest(removed[x:x_end], added[y:y_end]):
+                alone = one and one._replace(new=min(new.start + y_end, last))
+                self._rows.append(tuple(filter(None, (one, other) if other else (alone,))))
         self._rows += [(note._replace(new=self._rows[-1][-1].new),) for (note,) in notes[0]]
         self._rows += notes[1]
 

@@ -22,8 +22,8 @@ class ViewerRow(NamedTuple):
     is_cursor: bool = False
     is_selected: bool = False
     is_slid: bool = False
-    part: int = 0
-    """Which part of a wrapped line it is; -1 only fills the room beside a longer line."""
+    is_filler: bool = False
+    """It only fills the room beside a longer line."""
     right: ViewerRow | None = None
     """Side by side, the new file's half."""
 

@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
-from cltree.viewer.cutting import column_of, matches, pieces_of, roles_of, untab, wrap
+from cltree.viewer.cutting import (
+    column_of,
+    hanging_indent,
+    matches,
+    pieces_of,
+    roles_of,
+    untab,
+    wrap,
+)
 from cltree.viewer.documents import Cell, Document
 from cltree.viewer.frame import ViewerRow
 from cltree.viewer.lines import TextPosition
@@ -125,7 +133,9 @@ class Window:
             return [ViewerRow("rule", cells[0].numbers, tuple(self.document.title(row)))]
         lines, *others = (self._draw_cell(row, cell, query, found) for cell in cells)
         if others:
-            blanks = [ViewerRow(cell.kind, " " * len(cell.numbers), (), part=-1) for cell in cells]
+            blanks = [
+                ViewerRow(cell.kind, " " * len(cell.numbers), (), is_filler=True) for cell in cells
+            ]
             lines = [
                 (left or blanks[0])._replace(right=right or blanks[1])
                 for left, right in zip_longest(lines, others[0])
@@ -134,7 +144,7 @@ class Window:
         return lines + [ViewerRow("remark", blank, ((text, ""),)) for text in self._remarks(row)]
 
     def _draw_cell(self, row: int, cell: Cell, query: str, found: int | None) -> list[ViewerRow]:
-        width, length, spans = self._room(row, cell), cell.end - cell.start, []
+        width, length = self._room(row, cell), cell.end - cell.start
         left = start = 0 if self._wraps(cell) else self.left
         if length > LONGEST_WRAPPED:  # Only a window of it is read, and a tab counts as one.
             start = max(left - len(query), 0)
@@ -151,16 +161,10 @@ class Window:
             )
         roles, text = roles_of(text, spans), untab(text)
         if self._wraps(cell):
-            blank = " " * len(cell.numbers)
-            return [
-                ViewerRow(
-                    cell.kind,
-                    blank if part else cell.numbers,
-                    pieces_of(text, roles, *ends),
-                    part=part,
-                )
-                for part, ends in enumerate(wrap(text, width))
-            ]
+            head, *rest = (pieces_of(text, roles, *ends) for ends in wrap(text, width))
+            more, indent = "↪".rjust(len(cell.numbers)), (" " * hanging_indent(text, width), "")
+            later = (ViewerRow(cell.kind, more, (indent, *pieces)) for pieces in rest)
+            return [ViewerRow(cell.kind, cell.numbers, head), *later]
         first, end = left - start, left - start + width
         is_changed = has_later_change or any(role.endswith("changed") for role in set(roles[end:]))
         beyond = "changed" if is_changed else "text" if len(text) > end else ""
@@ -196,4 +200,8 @@ class Window:
             return []
         width = max(self.width - len(self._cells(row)[0].numbers) - _GUTTER, 1)
         lines = (untab(line) for text in remarks for line in text.replace("\r\n", "\n").split("\n"))
-        return [line[start:end] for line in lines for start, end in wrap(line, width)]
+        return [
+            " " * hanging_indent(line, width) * bool(start) + line[start:end]
+            for line in lines
+            for start, end in wrap(line, width)
+        ]

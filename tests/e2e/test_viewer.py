@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.e2e.app import ENTER, F2, IN_PANE, pasted
 from tests.e2e.journeys import send_prompt, start_claude
 
@@ -56,3 +58,23 @@ def test_no_color_keeps_the_signs_and_the_changed_words(start_recording, project
     output = app.output()
     assert re.search(rb"\x1b\[7mversion", output)
     assert not re.search(rb"\x1b\[([0-9]+;)*3[1-6][;m]", output)
+
+
+@pytest.mark.parametrize(
+    ("background", "line", "word"),
+    [("0000/0000/0000", "0;30;0", "0;72;0"), ("ff/ff/ff", "225;255;225", "183;255;183")],
+)
+def test_changed_lines_are_tinted_with_the_hosts_colours(
+    start_recording, project, background, line, word
+):
+    colours = {"11": background, "4;1": "ff/00/00", "4;2": "00/ff/00"}
+    answers = {
+        f"\x1b]{name};?\x1b\\": f"\x1b]{name};rgb:{rgb}\x1b\\" for name, rgb in colours.items()
+    }
+    (project / "notes.md").write_text("first version\n")
+    app = start_recording(env={"COLORTERM": "truecolor"}, answers=answers)
+    app.move_to("notes.md")
+    assert b"\x1b]11;?" not in app.output()
+    app.send("d")
+    app.wait_until(lambda: f"4;48;2;{word}mversion".encode() in app.output(), "a tinted word")
+    assert f"48;2;{line}mfirst".encode() in app.output()

@@ -70,8 +70,8 @@ class ViewRow(Protocol):
     def is_slid(self) -> bool: ...
 
     @property
-    def part(self) -> int:
-        """Which part of a wrapped line it is; -1 only fills the room beside a longer line."""
+    def is_filler(self) -> bool:
+        """It only fills the room beside a longer line."""
 
     @property
     def right(self) -> ViewRow | None:
@@ -107,8 +107,8 @@ def _draw_half(row: ViewRow, whole: ViewRow, width: int, tints: Tints | None) ->
     gutter = [
         Segment("›" if row.is_cursor else " ", _SELECTED if whole.is_selected else _CURSOR),
         Segment(row.numbers + " ", numbers),
-        Segment(" " if row.part < 0 else sign, _style(kind, "sign", tints)),
-        Segment("‹" if row.is_slid else "↪" if row.part > 0 else " ", _style(kind, "edge", tints)),
+        Segment(" " if row.is_filler else sign, _style(kind, "sign", tints)),
+        Segment("‹" if row.is_slid else " ", _style(kind, "edge", tints)),
     ]
     room = width - cell_len(row.numbers) - 5
     text = [part for piece, role in row.pieces for part in _spell(piece, _style(kind, role, tints))]
