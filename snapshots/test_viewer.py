@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from cltree_widgets.file_view import FileView
+from cltree_widgets.file_view_tints import tints_for
 from tests.e2e.app import F2
 
 BEFORE = '''"""What a basket costs."""
@@ -37,7 +39,7 @@ AFTER = (
 def view(look, root):
     """Open a changed file, which is the last in the tree, and press keys."""
 
-    def view(keys, until, content=AFTER, size=(100, 26)):
+    def view(keys, until, content=AFTER, size=(100, 26), tints=None):
         file = root / "shop.py"
         file.write_text(BEFORE)
         for command in ("init -q", "add .", "commit -qm Start"):
@@ -47,6 +49,7 @@ def view(look, root):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
             await user.until(r"shop.py +~ M")
             await user.until("1 unreviewed")
+            user.app.query_one(FileView).tint(tints)
             await user.press(F2 + "G" + keys, until=until)
             user.app.services.status.notify("")  # Notices pass with time.
 
@@ -67,6 +70,10 @@ def test_preview_with_a_search(view):
 
 def test_diff(view):
     view("d}", until="hunk 2 of 2")
+
+
+def test_tinted_diff_side_by_side(view):
+    view("d|", until=r"− TAX.*│.*\+ TAX", size=(140, 28), tints=tints_for((18, 18, 18), None, None))
 
 
 def test_binary_file(view):

@@ -77,7 +77,7 @@ def wrap(text: str, width: int) -> list[tuple[int, int]]:
     starts, later_width = [0], width - hanging_indent(text, width)
     while cells[-1] - cells[start := starts[-1]] > width and start < len(text) - 1:
         end = max(bisect_right(cells, cells[start] + width) - 1, start + 1)
-        starts.append(text.rfind(" ", (start + 2 * end) // 3, end) + 1 or end)
+        starts.append(text.rfind(" ", (start + end) // 2, end) + 1 or end)
         width = later_width
     return list(pairwise([*starts, len(text)]))
 

@@ -47,7 +47,7 @@ class Reader:
         self.close()
         self._path, self._make_document = path, make_document
         line, extra = _place(old, cursor) if is_same else (0, 0)
-        self._read()
+        self._read(is_unfolded=bool(is_same and old.hunks and not old.folded_as))
         new = self._document
         if is_same and new.rows and old.hunks and new.hunks:
             line = _line_map(old, new)(line)

@@ -62,7 +62,7 @@ def test_no_color_keeps_the_signs_and_the_changed_words(start_recording, project
 
 @pytest.mark.parametrize(
     ("background", "line", "word"),
-    [("0000/0000/0000", "0;30;0", "0;72;0"), ("ff/ff/ff", "225;255;225", "183;255;183")],
+    [("0000/0000/0000", "0;28;0", "0;72;0"), ("ff/ff/ff", "227;255;227", "183;255;183")],
 )
 def test_changed_lines_are_tinted_with_the_hosts_colours(
     start_recording, project, background, line, word

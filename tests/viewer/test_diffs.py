@@ -2,6 +2,7 @@ import pytest
 
 from cltree.core.diff import FileDiff
 from cltree.viewer.diff import diff_document
+from cltree.viewer.disk import disk_preview
 from cltree.viewer.reader import Reader
 from tests.viewer.reading import NUMBERED, having, select, texts
 
@@ -160,7 +161,7 @@ def test_side_by_side_pairs_the_lines_and_lasts():
     ] == [True]
 
 
-def test_remarks_are_wrapped_under_their_lines_wherever_those_are(show):
+def test_remarks_are_wrapped_under_their_lines_wherever_those_are():
     reader, document = opened(NUMBERED, CHANGED)
     reader.go_to_hunk(1)
     document.annotate({}, {29: ["first\nsecond " + "word " * 20]})
@@ -168,6 +169,15 @@ def test_remarks_are_wrapped_under_their_lines_wherever_those_are(show):
     at = shown.index("line 29")
     assert shown[at + 1] == "first" and "".join(shown[at + 2 : at + 4]).count("word") == 20
     assert under_cursor(reader) == "line 50"
+
+
+def test_a_preview_shows_remarks(root):
+    (root / "plan.md").write_text("one\ntwo\n")
+    document, reader = disk_preview(str(root), "plan.md"), Reader(str(root))
+    document.annotate({}, {0: ["why?"]})
+    reader.open("plan.md", lambda: document)
+    reader.move(1)
+    assert (texts(reader), reader.cursor_lines()) == (["one", "why?", "two"], (1, 1))
 
 
 def test_opening_again_keeps_the_place_and_first_frame_changes_nothing():
@@ -190,6 +200,7 @@ def test_what_a_program_wrote_starts_folded(name, start, kind):
     assert texts(reader) == [f"{kind} file, folded: +2 −2 in 2 hunks"]
     assert (rules(reader), reader.hunk()) == (["turn 1"], 0)
     reader.slide(1)
+    reader.open(name, lambda: opened(start + NUMBERED, start + CHANGED, name)[1])
     assert under_cursor(reader) == "line 10"
 
 

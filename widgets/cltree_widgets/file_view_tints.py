@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 Rgb = tuple[int, int, int]
 _RED, _GREEN = (220, 50, 47), (40, 170, 70)
-_LINE, _WORD = 30, 72
+_LINE, _WORD = 28, 72
 """How far each lies from the background, so that pale and vivid palettes come out alike."""
 
 
@@ -29,6 +29,6 @@ def tints_for(background: Rgb | None, red: Rgb | None, green: Rgb | None) -> Tin
 
 def _mix(background: Rgb, colour: Rgb, distance: int) -> str:
     steps = [to - start for start, to in zip(background, colour, strict=True)]
-    share = min(distance / max(*map(abs, steps), 1), 0.4)
+    share = min(distance / max(*map(abs, steps), 1), 0.5)
     mixed = (round(start + step * share) for start, step in zip(background, steps, strict=True))
     return "#" + bytes(mixed).hex()
