@@ -62,7 +62,8 @@ def judge(
     if named:
         step = max(named, key=lambda step: (step.is_edit, "task" not in step.details))
         is_rewritten = change.path in step.details.get("rewritten", ())
-        is_sure = step.is_edit or not (rivals or is_rewritten or _is_close(step, change, slack))
+        is_doubted = rivals or is_rewritten or _is_only_stashed(step, change.path)
+        is_sure = step.is_edit or not (is_doubted or _is_close(step, change, slack))
         return _verdict(step, is_sure)
     if rivals:
         return Verdict(OUTSIDE, None, any(step.conversation == conversation for step in rivals))
@@ -100,6 +101,12 @@ def _may_own(step: Step, change: Sighting) -> bool:
     overlaps = step.announced < change.seen and change.since < step.finished
     can_write = step.effects.may_write_more or step.effects.names(change.path)
     return overlaps and can_write and step.state != REFUSED
+
+
+def _is_only_stashed(step: Step, path: str) -> bool:
+    """``git stash; make test; git stash pop`` names every file, and leaves them as they were."""
+    is_spelled_out = any(path == written for written, _ in step.effects.writes)
+    return "stash" in step.effects.git and step.duration >= SHORT_NS and not is_spelled_out
 
 
 def _is_close(step: Step, change: Sighting, slack: int) -> bool:

@@ -545,3 +545,22 @@ def test_the_question_says_when_a_named_file_is_not_claudes_work(talk, project):
     lines = _lines(project.history.plan_restore(1, ["a.txt", "b.txt"]))
     shown = ["".join(words for words, _ in line) for line in lines]
     assert shown == ["restore a.txt: an outside change", "restore b.txt"]
+
+
+@pytest.mark.parametrize("task", ["./watch.sh", "black . && sleep 600"])
+def test_a_restore_is_not_the_work_of_a_task_that_runs_meanwhile(talk, project, task):
+    running = {"background_tasks": [{"id": "task"}]}
+    with talk.turn():
+        talk.bash("echo new > a.py; rm b.txt")
+    with talk.turn(**running):
+        talk.start_task(task)
+    project.restore(1)
+    status, report = run(project, "restore", "2")
+    assert (status, report["changes"], authors(project, 2)) == (0, [], {})
+
+
+def test_a_save_during_tests_between_a_stash_and_its_pop_is_unsure(talk, project):
+    with talk.turn():
+        command = "sed -i s/old/new/ a.txt; git stash -q; make test; git stash pop -q"
+        talk.bash(command, runs=command.replace("make test", "echo mine > b.txt"), seconds=6)
+    assert authors(project) == {"a.txt": "claude", "b.txt": "unsure"}

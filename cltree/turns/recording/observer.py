@@ -20,6 +20,7 @@ from cltree.turns.model import (
     GENERATED,
     GIT,
     NOBODY,
+    OUTSIDE,
     UNSURE,
     Change,
     Version,
@@ -109,30 +110,43 @@ class Observer:
     def settle(self) -> None:
         """Give an author to each change that no running step may own."""
         records = self._records
-        columns = "id, turn, path, since, seen, changed"
+        columns = "id, turn, path, since, seen, changed, old, new"
         pending = records.database.run(
             f"SELECT {columns} FROM changes WHERE {records.own} AND author = ''"
         ).fetchall()
         if not pending:
             return
         steps = find_steps(records, "finished > ?", min(row[3] for row in pending))
+        restored = self._restored(min(row[3] for row in pending))
         root = self._checkout.root
         is_local = has_own_clock(root)
         for number in {row[1] for row in pending}:
             record = records.turn(number)
             ended, who = record.ended or FOR_EVER, record.conversation
             own, others = ([s for s in steps if (s.turn == number) == side] for side in (1, 0))
-            for key, turn, path, since, seen, changed in pending:
+            for key, turn, path, since, seen, changed, old, new in pending:
                 if turn != number:
                     continue
                 change = Sighting(os.path.join(root, os.fsdecode(path)), since, seen, abs(changed))
                 author, step, is_elsewhere = judge(change, own, others, who, is_local=is_local)
+                if since < restored.get((path, unpack(old).blob, unpack(new).blob), 0):
+                    author, step = OUTSIDE, None
                 if is_elsewhere or (seen > ended and author not in ("", CLAUDE, UNSURE)):
                     author = NOBODY
                 statement = "UPDATE changes SET author = ?, step = ? WHERE id = ?"
                 records.database.run(statement, author, step, key)
             unwanted = f"{records.own} AND turn = ? AND author = ? AND NOT is_followed"
             records.database.run(f"DELETE FROM changes WHERE {unwanted}", number, NOBODY)
+
+    def _restored(self, since: int) -> dict[tuple[bytes, str, str], int]:
+        """When a restore took each path from one blob to another. No step made that change."""
+        turns = f"SELECT number FROM turns WHERE {self._records.own} AND conversation = ''"
+        rows = self._records.database.run(
+            f"SELECT path, old, new, seen FROM changes WHERE {self._records.own}"
+            f" AND turn IN ({turns} AND ended > ?) AND seen ORDER BY id",
+            since,
+        )
+        return {(path, unpack(old).blob, unpack(new).blob): seen for path, old, new, seen in rows}
 
     def _followed(self, turn: int) -> dict[str, tuple[Version, int, int]]:
         """Each file's last known version, when that was seen, and its change time then."""
