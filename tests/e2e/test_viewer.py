@@ -78,3 +78,18 @@ def test_changed_lines_are_tinted_with_the_hosts_colours(
     app.send("d")
     app.wait_until(lambda: f"4;48;2;{word}mversion".encode() in app.output(), "a tinted word")
     assert f"48;2;{line}mfirst".encode() in app.output()
+
+
+@pytest.fixture
+def app(start_recording):
+    return start_recording("--hooks")
+
+
+def test_a_mode_that_a_turn_changed_shows(app, conversation, project):
+    (project / "notes.md").chmod(0o644)
+    with conversation.turn("make it run"), conversation.bash():
+        (project / "notes.md").chmod(0o755)
+    app.move_to("notes.md")
+    app.send("d")
+    app.wait_for("against the start of")
+    app.wait_for("Mode 100644 → 100755")
