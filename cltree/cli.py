@@ -14,6 +14,7 @@ COMMANDS = {
     "plugin": "cltree.hooks.plugin",
     "ls": "cltree.workspace.tree.ls",
     "turns": "cltree.turns.command",
+    "review": "cltree.review.command",
     "hub": "cltree.hub.command",
     "context": "cltree.context.commands.main",
     "doctor": "cltree.doctor.command",

@@ -15,7 +15,7 @@ async def change_files(user):
     (user.root / "src/cart.py").write_text("changed\n")
     (user.root / "src/tax.py").write_text("new\n")
     (user.root / "old.txt").unlink()
-    for row in (r"cart.py\W+~", r"tax.py\W+\+", r"old.txt\W+-", "3 unreviewed"):
+    for row in (r"cart.py\W+~", r"tax.py\W+\+", r"old.txt\W+-"):
         await user.until(row)
 
 
@@ -37,7 +37,7 @@ def test_what_claude_has_read_changed_and_lost_track_of(look):
             await change_files(user)
         for name in ("pyproject.toml", "src/prices.py"):
             (user.root / name).write_text("mine\n")
-        for row in ("old.txt +✻", "prices.py +≠ ~", "toml +↯", "README.md +◦", "5 unreviewed"):
+        for row in ("old.txt +✻", "prices.py +≠ ~", "toml +↯", "README.md +◦"):
             await user.until(row)
 
     look(steps, size=(100, 16))

@@ -48,12 +48,10 @@ def view(look, root):
         async def steps(user):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
             await user.until(r"shop.py +~ M")
-            await user.until("1 unreviewed")
             user.app.query_one(FileView).tint(tints)
             await user.press(F2 + "G" + keys, until=until)
             user.app.services.status.notify("")  # Notices pass with time.
-
-            await user.until(r"(?s)\A(?!.*unreviewed)")
+            await user.until(r"(?s)\A(?!.*Diffs are)")
 
         look(steps, size=size, icons=False)
 

@@ -7,6 +7,7 @@ import os
 import shlex
 import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.app.feature import Feature, Services
@@ -21,27 +22,31 @@ class Editor(Feature):
         super().__init__(services)
         self.actions["edit"] = services.get(TreeController).with_row(self._edit)
 
-    def _edit(self, path: Path) -> None:
+    def lend_terminal(self, command: Sequence[str], errors: int | None = None) -> int:
         """Blocks the app, so that nothing can take the terminal from unsaved work."""
-        if not os.path.lexists(path):
-            raise CltreeError("That has been deleted")
-        editor = os.getenv("VISUAL", "").strip() or os.getenv("EDITOR", "").strip() or "vi"
         self.host.give_back()
         try:
-            command = [*shlex.split(editor), str(path)]
-            if status := _run_in_foreground(command, self.host.tty.input_fd):
-                raise CltreeError(f"{editor} ended with status {status}")
-        except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise CltreeError(f"Cannot run {editor}: {cause}") from None
+            return _run_in_foreground(command, self.host.tty.input_fd, errors)
         finally:
             self.host.take()
             self.services.get(WindowController).measure()
 
+    def _edit(self, path: Path) -> None:
+        if not os.path.lexists(path):
+            raise CltreeError("That has been deleted")
+        editor = os.getenv("VISUAL", "").strip() or os.getenv("EDITOR", "").strip() or "vi"
+        try:
+            status = self.lend_terminal([*shlex.split(editor), str(path)])
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise CltreeError(f"Cannot run {editor}: {cause}") from None
+        if status:
+            raise CltreeError(f"{editor} ended with status {status}")
 
-def _run_in_foreground(command: list[str], terminal: int) -> int:
+
+def _run_in_foreground(command: Sequence[str], terminal: int, errors: int | None) -> int:
     """As a job of its own, so that Ctrl+C in it is not a signal to cltree."""
-    process = subprocess.Popen(command, process_group=0)
+    process = subprocess.Popen(command, stderr=errors, process_group=0)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
     try:
         _give_terminal(terminal, process.pid)

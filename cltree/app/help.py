@@ -12,8 +12,10 @@ _TITLES = {
     ANYWHERE: "Anywhere",
     "tree": "In the tree",
     "viewer": "In the viewer",
+    "review": "In a review",
+    "turns": "In the list of turns",
     "scrollback": "In scrollback",
-    "field": "While searching",
+    "field": "While typing",
 }
 _MOUSE = (
     HelpEntry("click", "insert the file; open or close the folder"),

@@ -27,7 +27,7 @@ class InsertController(Feature):
 
     def follow(self) -> None:
         names = [path.name for path, _ in self.conversation.held_paths]
-        what = "The command"
+        what = "The comment" if self.conversation.held_comments else "The command"
         if names:
             what = names[0][:_NAME_CHARACTERS] + "…" * (len(names[0]) > _NAME_CHARACTERS)
             what += f" (+{len(names) - 1})" * (len(names) > 1)
@@ -58,6 +58,10 @@ class InsertController(Feature):
             self._offer()
         if any(warnings):
             self.status.notify(gravest(warnings), warning=True)
+
+    def comments(self, comments: Sequence[tuple[Path, LineRange, str]]) -> None:
+        self.conversation.held_comments, self.conversation.held_command = comments, ""
+        self._offer()
 
     def change_directory(self, folder: Path) -> None:
         self.conversation.hold_change_of_directory(folder)

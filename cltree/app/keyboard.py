@@ -27,6 +27,7 @@ _SHORTEST_WAIT, _LONGEST_WAIT, _WAIT_WHEN_SURE = 1.0, 2.0, 0.3
 _WAIT_IN_GAPS = 1.5  # A slow typist's next letter is given longer to come.
 _LAST_CALL_SECONDS = 0.05
 _STEPS = ("down", "up")
+_JUMPS = ("next_hunk", "previous_hunk")
 _SCROLLS = (*_STEPS, "page_down", "page_up", "top", "bottom")
 # `_recent` holds the last letters typed, with this in the place of a key that moved the cursor.
 _MOVE = "\0"
@@ -40,6 +41,9 @@ class Keyboard(Feature):
         self._recent = self._last_key = ""
         self._last_time = float("-inf")
         self._is_typing = self._was_typing = self._is_in_field = False
+        self._unproven: list[str] = []
+        """Acts that may yet turn out to be letters, which they can until `_proven_at`."""
+        self._proven_at = 0.0
         self._waiting: asyncio.TimerHandle | None = None
 
     def follow(self) -> None:
@@ -70,6 +74,7 @@ class Keyboard(Feature):
             self._is_typing = False
             self._recent = self._recent[-2:] if _MOVE in self._recent[-2:] else ""
         self._recent = self._recent[-2:] + text[-1:]
+        was_waiting |= self._take_back_if_typed(name, now, is_text=bool(text) or key == "enter")
 
         if not mode or mode.on_text or name in ("focus", "quit"):
             self._start_afresh()
@@ -96,8 +101,19 @@ class Keyboard(Feature):
 
     def click(self) -> None:
         self._stop_waiting()
-        self._last_time, self._last_key = self.modes.clock(), ""
+        self._last_time, self._last_key, self._unproven = self.modes.clock(), "", []
         self._start_afresh(_MOVE)
+
+    def _take_back_if_typed(self, name: str | None, now: float, *, is_text: bool) -> bool:
+        acts, self._unproven = self._unproven, []
+        if not (acts and is_text and now < self._proven_at) or name == "take_back":
+            return False
+        if name in (acts[-1], *_STEPS, *_JUMPS):  # "aa" is no word, but "aj" may begin one.
+            self._unproven, self._proven_at = acts, now + _LONGEST_WAIT
+            return False
+        for _ in acts:
+            self.actions.run("take_back_key")
+        return True
 
     def _start_afresh(self, recent: str = "") -> None:
         self._is_typing = self._was_typing = False
@@ -118,6 +134,10 @@ class Keyboard(Feature):
             self.actions.run(action.name)
         elif action.effect is Effect.WRITES or (is_letter and self._is_in_doubt(action)):
             self._ask(action)
+        elif is_letter and action.effect is Effect.CAN_BE_TAKEN_BACK:
+            self._unproven.append(action.name)
+            self._recent, self._proven_at = _MOVE, self.modes.clock() + _wait_after(gap)
+            self.actions.run(action.name)
         elif is_letter:
             self._run_after_quiet(mode, action.name, _wait_after(gap))
         else:

@@ -13,13 +13,19 @@ from cltree.app.editor import Editor
 from cltree.app.farewell import Farewell
 from cltree.app.faults import contain_faults
 from cltree.app.feature import Feature, Services
+from cltree.app.fields import TextInput
 from cltree.app.following import Following
 from cltree.app.help import HelpController
 from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
+from cltree.app.review.commenting import Commenting
+from cltree.app.review.committing import Committing
 from cltree.app.review.controller import ReviewController
+from cltree.app.review.display import Display
+from cltree.app.review.pending import PendingFiles
+from cltree.app.review.screen import ReviewScreen
 from cltree.app.review.tints import TintsController
 from cltree.app.review.viewer import ViewerController
 from cltree.app.scrollback import ScrollbackController
@@ -48,7 +54,12 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     TurnsController,
     StepsController,
     Restoring,
+    Committing,
+    Display,
     ViewerController,
+    Commenting,
+    PendingFiles,
+    ReviewScreen,
     TintsController,
     ReviewController,
     TreeInput,
@@ -59,6 +70,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     HubController,
     ContextController,
     Farewell,
+    TextInput,
     StatusController,
 )
 CLICK_SECONDS = 0.03

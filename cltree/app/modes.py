@@ -38,6 +38,8 @@ class Mode:
     in_tree: bool = False
     cover: Widget | None = None
     """Shown in the pane's place while this mode lasts."""
+    side: Widget | None = None
+    """Likewise in the tree's."""
     entered_at: float = 0
 
     @property

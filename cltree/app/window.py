@@ -25,7 +25,7 @@ class WindowController(Feature):
         self._dragged_percent: float | None = None
         self._is_tree_hidden = False
         self._window = self.host.tty.size()
-        self._arranged: tuple[Layout, Widget | None, Layout, bool] | None = None
+        self._arranged: tuple[Layout, Widget | None, Layout, bool, Widget] | None = None
         self.modes.listeners.append(self.arrange)
         self.actions.update(
             narrower=lambda: self._size_tree(self._percent - STEP_PERCENT),
@@ -62,6 +62,7 @@ class WindowController(Feature):
     def arrange(self) -> None:
         top = self.modes.top
         is_in_tree = bool(top and top.in_tree)
+        side = next((mode.side for mode in reversed(self.modes) if mode.side), self._tree)
         self._is_tree_hidden &= not is_in_tree
         percent = 0 if self._is_tree_hidden else self._percent
         layout = lay_out(self._window, percent)
@@ -69,10 +70,12 @@ class WindowController(Feature):
         covers = [mode.cover for mode in self.modes if mode.cover]
         is_tree_alone = not layout.is_split and is_in_tree
         left = None if is_tree_alone else covers[-1] if covers else self.pane
-        arrangement = (layout, left, shown, top is None)
+        arrangement = (layout, left, shown, top is None, side)
         if arrangement == self._arranged:
             return
         previous = self._arranged[1] if self._arranged else self.pane
+        if self._arranged and self._arranged[4] is not side:
+            self._arranged[4].display = False
         self._arranged = arrangement
         visible = shown.pane.columns if left is self.pane else 0
         self.host.arrange(layout.pane, visible_columns=visible, has_keyboard=top is None)
@@ -81,8 +84,8 @@ class WindowController(Feature):
                 previous.display = False
             if left:
                 left.display = True
-        self._tree.display = layout.is_split or is_tree_alone
-        self._tree.styles.width = shown.tree_columns
+        side.display = layout.is_split or is_tree_alone
+        side.styles.width = shown.tree_columns
 
     def _size_tree(self, percent: float) -> None:
         self._percent = _within_limits(percent)

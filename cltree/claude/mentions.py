@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import sys
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
@@ -62,6 +64,15 @@ def mention(
     if for_shell and _LIVE_IN_SHELL.search(text):
         return f"@{shlex.quote(text)}"
     return f"@{text}" if is_plain or '"' in text else f'@"{text}"'
+
+
+def mention_or_name(path: Path, root: Path, cwd: Path | None, lines: tuple[int, int] | None) -> str:
+    """For a comment, which must arrive even where its file cannot be attached."""
+    with suppress(UnattachableError):
+        if lines:
+            return mention(path, root, cwd, lines=lines)
+    name = re.sub(r"[^\w ./+-]", "?", os.path.relpath(path, root))
+    return f"{name}, lines {lines[0]}-{lines[1]}:" if lines else f"{name}:"
 
 
 def change_directory(folder: Path, *, is_claude: bool) -> str:

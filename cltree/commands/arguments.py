@@ -80,3 +80,16 @@ def chosen_root(path: str, *, is_flag: bool) -> Path:
         if is_flag or path == os.curdir:
             raise
         raise broken(settings_path(), f"path: {error}") from None
+
+
+def path_in_project(root: Path, path: str) -> str:
+    """A relative path starts here, or at the root if this folder is outside the project."""
+    if not path:
+        raise CltreeError("an empty path names no file")
+    start = Path.cwd() if Path.cwd().is_relative_to(root) else root
+    whole = Path(os.path.normpath(start / path))
+    if not whole.is_relative_to(root):
+        whole = whole.parent.resolve() / whole.name
+    if not whole.is_relative_to(root):
+        return str(whole)  # A turn may have written there.
+    return str(whole.relative_to(root))

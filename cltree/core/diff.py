@@ -113,6 +113,18 @@ def line_end(data: bytes) -> bytes:
     return {b"\xff\xfe": b"\n\0", b"\xfe\xff": b"\0\n"}.get(data[:2], b"\n")
 
 
+def join_lines(lines: Sequence[bytes], end: bytes) -> bytes:
+    """A last line that had no end needs one if another now follows it."""
+    return b"".join([*(e if e.endswith(end) else e + end for e in lines[:-1]), *lines[-1:]])
+
+
+def overlaps(one: range, other: range) -> bool:
+    """Two insertions at one place do, as their order cannot be known."""
+    return (one.start < other.stop and other.start < one.stop) or (
+        not one and not other and one.start == other.start
+    )
+
+
 def is_binary(data: bytes) -> bool:
     return b"\0" in data and line_end(data) == b"\n"
 

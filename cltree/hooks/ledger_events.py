@@ -129,6 +129,7 @@ class Handler:
         return None
 
     def submit_prompt(self) -> str | None:
+        from cltree.claude.comments import close_those_in
         from cltree.claude.ledger.notices import take_notices
         from cltree.claude.ledger.outside_changes import mentioned_files, tell_outside_changes
 
@@ -136,7 +137,8 @@ class Handler:
         self._look_for_changes()
         for path, lines in mentioned_files(event.text("prompt"), event.resolve):
             self._reads.note_mention(path, lines, is_doubted=bool(event.text("transcript_path")))
-        told = take_notices(self._ledger, event.conversation, self._reads)
+        close_those_in(self._ledger, event.checkout.id, event.text("prompt"))
+        told = take_notices(self._ledger, event.conversation, event.checkout.id, self._reads)
         return tell_outside_changes(
             self._reads, event.checkout.root, os.path.realpath(event.folder), told
         )

@@ -46,14 +46,7 @@ def _protected(root: str, paths: list[str]) -> list[str]:
         return []
     from cltree.claude.guard.policy import Policy
 
-    if (policy := Policy(root)).mode == "off":
-        return []
-    folders: dict[str, list[str]] = {}
-    for path in paths:  # Each folder may have settings of its own.
-        whole = os.path.join(root, path)
-        folders.setdefault(os.path.dirname(whole), []).append(whole)
-    guarded = {path for each in folders.items() for path in policy.guarded_among(*each)}
-    return [path for path in paths if os.path.join(root, path) in guarded]
+    return Policy(root).protected_among(paths)
 
 
 def _report(event: Event, answer: Answer, step: Step, paths: list[str]) -> None:

@@ -41,6 +41,8 @@ class Effect(Enum):
     """The same, and asks unless the cursor has just been moved."""
     WRITES = auto()
     """Always asks."""
+    CAN_BE_TAKEN_BACK = auto()
+    """Happens at once, and is taken back if the next key shows that it began a word."""
     ASKS = auto()
     """Writes, after a question that its handler words and opens."""
 
@@ -56,7 +58,9 @@ class Action(NamedTuple):
 
 _TREE = ("tree",)
 _FILES = ("tree", "viewer")
-_LISTS = ("tree", "help", "scrollback", "viewer", "turns")
+_DIFFS = ("viewer", "review")
+_REVIEW = ("review",)
+_LISTS = ("tree", "help", "scrollback", *_DIFFS, "turns")
 _MOVES = (*_LISTS, "question")
 _FIELD = ("field",)
 
@@ -64,7 +68,12 @@ ACTIONS = (
     Action("focus", ("f2", "ctrl+\\"), (ANYWHERE,), "switch between pane and tree"),
     Action("help", ("f1",), (ANYWHERE,), "help"),
     Action("quit", ("ctrl+q",), (ANYWHERE,), "quit"),
-    Action("choose", ("enter",), (*_FILES, "turns"), "insert as @path; open or close the folder"),
+    Action(
+        "choose",
+        ("enter",),
+        (*_FILES, "review", "turns"),
+        "insert as @path; open or close the folder",
+    ),
     Action("mention", ("@",), _TREE, "insert the selection, or this file or folder"),
     Action(
         "change_directory",
@@ -82,10 +91,17 @@ ACTIONS = (
     Action("page_up", ("pageup",), _MOVES, "a page up"),
     Action("top", ("g", "home"), _MOVES, "to the top"),
     Action("bottom", ("G", "end"), _MOVES, "to the bottom"),
-    Action("open", ("l", "right"), (*_FILES, "turns"), "open the folder, or a turn's steps"),
-    Action("close", ("h", "left"), (*_FILES, "turns"), "close the folder, or go to its parent"),
+    Action(
+        "open", ("l", "right"), (*_FILES, "review", "turns"), "open the folder, or a turn's steps"
+    ),
+    Action(
+        "close",
+        ("h", "left"),
+        (*_FILES, "review", "turns"),
+        "close the folder, or go to its parent",
+    ),
     Action("toggle", ("space",), _TREE, "select the file; open or close the folder"),
-    Action("search", ("/",), (*_FILES, "scrollback"), "search"),
+    Action("search", ("/",), (*_FILES, "review", "scrollback"), "search"),
     Action("show_hidden", (".",), _TREE, "show hidden files"),
     Action("show_ignored", ("i",), _TREE, "show ignored files"),
     Action("changed_only", ("m",), _TREE, "show only marked files"),
@@ -101,8 +117,9 @@ ACTIONS = (
     Action("follow", ("f",), _TREE, "follow the file that Claude is working on"),
     Action("preview", ("p",), _FILES, "preview the file"),
     Action("diff", ("d",), (*_FILES, "turns"), "show what changed in the file, turn or step"),
-    Action("next_change", ("n",), _FILES, "the next unreviewed change"),
-    Action("previous_change", ("N",), _FILES, "the previous unreviewed change"),
+    Action("review", ("R",), (*_FILES, "review"), "review what Claude changed"),
+    Action("next_change", ("n",), (*_FILES, "review"), "the next file to review"),
+    Action("previous_change", ("N",), (*_FILES, "review"), "the previous file to review"),
     Action("turns", ("t",), ("tree", "turns"), "list the turns"),
     Action(
         "restore",
@@ -119,18 +136,34 @@ ACTIONS = (
     Action("wider", (">",), _TREE, "make the tree wider"),
     Action("hide_tree", ("z",), _TREE, "hide the tree until it next has the keyboard"),
     Action("scrollback", ("[",), _TREE, "read the pane's scrollback"),
-    Action("select_lines", ("v", "space"), ("viewer",), "select lines, for Enter to insert"),
-    Action("next_hunk", ("}",), ("viewer",), "the next hunk"),
-    Action("previous_hunk", ("{",), ("viewer",), "the previous hunk"),
-    Action("wrap", ("w",), ("viewer", "review"), "wrap long lines, or cut them"),
-    Action("side_by_side", ("|",), ("viewer", "review"), "show a diff in two columns, or in one"),
-    Action("more_context", ("+", "="), ("viewer", "review"), "more lines around each hunk; unfold"),
-    Action("less_context", ("-",), ("viewer", "review"), "fewer lines around each hunk"),
-    Action("baseline", ("b",), ("viewer",), "compare with the turn, the run or HEAD"),
+    Action("select_lines", ("v", "space"), _DIFFS, "select lines, for Enter to insert"),
+    Action("next_hunk", ("}",), _DIFFS, "the next hunk"),
+    Action("previous_hunk", ("{",), _DIFFS, "the previous hunk"),
+    Action("wrap", ("w",), _DIFFS, "wrap long lines, or cut them"),
+    Action("side_by_side", ("|",), _DIFFS, "show a diff in two columns, or in one"),
+    Action("more_context", ("+", "="), _DIFFS, "more lines around each hunk; unfold"),
+    Action("less_context", ("-",), _DIFFS, "fewer lines around each hunk"),
+    Action("baseline", ("b",), _DIFFS, "compare with something else: a turn, the run, HEAD"),
     Action("blame", ("B",), ("viewer",), "show which turn and step wrote each line"),
+    Action("comment", ("c",), _DIFFS, "comment on the line or the selected lines"),
+    Action("send_comments", ("@",), _DIFFS, "insert all open comments"),
+    Action(
+        "accept_hunk", ("a",), _REVIEW, "accept the hunk", Effect.CAN_BE_TAKEN_BACK, "Accept it?"
+    ),
+    Action(
+        "accept_file", ("A",), _REVIEW, "accept the file", Effect.CAN_BE_TAKEN_BACK, "Accept it?"
+    ),
+    Action("reject", ("u",), _REVIEW, "reject the hunk or the selected lines", Effect.ASKS),
+    Action("reject_file", ("U",), _REVIEW, "reject the file", Effect.ASKS),
+    Action("take_back", ("z",), _REVIEW, "take back the last accept, reject or stage", Effect.ASKS),
+    Action(
+        "stage", ("s",), _REVIEW, "stage or unstage the hunk", Effect.CAN_BE_TAKEN_BACK, "Stage it?"
+    ),
+    Action("commit", ("C",), _REVIEW, "commit what is accepted or staged", Effect.ASKS),
+    Action("name_base", ("B",), _REVIEW, "compare with a ref that you type"),
     Action("older_match", ("n",), ("scrollback",), "the match before this one"),
     Action("newer_match", ("N",), ("scrollback",), "the match after this one"),
-    Action("dismiss", ("q",), ("scrollback", "help", "viewer", "turns"), "close"),
+    Action("dismiss", ("q",), ("scrollback", "help", *_DIFFS, "turns"), "close"),
     Action("tree_help", ("?",), _LISTS, "help"),
     Action("accept", ("enter",), _FIELD, "take the match"),
     Action("cancel", ("escape", "ctrl+c"), _FIELD, "go back to where you were"),
@@ -139,9 +172,14 @@ ACTIONS = (
     Action("erase", ("backspace", "ctrl+h"), _FIELD, "erase a character"),
     Action("erase_word", ("ctrl+w", "alt+backspace"), _FIELD, "erase a word"),
     Action("erase_all", ("ctrl+u",), _FIELD, "erase everything"),
+    Action("break_line", ("alt+enter", "shift+enter", "ctrl+j"), _FIELD, "a new line in a comment"),
+    Action("cursor_left", ("left",), _FIELD, "left"),
+    Action("cursor_right", ("right",), _FIELD, "right"),
+    Action("line_start", ("home", "ctrl+a"), _FIELD, "to the start of the line"),
+    Action("line_end", ("end", "ctrl+e"), _FIELD, "to the end of the line"),
     Action("yes", ("y", "Y"), ("question",), "yes"),
     Action("no", ("n", "N", "escape", "ctrl+c"), ("question",), "no"),
-    Action("with_unsure", ("tab",), ("question",), "also restore what may be someone else's"),
+    Action("other_way", ("tab",), ("question",), "also restore the unsure files; give a reason"),
 )
 BY_NAME = {action.name: action for action in ACTIONS}
 

@@ -8,9 +8,8 @@ import os
 import shlex
 import sys
 import time
-from pathlib import Path
 
-from cltree.commands.arguments import CommandParser, action_parser
+from cltree.commands.arguments import CommandParser, action_parser, path_in_project
 from cltree.core.errors import CltreeError
 from cltree.core.text import decode
 from cltree.core.wording import counted, printable, printable_line, tell
@@ -162,7 +161,7 @@ def _diff(checkout: Checkout, history: History, options: argparse.Namespace) -> 
 
 
 def _restore(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
-    paths = [_from_root(checkout.path, path) for path in options.paths]
+    paths = [path_in_project(checkout.path, path) for path in options.paths]
     how = {"step": options.step, "force": options.force, "merge": options.merge}
     plan = history.plan_restore(options.number, paths, unsure=options.all, **how)
     undo = history.restore(plan) if plan.has_work else None
@@ -202,7 +201,7 @@ def _restore(checkout: Checkout, history: History, options: argparse.Namespace) 
 
 
 def _blame(checkout: Checkout, history: History, options: argparse.Namespace) -> int:
-    path = _from_root(checkout.path, options.file)
+    path = path_in_project(checkout.path, options.file)
     with open_records(checkout) as records:
         lines = list(enumerate(blame(records, path), 1))
     if options.json:
@@ -216,19 +215,6 @@ def _blame(checkout: Checkout, history: History, options: argparse.Namespace) ->
     for turn, prompt in sorted({(o.turn, o.prompt) for _, (_, o) in lines if o.turn}):
         print(f"turn {turn}: {printable(prompt)}")
     return 0
-
-
-def _from_root(root: Path, path: str) -> str:
-    """A relative path starts here, or at the root if this folder is outside the project."""
-    if not path:
-        raise CltreeError("an empty path names no file")
-    start = Path.cwd() if Path.cwd().is_relative_to(root) else root
-    whole = Path(os.path.normpath(start / path))
-    if not whole.is_relative_to(root):
-        whole = whole.parent.resolve() / whole.name
-    if not whole.is_relative_to(root):
-        return str(whole)  # A turn may have written there.
-    return str(whole.relative_to(root))
 
 
 def _warn_if_incomplete(checkout: Checkout, number: int) -> None:

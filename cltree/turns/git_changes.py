@@ -28,7 +28,7 @@ def with_git_set_apart(
     crossings: dict[str, list[_Crossing]] = {}
     for folder, path_of_head in moves.items() if changes else ():
         for move in (move for move in path_of_head if not move.is_written):
-            for path, old, new in _files_crossed(os.path.join(checkout.root, folder), move):
+            for path, old, new in files_crossed(os.path.join(checkout.root, folder), move):
                 crossings.setdefault(folder + path, []).append((move, old, new))
     folders = {folder for path in crossings for folder in folders_of(path)}
     found, allowed = [], MOST_MERGED
@@ -56,7 +56,7 @@ def _is_clean(version: Version, blob: str) -> bool:
     return version.blob == blob or bool(version.why_unsaved)
 
 
-def _files_crossed(folder: str, move: Move) -> Iterator[tuple[str, str, str]]:
+def files_crossed(folder: str, move: Move) -> Iterator[tuple[str, str, str]]:
     try:
         nothing = "" if move.old and move.new else _empty_tree(folder)
         ends = (commit or nothing for commit in move[:2])

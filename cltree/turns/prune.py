@@ -67,6 +67,7 @@ def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int
         for table, column in (("turns", "number"), ("steps", "turn"), ("changes", "turn")):
             statement = f"DELETE FROM {table} WHERE checkout = ? AND {column} = ?"
             database.run_each(statement, [turn[1:] for turn in turns])
+        database.run("DELETE FROM remarks WHERE closed < ?", moment)
         database.run("DELETE FROM steps WHERE turn = 0 AND announced < ?", moment)
         database.run(
             "DELETE FROM runs WHERE started < ? AND run NOT IN (SELECT run FROM turns)", moment

@@ -61,6 +61,9 @@ class Records:
             for number, text, *middle, details in self.database.run(statement, *values)
         ]
 
+    def with_commits(self) -> list[TurnRecord]:
+        return self.turns("json_array_length(details, '$.commits')")
+
     def numbers(self) -> list[int]:
         """Newest first."""
         rows = self.database.run(f"SELECT number FROM turns WHERE {self.own} ORDER BY 1 DESC")

@@ -69,6 +69,7 @@ def _named(repository: Repository) -> set[str]:
         trees = database.run("SELECT DISTINCT tree FROM snapshots").fetchall()
         versions = database.run(
             "SELECT old FROM changes UNION SELECT new FROM changes"
+            " UNION SELECT original FROM baselines UNION SELECT latest FROM baselines"
             " UNION SELECT version FROM baselines UNION SELECT version FROM remarks"
         ).fetchall()
     return {tree for (tree,) in trees} | {unpack(text).blob for (text,) in versions} - {""}

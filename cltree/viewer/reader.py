@@ -11,7 +11,7 @@ from cltree.viewer import source
 from cltree.viewer.disk import disk_diff, disk_preview
 from cltree.viewer.documents import Document, View
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
-from cltree.viewer.history import blame_document, change_document
+from cltree.viewer.history import blame_document
 from cltree.viewer.lines import TextPosition
 from cltree.viewer.window import Window
 
@@ -79,10 +79,6 @@ class Reader:
         self, path: str, name: str, before: bytes | None, mode: int = 0, is_committed: bool = False
     ) -> None:
         self.open(path, lambda: disk_diff(self._root, path, name, before, mode, is_committed))
-
-    def versions(self, path: str, number: int, step: int | None) -> None:
-        """What a turn, or one of its steps, did to the file."""
-        self.open(path, lambda: change_document(self._root, path, number, step))
 
     def blame(self, path: str) -> None:
         self.open(path, lambda: blame_document(self._root, path))

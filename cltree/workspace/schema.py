@@ -7,6 +7,7 @@ _LEDGER = """
 CREATE TABLE checkouts (
     id INTEGER PRIMARY KEY,          -- as in the registry
     last_turn INTEGER NOT NULL DEFAULT 0,
+    reviewed_head TEXT,              -- the reflog's marks when review last looked
     view TEXT NOT NULL DEFAULT '{}'  -- open folders, cursor, filters and width
 );
 CREATE TABLE conversations (
@@ -71,7 +72,9 @@ CREATE TABLE shell_calls (           -- those that have not reported their end
     PRIMARY KEY (conversation, id)
 ) WITHOUT ROWID;
 CREATE TABLE notices (               -- for the next prompt: an undo, a rejection, a collision
-    conversation TEXT NOT NULL,
+    conversation TEXT NOT NULL,      -- or empty for whichever next works in the checkout
+    checkout INTEGER NOT NULL,
+    turn INTEGER NOT NULL,           -- the restore that it tells of
     text TEXT NOT NULL,
     paths TEXT NOT NULL              -- those whose change it stands for
 );
@@ -126,8 +129,13 @@ CREATE TABLE changes (
     since INTEGER NOT NULL DEFAULT 0,    -- when the old version was last seen
     seen INTEGER NOT NULL DEFAULT 0,
     changed INTEGER NOT NULL DEFAULT 0,  -- the file's own change time
-    is_followed INTEGER NOT NULL DEFAULT 0
+    is_followed INTEGER NOT NULL DEFAULT 0,
+    knew TEXT,                       -- the digest and lines of its author's copy, or empty for none
+    is_new INTEGER NOT NULL DEFAULT 1    -- review has yet to take it in
 );
+CREATE INDEX changes_by_path ON changes (checkout, path);
+CREATE INDEX changes_to_review ON changes (checkout)
+    WHERE is_new AND seen AND author IN ('claude', 'unsure');
 CREATE INDEX changes_by_turn ON changes (checkout, turn);
 CREATE INDEX changes_by_time ON changes (checkout, seen);
 CREATE INDEX changes_to_settle ON changes (checkout) WHERE author = '';
@@ -157,21 +165,27 @@ CREATE TABLE notes (
 _REVIEW = """
 CREATE TABLE baselines (
     checkout INTEGER NOT NULL,
-    branch BLOB NOT NULL,
     path BLOB NOT NULL,
-    version TEXT NOT NULL,
-    PRIMARY KEY (checkout, branch, path)
+    branch BLOB NOT NULL,
+    is_parked INTEGER NOT NULL,      -- its hunks left with that branch
+    original TEXT NOT NULL,          -- the file without what was accepted, until that is committed
+    version TEXT NOT NULL,           -- the file without what is pending
+    latest TEXT NOT NULL,
+    changed INTEGER NOT NULL,        -- the change time at which the disk held the latest
+    summary TEXT NOT NULL,
+    PRIMARY KEY (checkout, path, branch, is_parked)
 ) WITHOUT ROWID;
 CREATE TABLE remarks (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     checkout INTEGER NOT NULL,
-    kind TEXT NOT NULL,              -- a comment, a rejection or an alarm
+    kind TEXT NOT NULL,              -- a comment, an acceptance, a rejection or an alarm
     path BLOB NOT NULL,
     version TEXT NOT NULL,           -- the one that its lines are counted in
-    lines TEXT NOT NULL,
+    details TEXT NOT NULL,
     text TEXT NOT NULL,
     closed INTEGER
 );
+CREATE INDEX remarks_by_kind ON remarks (checkout, kind, path);
 CREATE TABLE landings (checkout INTEGER PRIMARY KEY, journal TEXT NOT NULL);
 """
 MIGRATIONS = {2: _LEDGER + _TURNS + _REVIEW}

@@ -12,7 +12,7 @@ import time
 
 from cltree.app.command import open_pane
 from cltree.app.main import CltreeApp
-from cltree.app.review.controller import ReviewController
+from cltree.app.review.pending import PendingFiles
 from cltree.app.tree.controller import TreeController
 from cltree.app.window import WindowController
 from cltree.claude.conversation import Conversation
@@ -75,7 +75,7 @@ class User:
         return await self.see(f"I am the {name}'s", f"{name} · ", f"Claude: {conversation.state}")
 
     async def report(self, conversation, state):
-        conversation.pane.paste(f"{state}\n")
+        os.write(conversation.pane.child.fd, f"{state}\n".encode())
         await self.until(lambda: conversation.state == state)
 
 
@@ -129,20 +129,19 @@ async def test_neither_conversation_sees_the_others_state(user):
     assert not re.search("shop|Add tax|✻|~|◦|✓|unreviewed|selected|working", screen), screen
     assert user.tree.row.path != "shared.py"
     assert not user.till.read_state.read
-    assert user.services.get(ReviewController).last_words() == ""
+    assert user.services.get(PendingFiles).last_words() == ""
     await user.see("No turns yet", keys="t")
     (user.till.checkout.path / "shared.py").write_text("in the till\n")
-    await user.see("1 unreviewed")
-    await user.see("in the till", r"\A(?s:(?!.*unreviewed))", keys="Gp")
+    await user.see("in the till", keys="Gp")
     user.services.actions.run("back")
     await user.see("/ coins", "1 found", keys="/coins")
     (root / "unseen.py").write_text("while away\n")
 
     await user.switch(user.shop)
-    screen = await user.see(*shop[:2], *shop[3:], r"unseen.py .*\+", "2 unreviewed")
+    screen = await user.see(*shop[:2], *shop[3:], r"unseen.py .*\+", "1 unreviewed")
     assert not re.search("coins|till|found", screen), screen
     assert user.tree.row.path == "shared.py"
-    assert user.services.get(ReviewController).last_words().split()[-2:] == ["cart.py", "unseen.py"]
+    assert user.services.get(PendingFiles).last_words().split()[-1] == "cart.py"
     assert "in the till" not in await user.see("line 1 of", keys="\x1b[Fp")
 
 
@@ -173,10 +172,10 @@ async def test_the_views_follow_a_conversation_into_another_checkout(user):
 async def test_the_app_lasts_as_long_as_any_conversation(user):
     await user.report(user.till, "working")
     await user.see("Claude is working. Quit", keys=CTRL_Q)
-    user.shop.pane.paste("end\n")
+    os.write(user.shop.pane.child.fd, b"end\n")
     await user.see("I am the till's", "coins.py")
     assert user.app.return_value is None
-    user.till.pane.paste("end\n")
+    os.write(user.till.pane.child.fd, b"end\n")
     await user.until(lambda: user.app.return_value == 0)
 
 

@@ -30,6 +30,7 @@ class Typist(asyncio.SelectorEventLoop):
             if action.effect:
                 handler = self.ask if action.effect is Effect.ASKS else self.done.append
                 self.services.actions[action.name] = functools.partial(handler, action.name)
+        self.services.actions["take_back_key"] = self.done.pop
         self.services.modes.enter(Mode(view, {}))
 
     def time(self):

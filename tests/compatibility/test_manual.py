@@ -81,6 +81,7 @@ def test_documented_make_targets_exist():
         ("README.md", "anywhere"),
         ("docs/tree.md", "tree"),
         ("docs/turns.md", "turns"),
+        ("docs/review.md", "review"),
         ("docs/viewer.md", "viewer"),
     ],
 )

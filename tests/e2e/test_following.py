@@ -18,6 +18,13 @@ def call(tool, **arguments):
     return {"tools": [{"name": tool, "input": arguments}]}
 
 
+def wait_for_mark(app, name):
+    app.wait_until(
+        lambda: not app.tree_row(name).strip("│ ").endswith(name) and app.tree_row(name),
+        f"a mark on {name}",
+    )
+
+
 def wait_for_border(app, text):
     app.wait_until(lambda: f" {text}" in app.tree()[0], f"{text!r} in the border")
 
@@ -64,7 +71,7 @@ def test_leaving_a_worktree_shows_the_project_unchanged(start, claude, project):
     say(app, "leave", "Left.")
     wait_for_border(app, "project · ")
     (project / "1.txt").write_text("mine\n")
-    app.wait_for_status(" 1 unreviewed")
+    wait_for_mark(app, "1.txt")
     assert app.tree_row(".claude").strip("│ ").endswith(".claude")
 
 
@@ -126,12 +133,13 @@ def test_the_sandboxs_placeholders_show_nothing(start, claude, project):
     send_prompt(app, "run")
     app.wait_until((project / ".bashrc").exists, "a placeholder")
     (project / "during.txt").write_text("x")
-    app.wait_for_status(" 1 unreviewed")
+    wait_for_mark(app, "during.txt")
     assert not app.tree_row(".bashrc")
     app.wait_for_pane("Ran.")
     app.wait_until(lambda: not (project / ".bashrc").exists(), "the placeholder to go")
     (project / "after.txt").write_text("x")
-    app.wait_for_status(" 2 unreviewed")
+    wait_for_mark(app, "after.txt")
+    assert "unreviewed" not in app.status()
     assert not app.tree_row(".bashrc")
     assert app.tree_row(".claude").strip("│ ").endswith(".claude")
     assert IN_PANE in app.status()

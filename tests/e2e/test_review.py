@@ -28,18 +28,14 @@ def changed(app, conversation, project):
     return app
 
 
-def test_n_steps_through_changes_and_the_rest_is_on_the_receipt(changed, project):
-    for text, left in (("root's module", "2 unreviewed"), ("brand new", "1 unreviewed")):
-        changed.send("n")
-        changed.wait_for(text)
-        changed.wait_for_status(left)
-    changed.send("q")
-    changed.wait_for_pane("recording")
-    (project / "new.txt").write_text("changed again\n")
+def test_n_opens_the_review_and_the_rest_is_on_the_receipt(changed):
+    changed.send("n")
+    changed.wait_for("root's module")
+    changed.send("a")
     changed.wait_for_status("2 unreviewed")
     changed.send(CTRL_Q)
     changed.wait_for_exit()
-    assert "cltree: 3 files changed, 2 unreviewed\n  src/a.py\n  new.txt\n" in changed.text()
+    assert "2 files to review; see cltree review list\n  notes.md\n  new.txt\n" in changed.text()
 
 
 def test_a_turn_narrows_the_tree(changed):
@@ -107,7 +103,7 @@ def test_sentences_typed_into_every_view_change_nothing(start_recording, recorde
         (project / "notes.md").write_text("second draft\n")
     app.wait_for_status("1 unreviewed")
     before, chance = files(), random.Random(14)
-    for view in ("", "p", "d", "t", "?", "[", "u"):
+    for view in ("", "p", "d", "t", "?", "[", "u", "R", "tl"):
         for _ in range(12):
             text = sentence(chance)
             typed = chance.choice([text, text + ENTER, pasted(text).decode()])
@@ -116,6 +112,7 @@ def test_sentences_typed_into_every_view_change_nothing(start_recording, recorde
     recorder.expect(app, b"the end")
     assert (files(), app.copied()) == (before, [])
     assert "~" in app.tree_row("notes.md")
+    app.wait_for_status("1 unreviewed")
     assert not list(home.rglob("result.json"))  # Of a hub's sync.
 
 

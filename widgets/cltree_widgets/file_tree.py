@@ -37,6 +37,8 @@ class TreeFrame(NamedTuple):
     query: str | None = None
     """The text of the search field, while there is one."""
     is_active: bool = False
+    marks_cursor: bool = False
+    """As if it had the keyboard."""
 
 
 class FileTree(DrawnWidget):
@@ -44,11 +46,13 @@ class FileTree(DrawnWidget):
 
     @dataclass
     class RowClicked(Message):
+        tree: FileTree
         key: str
         is_right_click: bool = False
 
+    @dataclass
     class BlankClicked(Message):
-        pass
+        tree: FileTree
 
     @dataclass
     class BorderDragged(Message):
@@ -93,9 +97,11 @@ class FileTree(DrawnWidget):
         line = event.y - self._first_line
         is_inside = 0 <= line < self.page and 0 < event.x < self.size.width - 1
         if is_inside and self.top + line < len(self.rows):
-            self.post_message(self.RowClicked(self.rows[self.top + line].key, event.button == 3))
+            self.post_message(
+                self.RowClicked(self, self.rows[self.top + line].key, event.button == 3)
+            )
         else:
-            self.post_message(self.BlankClicked())
+            self.post_message(self.BlankClicked(self))
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
@@ -168,7 +174,10 @@ class FileTree(DrawnWidget):
 
     def _draw_row(self, index: int, width: int) -> list[Segment]:
         if index < len(self.rows):
-            is_cursor, is_active = index == self.cursor, self.frame.is_active
+            is_cursor, is_active = (
+                index == self.cursor,
+                self.frame.is_active or self.frame.marks_cursor,
+            )
             return draw_row(self.rows[index], width, is_cursor=is_cursor, is_active=is_active)
         text = f" {self.frame.placeholder}" if index == 0 else ""
         segments = to_segments(shorten(escape(text, DIM), width, tail=0))

@@ -27,7 +27,7 @@ _ROLES = {
     "deleted": Style(color="red"),
     "flag": Style(color="red", bold=True, reverse=True),
     "done": Style(color="green"),
-    "function": Style(color="blue"),
+    "function": Style(bold=True),
     "match": Style(color="yellow", underline=True),
     "found": Style(color="yellow", underline=True, reverse=True),
 }
@@ -104,6 +104,8 @@ def _draw_half(row: ViewRow, whole: ViewRow, width: int, tints: Tints | None) ->
     kind = row.kind
     sign, fill = _KINDS.get(kind, (" ", PLAIN))[0], _style(kind, "", tints)
     numbers = _SELECTED if whole.is_selected else _CURSOR if whole.is_cursor else DIM
+    if kind in ("added", "removed") and not (tints or whole.is_selected):
+        numbers = _style(kind, "numbers", tints)
     gutter = [
         Segment("›" if row.is_cursor else " ", _SELECTED if whole.is_selected else _CURSOR),
         Segment(row.numbers + " ", numbers),
@@ -131,7 +133,11 @@ def _style(kind: str, role: str, tints: Tints | None) -> Style:
     if kind not in ("added", "removed"):
         return base + own
     if not tints:
-        # With nothing behind the line, its colour must be the whole text's to stand out.
+        # With nothing behind the line, a bar beside it does the work. What is gone is red as well.
+        if token in ("sign", "numbers"):
+            return base + Style(reverse=True)
+        if kind == "added" and not is_changed:
+            return own
         own = own if token in ("match", "found") else own.without_color + Style(bold=False)
         return base + own + Style(reverse=is_changed or token == "found", dim=False)
     if token == "sign":

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.wording import format_size
+from cltree.turns.model import Version
 from cltree.viewer.frame import LARGEST_DIFF_BYTES
+from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content, committed_mode
 
 
@@ -26,15 +28,25 @@ def head_baseline(root: Path) -> Baseline:
     return Baseline("HEAD", partial(committed_content, root), partial(committed_mode, root), True)
 
 
+def pending_baseline(checkout: Checkout) -> Baseline:
+    def version(path: str) -> Version:
+        from cltree.review.baselines import baseline_of  # Not needed for the first paint.
+
+        return baseline_of(checkout, path)
+
+    def content(path: str) -> bytes | None:
+        blob = version(path).blob
+        return next(checkout.repository.store.read([blob])) if blob else None
+
+    return Baseline("the last review", content, lambda path: version(path).mode)
+
+
 class Comparison:
     """Runs on the viewer's client thread. Each way to show a file returns a notice, or nothing."""
 
     def __init__(self, call_viewer: Callable[..., object]) -> None:
         self._call = call_viewer
         self._compared_with = self._preferred = ""
-
-    def forget_choice(self) -> None:
-        self._preferred = ""
 
     def show(self, path: str, baselines: list[Baseline]) -> str:
         """Use the baseline last chosen, or else the first that can be had."""

@@ -39,6 +39,7 @@ class TreeInput(Feature):
             hints=(
                 ("choose", "insert"),
                 ("search", "search"),
+                ("review", "review"),
                 ("diff", "diff"),
                 ("turns", "turns"),
             ),
@@ -46,10 +47,13 @@ class TreeInput(Feature):
         )
 
     def handle(self, event: object) -> None:
-        if isinstance(event, FileTree.BlankClicked | FileTree.RowClicked):
+        if (
+            isinstance(event, FileTree.BlankClicked | FileTree.RowClicked)
+            and event.tree is self._files.tree
+        ):
             self.modes.enter(self.mode)
-        if isinstance(event, FileTree.RowClicked):
-            self._click(event.key, event.is_right_click)
+            if isinstance(event, FileTree.RowClicked):
+                self._click(event.key, event.is_right_click)
 
     def _switch_focus(self) -> None:
         if self.modes:

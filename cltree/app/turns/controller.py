@@ -145,9 +145,6 @@ class TurnsController(Feature):
         else:
             self.status.notify("No finished turn changed that")
 
-    def restore_step(self, number: int, step: int | None, path: str) -> None:
-        self._restoring.ask(self._history.turn(number), step=step, paths=[path])
-
     def _read(self, read: Callable[[], Found]) -> Found | None:
         try:
             return read()

@@ -68,8 +68,8 @@ class Restoring(Feature):
                 actions["yes"] = lambda: agree(plan)
                 hints.insert(0, ("yes", "restore"))
             if unsure or plan.left_to("unsure"):
-                actions["with_unsure"] = lambda: self.spawn(offer(unsure=not unsure))
-                hints.append(("with_unsure", "leave the unsure" if unsure else "also the unsure"))
+                actions["other_way"] = lambda: self.spawn(offer(unsure=not unsure))
+                hints.append(("other_way", "leave the unsure" if unsure else "also the unsure"))
             mode.hints, mode.prompt, mode.entered_at = hints, lambda: text, self.modes.clock()
             self.modes.changed()
 

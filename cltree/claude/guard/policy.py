@@ -21,7 +21,7 @@ from cltree.workspace.worktrees import Worktree, worktrees_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Any, TypeVar
 
     Value = TypeVar("Value")
@@ -78,6 +78,15 @@ class Policy:
             yield from scope.matches_among(paths)
         ending = project_settings_path("/")
         yield from (path for path in paths if path == settings or path.endswith(ending))
+
+    def protected_among(self, paths: Sequence[str]) -> list[str]:
+        """By their names alone, which start from the root."""
+        folders: dict[str, list[str]] = {}
+        for path in paths if self.mode != "off" else ():  # Each may have settings of its own.
+            whole = os.path.join(self.root, path)
+            folders.setdefault(os.path.dirname(whole), []).append(whole)
+        guarded = {path for each in folders.items() for path in self.guarded_among(*each)}
+        return [path for path in paths if os.path.join(self.root, path) in guarded]
 
     def _names_elsewhere(self, real_path: str, until: float, found: Protection) -> list[str]:
         """Hard links may lie under other settings, and a TOML file may be linked to as settings."""

@@ -11,18 +11,30 @@ LONGEST_NOTICES = 6000
 _MOST_NAMED = 1500
 
 
-def add_notice(ledger: Database, conversation: str, text: str, paths: Sequence[str] = ()) -> None:
-    """`paths` are whole. The notice stands for their change, which is then not told again."""
+def add_notice(
+    ledger: Database, conversation: str, restore: tuple[int, int], text: str, paths: Sequence[str]
+) -> None:
+    """`restore` is its checkout and number. It stands for the change of these whole `paths`."""
     text = text[:LONGEST_NOTICES].encode(errors="replace").decode()
-    ledger.insert("notices", conversation=conversation, text=text, paths=json.dumps(paths))
+    row = conversation, *restore, text, json.dumps(paths)
+    ledger.run("INSERT INTO notices VALUES (?, ?, ?, ?, ?)", *row)
 
 
-def take_notices(ledger: Database, conversation: str, reads: Reads) -> str:
+def withdraw_notices(ledger: Database, restore: tuple[int, int]) -> bool:
+    """Whether any was still untold."""
+    statement = "DELETE FROM notices WHERE checkout = ? AND turn = ?"
+    return bool(ledger.run(statement, *restore).rowcount)
+
+
+def take_notices(ledger: Database, conversation: str, checkout: int, reads: Reads) -> str:
     """The oldest first. What does not fit waits for the prompt after."""
     origin = "(SELECT origin FROM conversations WHERE id = ?1)"
-    query = f"SELECT rowid, text, paths FROM notices WHERE conversation IN (?1, {origin})"
+    where = f"conversation IN (?1, {origin}) OR (conversation = '' AND checkout = ?2)"
+    query = f"SELECT rowid, text, paths FROM notices WHERE {where}"
     texts: list[str] = []
-    for key, text, paths in ledger.run(f"{query} ORDER BY rowid", conversation).fetchall():
+    for key, text, paths in ledger.run(
+        f"{query} ORDER BY rowid", conversation, checkout
+    ).fetchall():
         if sum(map(len, texts)) + len(text) > LONGEST_NOTICES:
             break
         texts.append(text)

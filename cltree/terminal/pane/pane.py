@@ -70,7 +70,9 @@ class Pane:
 
     def paste(self, text: str) -> None:
         def send() -> None:
-            self.write(self.as_paste(text.encode()))
+            # Outside brackets, a line break would be Enter.
+            has_brackets = bool(self.as_paste(b""))
+            self.write(self.as_paste((text if has_brackets else text.replace("\n", " ")).encode()))
             if self.viewport.follow():
                 self.show_view()
 

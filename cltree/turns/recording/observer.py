@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 _SETTLED_NS = 3 * 10**9
 _MOST_READ_AGAIN = 200
+# The ledger has yet to hear of the step, so it still says what Claude went by.
+_SETTLE = """UPDATE changes SET author = ?, step = ?, knew = coalesce((
+    SELECT read_digest || ' ' || coalesce(lines, 'all') FROM reads
+    WHERE conversation = ? AND agent = ? AND path = ?), '') WHERE id = ?"""
 
 
 class Observer:
@@ -118,7 +122,7 @@ class Observer:
             return
         steps = find_steps(records, "finished > ?", min(row[3] for row in pending))
         restored = self._restored(min(row[3] for row in pending))
-        root = self._checkout.root
+        root, agents = self._checkout.root, {step.id: step.agent for step in steps}
         is_local = has_own_clock(root)
         for number in {row[1] for row in pending}:
             record = records.turn(number)
@@ -133,8 +137,8 @@ class Observer:
                     author, step = OUTSIDE, None
                 if is_elsewhere or (seen > ended and author not in ("", CLAUDE, UNSURE)):
                     author = NOBODY
-                statement = "UPDATE changes SET author = ?, step = ? WHERE id = ?"
-                records.database.run(statement, author, step, key)
+                reader = who, agents.get(step or 0, ""), os.fsencode(change.path)
+                records.database.run(_SETTLE, author, step, *reader, key)
             unwanted = f"{records.own} AND turn = ? AND author = ? AND NOT is_followed"
             records.database.run(f"DELETE FROM changes WHERE {unwanted}", number, NOBODY)
 

@@ -150,7 +150,9 @@ def _note_heads(records: Records, turn: TurnRecord, heads: Marks, moves: Sequenc
         return
     steps = find_steps(records, "turn = ? AND state = ?", turn.number, RUNNING)
     is_claudes = any(step.effects.may_write_more for step in steps)
-    commits = [(move.new, move.subject) for move in moves if move.is_written and is_claudes]
+    commits = [
+        (move.new, move.subject) for move in moves if move.is_written is not False and is_claudes
+    ]
     records.note(
         turn.number,
         heads=heads,

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cltree.claude.ledger import notifier
-from cltree.claude.ledger.notices import add_notice, fitting
+from cltree.claude.ledger.notices import add_notice, fitting, withdraw_notices
 from cltree.core.errors import CltreeError
-from cltree.core.wording import printable
+from cltree.core.wording import printable, printable_line
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, Change
 from cltree.turns.records import Records, open_records
@@ -36,7 +36,10 @@ def restore(checkout: Checkout, plan: Plan, on_progress: Progress = lambda share
         if plan.unstaged:  # First, as git may refuse.
             set_entries(checkout.root, plan.unstaged)
         with open_records(checkout, writes=True) as records:
-            undo = records.add(f"restore of {plan.title}", os.environ.get("CLTREE_RUN", ""))
+            undo = records.add(
+                f"restore of {plan.title}" if plan.number else plan.title,
+                os.environ.get("CLTREE_RUN", ""),
+            )
             records.note(undo, undoes=plan.number, staged=plan.unstaged, is_redo=plan.is_redo)
             for change in plan.writes:
                 records.add_change(undo, change)
@@ -50,15 +53,20 @@ def restore(checkout: Checkout, plan: Plan, on_progress: Progress = lambda share
         with open_records(checkout, writes=True) as records:
             records.update(undo, is_complete=True)
             records.note_as_seen(undo)
-            _tell_claude(records, plan)
+            _tell_claude(records, plan, undo)
     notifier.notify_all()
     return undo
 
 
-def _tell_claude(records: Records, plan: Plan) -> None:
+def _tell_claude(records: Records, plan: Plan, number: int) -> None:
+    checkout = records.checkout.id
+    if plan.number and records.turn(plan.number).is_restore:
+        is_all = len(plan.writes) == len(records.changes(plan.number))
+        if is_all and withdraw_notices(records.database, (checkout, plan.number)):
+            return  # Claude never heard of it, and all is as it was.
     verbs = dict(plan.changes)
     named = fitting(verbs)
-    lines = [printable(plan.notice) + "."]
+    lines = [printable_line(line) for line in plan.notice.split("\n")]
     lines += ["These files are not as you left them. Read each again before you edit it:"] * bool(
         verbs
     )
@@ -66,7 +74,7 @@ def _tell_claude(records: Records, plan: Plan) -> None:
     lines += [f"…and {len(verbs) - len(named):,} more."] * (len(verbs) > len(named))
     paths = [os.path.join(records.checkout.root, path) for path in named]
     for conversation in plan.conversations:
-        add_notice(records.database, conversation, "\n".join(lines), paths)
+        add_notice(records.database, conversation, (checkout, number), "\n".join(lines), paths)
 
 
 class _Work:

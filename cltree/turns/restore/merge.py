@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from cltree.core.diff import Difference, differences, map_line, split_lines
+from cltree.core.diff import (
+    Difference,
+    differences,
+    is_binary,
+    join_lines,
+    line_end,
+    map_line,
+    overlaps,
+    split_lines,
+)
 from cltree.core.errors import CltreeError
 
 
@@ -10,10 +19,12 @@ class ConflictError(CltreeError):
     """The message names the lines, as the file has them now."""
 
 
-def take_back(before: bytes, after: bytes, now: bytes) -> bytes:
+def take_back(before: bytes, after: bytes, now: bytes, *, skips_conflicts: bool = False) -> bytes:
     """`now` descends from `after`. Changes that only touch each other are no conflict."""
-    if any(b"\0" in data for data in (before, after, now)):
+    if any(map(is_binary, (before, after, now))):
         raise ConflictError("it is binary")
+    if len({line_end(data) for data in (before, after, now) if data}) > 1:
+        raise ConflictError("its encoding has changed")
     wanted, base, lines = split_lines(before), split_lines(after), split_lines(now)
     later, conflicts = differences(base, lines), []
     pieces: list[bytes] = []
@@ -22,28 +33,19 @@ def take_back(before: bytes, after: bytes, now: bytes) -> bytes:
         while passed < len(later) and _precedes(later[passed], old):
             shift, passed = later[passed].new.stop - later[passed].old.stop, passed + 1
         start, text = old.start + shift, wanted[new.start : new.stop]
-        if passed < len(later) and _overlaps((other := later[passed]).old, old):
+        if passed < len(later) and overlaps((other := later[passed]).old, old):
             if other.old != old or lines[other.new.start : other.new.stop] != text:
                 conflicts.append(_name(old, later))
             continue
         pieces += [*lines[done:start], *text]
         done = start + len(old)
-    if conflicts:
+    if conflicts and not skips_conflicts:
         raise ConflictError(f"others have changed {', '.join(conflicts[:5])} too")
-    pieces += lines[done:]
-    # A last line that had no end needs one if another now follows it.
-    return b"".join([*(p if p.endswith(b"\n") else p + b"\n" for p in pieces[:-1]), *pieces[-1:]])
+    return join_lines([*pieces, *lines[done:]], line_end(now or before))
 
 
 def _precedes(other: Difference, lines: range) -> bool:
-    return other.old.stop <= lines.start and not _overlaps(other.old, lines)
-
-
-def _overlaps(one: range, other: range) -> bool:
-    """Two insertions at one place do, as their order cannot be known."""
-    return (one.start < other.stop and other.start < one.stop) or (
-        not one and not other and one.start == other.start
-    )
+    return other.old.stop <= lines.start and not overlaps(other.old, lines)
 
 
 def _name(lines: range, later: list[Difference]) -> str:

@@ -58,6 +58,7 @@ class Plan(NamedTuple):
     refusals: tuple[tuple[str, str], ...]
     """Each path with the reason."""
     number: int = 0
+    """Of the turn that it takes back, or zero for a rejection."""
     left: tuple[tuple[str, str], ...] = ()
     """Each path with the author of the changes that stay."""
     writes: tuple[Change, ...] = ()
@@ -69,7 +70,7 @@ class Plan(NamedTuple):
     head_moved: tuple[str, str] | None = None
     """From and to which commit. A restore makes and drops none."""
     conversations: tuple[str, ...] = ()
-    """Those whose work it is."""
+    """Those whose work it is. An empty id stands for whichever next works here."""
     notice: str = ""
     """What they are told."""
     merged: frozenset[str] = frozenset()
@@ -115,6 +116,8 @@ def _origin(records: Records, turn: TurnRecord) -> tuple[TurnRecord | None, bool
     """The turn behind a chain of restores, and whether undoing the last brings its work back."""
     is_redo = False
     while turn.is_restore:
+        if turn.details.get("undoes") == 0:  # It is a rejection.
+            return turn, not is_redo
         if not (found := records.turns("number = ?", turn.details.get("undoes", 0))):
             return None, is_redo
         turn, is_redo = found[0], not is_redo
@@ -137,6 +140,8 @@ def _of_other_claudes(records: Records, turns: list[TurnRecord]) -> set[int]:
 def _authors_of_versions(records: Records, turn: TurnRecord | None) -> dict[tuple[str, str], str]:
     """Undoing a restore, or one step of several, leaves a file as one of its authors did."""
     changes = records.changes(turn.number) if turn else ()
+    if turn and turn.is_restore:
+        return {(change.path, change.old.blob): CLAUDE for change in changes}
     return {(change.path, change.new.blob): change.author for change in changes}
 
 
@@ -220,10 +225,12 @@ class _Planner:
     def _notice(self) -> str:
         if self._request.onward:
             whose = "your" if len({t.conversation for t in self._turns} - {""}) == 1 else "the"
-            return f'The user went back to before {whose} work on "{self._turn.prompt}"{self._at}'
+            return f'The user went back to before {whose} work on "{self._turn.prompt}"{self._at}.'
+        if self._origins[0].is_restore:
+            return f"The user {'took back' if self._is_redo else 'repeated'} a rejection."
         verb = "brought back" if self._is_redo else "undid"
         part = "part of " * bool(self._named or self._refusals)
-        return f'The user {verb} {part}your work on "{self._origins[0].prompt}"{self._at}'
+        return f'The user {verb} {part}your work on "{self._origins[0].prompt}"{self._at}.'
 
     def plan(self) -> Plan:
         disk, request = self._disk, self._request
@@ -252,7 +259,7 @@ class _Planner:
             title + " and all since" * request.onward,
             self._unstaged(),
             (moves[0][0], moves[-1][1]) if moves and moves[0][0] != moves[-1][1] else None,
-            tuple({turn.conversation for turn in self._origins} - {""}),
+            tuple({turn.conversation for turn in self._origins} - {""} or {""}),
             self._notice(),
             frozenset(self._merged),
             self._is_redo,

@@ -18,11 +18,11 @@ def not_saved(path):
 
 
 class Bench(App):
-    """The viewer alone, with a record of what it asked to insert and reported as shown."""
+    """The viewer alone, with a record of what it asked to insert."""
 
     def __init__(self, root):
         super().__init__(ansi_color=True)
-        self.root, self.services, self.inserted, self.shown = root, services_for(root), [], []
+        self.root, self.services, self.inserted = root, services_for(root), []
         self.keyboard = Keyboard(self.services)
         self.baselines = [
             Baseline("turn 3", not_saved),
@@ -33,12 +33,11 @@ class Bench(App):
             self.services, mention=lambda paths, lines: self.inserted.append((paths[0].name, lines))
         )
         self.viewer = self.services.get(ViewerController)
-        self.viewer.baselines = lambda: self.baselines
-        self.viewer.on_shown.append(self.shown.append)
-        self.viewer.widget.display = True
+        self.viewer.baselines = lambda path: self.baselines
+        self.viewer.display.widget.display = True
 
     def compose(self):
-        yield self.viewer.widget
+        yield self.viewer.display.widget
 
     def type(self, *keys):
         """Press keys with no turn of the loop between them, as type-ahead does."""
@@ -46,7 +45,7 @@ class Bench(App):
             self.keyboard.press(key, key if len(key) == 1 else "")
 
     def text(self):
-        lines = (self.viewer.widget.render_line(y).text for y in range(self.size.height))
+        lines = (self.viewer.display.widget.render_line(y).text for y in range(self.size.height))
         return "\n".join([*lines, self.services.status.notice.text])
 
     async def until(self, text):
@@ -94,23 +93,20 @@ async def test_a_baseline_that_fails_gives_its_reason(bench):
     await bench.until("created · against HEAD")
     bench.type("b")
     await bench.until("Cannot compare with turn 3")
-    assert bench.shown == ["a.txt"] * 2
     del bench.baselines[1:]
     bench.type("d")
     await bench.until("line 1 of 3")
 
 
 @running
-async def test_each_version_is_reported_once_shown(bench):
+async def test_a_file_that_is_replaced_is_read_again(bench):
     bench.viewer.preview("a.txt")
     await bench.until("three")
     bench.type("j")
     await bench.until("line 2 of 3")
-    assert bench.shown == ["a.txt"]
     (bench.root / "b").write_text("four\n")
     (bench.root / "b").replace(bench.root / "a.txt")
     await bench.until("four")
-    assert bench.shown == ["a.txt"] * 2
 
 
 @running
@@ -121,9 +117,9 @@ async def test_n_is_the_next_match_only_during_a_search(bench):
     bench.type("/", "t", "enter", "n")
     await bench.until("line 3 of 3")
     bench.type("escape", "n")
-    assert (steps, bench.viewer.path) == (["next"], "a.txt")
+    assert (steps, bench.viewer.display.path) == (["next"], "a.txt")
     bench.type("escape")
-    assert (bench.services.modes, bench.viewer.path) == ([], None)
+    assert bench.services.modes == []
 
 
 @running
@@ -138,7 +134,8 @@ async def test_escapes_and_markup_stay_text(bench):
 async def test_the_viewer_outlives_its_process(bench):
     bench.viewer.preview("a.txt")
     await bench.until("three")
-    (worker,) = [p for p in psutil.Process().children() if "viewer" in p.cmdline()]
+    running = (p for p in psutil.Process().children() if p.status() != psutil.STATUS_ZOMBIE)
+    (worker,) = [p for p in running if "viewer" in p.cmdline()]
     worker.kill()
     await bench.until("has ended")
     bench.viewer.preview("a.txt")

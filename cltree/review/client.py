@@ -16,8 +16,8 @@ class ViewerClient:
         self.submit, self.stop = self._worker.submit, self._worker.stop
 
     def call(self, method: str, *arguments: object) -> Any:
-        """Call a method of the worker's `Reader`. Only a submitted job may."""
+        """Call a method of the worker's `Session`. Only a submitted job may."""
         try:
-            return self._worker.call("cltree.viewer.worker:answer", self._root, method, *arguments)
+            return self._worker.call("cltree.review.worker:answer", self._root, method, *arguments)
         except WorkerEndedError:
             raise CltreeError("The viewer's process has ended; open the file again") from None

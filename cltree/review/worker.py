@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 
 from cltree.core.errors import CltreeError
-from cltree.viewer.reader import Reader
+from cltree.review.session import Session
 
-_reader_of = cache(Reader)
+_reader_of = cache(Session)
 
 
 def answer(root: str, method: str, *arguments: object) -> object:

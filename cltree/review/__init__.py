@@ -1,0 +1,1 @@
+"""Judging what Claude changed: baselines, progress, comments and staging. It has no screen."""

@@ -1,0 +1,176 @@
+"""What Claude changed and nobody has judged, kept true through saves, commits and branches."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from cltree.core.errors import CltreeError
+from cltree.core.lock import Lock
+from cltree.review.baselines import Baseline, load_baselines, replace_baselines
+from cltree.review.commits import UserCommits
+from cltree.review.contents import Contents, is_same
+from cltree.turns.authorship import Authors
+from cltree.turns.disk import Disk
+from cltree.turns.model import ABSENT, CLAUDE, UNSURE, Change, Version, change_time
+from cltree.turns.records import Records, open_records, unpack
+from cltree.turns.reflogs import branch_of
+from cltree.turns.steps import FOR_EVER, find_steps
+from cltree.turns.vcs import without_storage
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.worktrees import worktrees_around
+
+_LOCK_SECONDS = 30
+_SETTLED_NS = 2 * 10**9
+"""A file that changed sooner than this before it was read may change again under the same time."""
+
+
+@contextmanager
+def open_pending(checkout: Checkout, contents: Contents) -> Iterator[Pending]:
+    """Brought up to date, and saved at the end. Where the state is read-only, nothing is."""
+    can_save = checkout.is_known and os.access(checkout.state_folder, os.W_OK)
+    path, busy = os.path.join(checkout.state_folder, "review.lock"), "another review is being saved"
+    with Lock(path, timeout=_LOCK_SECONDS, busy=busy) if can_save else nullcontext():
+        yield (pending := Pending(checkout, contents))
+        if can_save:
+            pending.save()
+
+
+class Pending:
+    def __init__(self, checkout: Checkout, contents: Contents) -> None:
+        self._checkout, self._contents = checkout, contents
+        self.branch, self._now = branch_of(checkout.root), time.time_ns()
+        self._disk = Disk(checkout.root)
+        self._has_git = bool(worktrees_around(checkout.root))
+        with open_records(checkout) as records:
+            self._stored = set(load_baselines(records))
+            self._taken, changes = _new_changes(records)
+            working = {step.conversation for step in find_steps(records, "finished = ?", FOR_EVER)}
+            self._authors = Authors(records, working, self._now) if working else None
+            self._commits = UserCommits(records, contents)
+        self.files = {each.path: each for each in self._stored if not each.is_parked}
+        self._parked = {each.key: each for each in self._stored if each.is_parked}
+        for change, branch in changes:
+            with self._unless_lost(change.path):
+                self._take(change, self.branch if branch is None else branch)
+        returning = (path for path, branch, _ in self._parked if branch == self.branch)
+        for path in {*self.files, *returning}:
+            with self._unless_lost(path):
+                self._follow_disk(path)
+        for entry in self._commits.accepted(self.files):
+            self.put(entry)
+
+    def put(self, entry: Baseline) -> None:
+        """With no commit to come, nothing waits for one."""
+        if not self._has_git or os.path.isabs(entry.path):
+            entry = entry._replace(original=entry.version)
+        if entry.is_needed:
+            self.files[entry.path] = entry._replace(summary=None)
+        else:
+            self.files.pop(entry.path, None)
+
+    def save(self) -> None:
+        now = {*self.files.values(), *self._parked.values()}
+        if now == self._stored and not (self._taken or (now and self._commits.has_moved)):
+            return
+        self._contents.keep(version for each in now - self._stored for version in each[2:5])
+        with open_records(self._checkout, writes=True) as records:
+            replace_baselines(records, self._stored - now, now - self._stored)
+            records.database.run_each("UPDATE changes SET is_new = 0 WHERE id = ?", self._taken)
+            self._commits.note_seen(records)
+
+    @contextmanager
+    def _unless_lost(self, path: str) -> Iterator[None]:
+        """One damaged object must not end the review of every other file."""
+        try:
+            yield
+        except CltreeError:
+            lost = Version(why_unsaved="cltree's copy of it is lost")
+            self.put(Baseline(path, self.branch, lost, lost, self._contents.on_disk(path)))
+
+    def _take(self, change: Change, branch: str) -> None:
+        path, old, new = change[:3]
+        self._arrive_at(path, old, branch)
+        entry = self.files.get(path) or Baseline(path, branch, old, old, old)
+        self.put(entry._replace(latest=new, changed=0))
+
+    def _follow_disk(self, path: str) -> None:
+        entry, changed = self.files.get(path), change_time(os.path.join(self._checkout.root, path))
+        is_awaited = self._authors and self._authors.of(path) == ""
+        if is_awaited or (entry and (entry.changed, entry.branch) == (changed, self.branch)):
+            return
+        now, data = self._disk.read(path)
+        if entry and (is_same(entry.latest, now) or (entry.latest.why_unsaved and now.why_unsaved)):
+            now = entry.latest
+        elif now.blob:
+            self._contents.add(data, now)
+        self._arrive_at(path, now, self.branch)
+        if (entry := self.files.get(path)) and abs(changed) < self._now - _SETTLED_NS:
+            self.files[path] = entry._replace(changed=changed)
+
+    def _arrive_at(self, path: str, now: Version, branch: str) -> None:
+        """The file has become `now` by no step of Claude's."""
+        entry, carried = self.files.get(path), self._contents.carried
+        if entry and entry.branch != branch:
+            self._leave_branch(entry, now, branch)
+        elif entry and not is_same(entry.latest, now):
+            if ABSENT in (entry.latest, now):  # Nothing of Claude's is left to judge.
+                self.put(Baseline(path, branch, now, now, now))
+            else:
+                version = carried(entry.latest, now, entry.version)
+                original = carried(entry.version, version, entry.original)
+                self.put(Baseline(path, branch, original, version, now))
+        if parked := self._parked.get((path, branch, True)):
+            self._bring_back(parked, now)
+
+    def _leave_branch(self, entry: Baseline, now: Version, branch: str) -> None:
+        split, carried = self._contents.split, self._contents.carried
+        staying, leaving = split(entry.version, entry.latest, now)
+        version = carried(entry.latest, staying, now)
+        accepted = split(entry.original, entry.version, version)[0]
+        self.put(
+            Baseline(entry.path, branch, carried(entry.version, accepted, version), version, now)
+        )
+        if earlier := self._parked.get((entry.path, entry.branch, True)):
+            leaving = carried(earlier.latest, earlier.version, leaving)
+        self._park(entry, leaving)
+
+    def _bring_back(self, parked: Baseline, now: Version) -> None:
+        back, away = self._contents.split(parked.version, parked.latest, now)
+        if not is_same(back, parked.latest):
+            entry = self.files.get(parked.path) or Baseline(*parked[:2], now, now, now)
+            version = self._contents.carried(parked.latest, back, entry.version)
+            original = self._contents.carried(entry.version, version, entry.original)
+            self.put(entry._replace(original=original, version=version))
+            self._park(parked, away)
+
+    def _park(self, entry: Baseline, version: Version) -> None:
+        parked = Baseline(entry.path, entry.branch, version, version, entry.latest, is_parked=True)
+        self._parked.pop(parked.key, None)
+        if parked.is_pending:
+            self._parked[parked.key] = parked
+
+
+def _new_changes(records: Records) -> tuple[list[tuple[int]], list[tuple[Change, str | None]]]:
+    """Their ids, and those that review shows, each with its turn's branch."""
+    rows = records.database.run(
+        "SELECT id, turn, path, old, new FROM changes INDEXED BY changes_to_review"
+        f" WHERE {records.own} AND is_new AND seen AND author IN ('{CLAUDE}', '{UNSURE}')"
+        # A file's changes count in their order, so one with no author yet holds the later ones.
+        f" AND path NOT IN (SELECT path FROM changes WHERE {records.own} AND author = '')"
+        " ORDER BY id"
+    ).fetchall()
+    turns = {number: records.turn(number) for number in {row[1] for row in rows}}
+    changes = [
+        Change(os.fsdecode(path), unpack(old), unpack(new), step=number)
+        for _, number, path, old, new in rows
+        if not path.endswith(b"/")
+        and (turns[number].conversation or turns[number].details.get("is_redo"))
+    ]
+    return [row[:1] for row in rows], [
+        (change, turns[change.step].details.get("branch"))
+        for change in without_storage(records.checkout.root, changes)
+        if not (change.old.is_ignored or change.new.is_ignored)
+    ]
