@@ -20,6 +20,7 @@ from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
+from cltree.app.panel import Panel
 from cltree.app.review.commenting import Commenting
 from cltree.app.review.committing import Committing
 from cltree.app.review.controller import ReviewController
@@ -62,6 +63,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ReviewScreen,
     TintsController,
     ReviewController,
+    Panel,
     TreeInput,
     ReadMarks,
     Following,

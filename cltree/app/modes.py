@@ -40,6 +40,8 @@ class Mode:
     """Shown in the pane's place while this mode lasts."""
     side: Widget | None = None
     """Likewise in the tree's."""
+    goes_beside: bool = False
+    """In a wide window, its cover leaves half of the pane's place to the pane."""
     entered_at: float = 0
 
     @property

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from cltree.app.feature import Feature, Services
 from cltree.app.layout import Layout, lay_out
-from cltree.app.tree.controller import TreeController
+from cltree.app.panel import Panel
 from cltree.settings.user import NARROWEST_PERCENT, WIDEST_PERCENT
 from cltree.terminal.pane.painter import styled_text
 from cltree_widgets.file_tree import FileTree
@@ -19,13 +19,13 @@ STEP_PERCENT = 5
 class WindowController(Feature):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.pane, self._tree = TerminalPane(self._pane_lines), services.get(TreeController).tree
+        self.pane, self._panel = TerminalPane(self._pane_lines), services.get(Panel)
         self.widgets = [self.pane]
         self._percent: float = services.settings.tree_width
         self._dragged_percent: float | None = None
         self._is_tree_hidden = False
         self._window = self.host.tty.size()
-        self._arranged: tuple[Layout, Widget | None, Layout, bool, Widget] | None = None
+        self._arranged: tuple[list[Widget], Layout, Layout, bool] | None = None
         self.modes.listeners.append(self.arrange)
         self.actions.update(
             narrower=lambda: self._size_tree(self._percent - STEP_PERCENT),
@@ -60,32 +60,30 @@ class WindowController(Feature):
         self.pane.app.screen.refresh(layout=True)
 
     def arrange(self) -> None:
-        top = self.modes.top
+        top, modes = self.modes.top, self.modes
         is_in_tree = bool(top and top.in_tree)
-        side = next((mode.side for mode in reversed(self.modes) if mode.side), self._tree)
+        side = next((mode.side for mode in reversed(modes) if mode.side), self._panel.box)
         self._is_tree_hidden &= not is_in_tree
         percent = 0 if self._is_tree_hidden else self._percent
-        layout = lay_out(self._window, percent)
-        shown = lay_out(self._window, self._dragged_percent or percent)
-        covers = [mode.cover for mode in self.modes if mode.cover]
+        covers = [mode.cover for mode in modes if mode.cover]
+        has_reader = any(mode.goes_beside for mode in modes)
+        layout = lay_out(self._window, percent, has_reader=has_reader)
+        shown = lay_out(self._window, self._dragged_percent or percent, has_reader=has_reader)
         is_tree_alone = not layout.is_split and is_in_tree
-        left = None if is_tree_alone else covers[-1] if covers else self.pane
-        arrangement = (layout, left, shown, top is None, side)
+        left = covers[-1:] if covers and not layout.reader_columns else [self.pane, *covers[-1:]]
+        visible = [*left * (not is_tree_alone), *[side] * (layout.is_split or is_tree_alone)]
+        arrangement = (visible, layout, shown, top is None)
         if arrangement == self._arranged:
             return
-        previous = self._arranged[1] if self._arranged else self.pane
-        if self._arranged and self._arranged[4] is not side:
-            self._arranged[4].display = False
+        previous = self._arranged[0] if self._arranged else [self.pane, self._panel.box]
         self._arranged = arrangement
-        visible = shown.pane.columns if left is self.pane else 0
-        self.host.arrange(layout.pane, visible_columns=visible, has_keyboard=top is None)
-        if previous is not left:
-            if previous:
-                previous.display = False
-            if left:
-                left.display = True
-        side.display = layout.is_split or is_tree_alone
+        columns = shown.pane.columns if self.pane in visible else 0
+        self.host.arrange(layout.pane, visible_columns=columns, has_keyboard=top is None)
+        for widget in (*previous, *visible):
+            widget.display = widget in visible
+        self.pane.styles.width = shown.pane.columns if layout.reader_columns else "1fr"
         side.styles.width = shown.tree_columns
+        self._panel.resize(shown.tree_columns, shown.pane.rows)
 
     def _size_tree(self, percent: float) -> None:
         self._percent = _within_limits(percent)

@@ -34,9 +34,24 @@ class App(Host):
         edge = self.tree_column()
         return "\n".join(_split(line, edge)[0].rstrip() for line in self.lines()[:-1])
 
-    def tree(self):
+    def panel(self):
         edge = self.tree_column()
         return [_split(line, edge)[1] for line in self.lines()[:-1]]
+
+    def tree_top(self):
+        """The row of the tree's own title, which is the panel's last."""
+        rows = (row for row, line in enumerate(self.panel()) if line.startswith(("╭─ ", "├─ ")))
+        return max(rows, default=0)
+
+    def tree(self):
+        return self.panel()[self.tree_top() :]
+
+    def above_tree(self):
+        return "\n".join(self.panel()[: self.tree_top()])
+
+    def wait_for_panel(self, text):
+        __tracebackhide__ = True
+        self.wait_until(lambda: text in self.above_tree(), f"{text!r} above the tree")
 
     def tree_row(self, name):
         """The text of the row that shows a name, or nothing."""
@@ -57,7 +72,8 @@ class App(Host):
         def position():
             for row, line in enumerate(self.tree()):
                 if row and name in line:
-                    return self.tree_column() + wcswidth(line[: line.index(name)]), row
+                    column = self.tree_column() + wcswidth(line[: line.index(name)])
+                    return column, self.tree_top() + row
             return None
 
         return self.wait_until(position, f"{name!r} in the tree")
@@ -78,7 +94,7 @@ class App(Host):
         """Focus the tree and put its cursor on a visible row, by the keyboard."""
         _, row = self.wait_for_row(name)
         self.focus_tree()
-        self.send("g" + "j" * (row - 1))
+        self.send("g" + "j" * (row - self.tree_top() - 1))
 
 
 def _split(line, column):

@@ -31,6 +31,9 @@ class DrawnWidget(Widget):
     def render_line(self, y: int) -> Strip:
         return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, PLAIN)
 
+    def redraw(self) -> None:
+        self._replace_lines(self._draw())
+
     def _replace_lines(self, lines: list[Strip]) -> None:
         """Repaint only those that differ."""
         before, self._lines = self._lines, lines

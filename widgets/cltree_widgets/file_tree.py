@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -13,7 +12,16 @@ from textual.message import Message
 from textual.strip import Strip
 
 from cltree_widgets.drawn import DrawnWidget
-from cltree_widgets.tree_text import DIM, PLAIN, TreeRow, draw_row, escape, shorten, to_segments
+from cltree_widgets.tree_text import (
+    DIM,
+    PLAIN,
+    TreeRow,
+    draw_row,
+    draw_rule,
+    escape,
+    shorten,
+    to_segments,
+)
 
 ACCENT = Style(color="green")
 _BOLD = Style(bold=True)
@@ -59,20 +67,24 @@ class FileTree(DrawnWidget):
         screen_x: int
         is_dropped: bool
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_last: bool = True) -> None:
+        """In a stack of sections, each but the last is closed by the next one's title."""
         super().__init__()
+        self.is_first, self._is_last = True, is_last
         self.rows: TreeRows = ()
         self.cursor = 0
         self.top = 0
         self.frame = TreeFrame()
         self._is_dragging = False
         self._holds_border = False
+        self._pressed: tuple[str | None, int] | None = None
+        self._last_click = (-1, -1), 0.0
         self._follows_cursor = True
 
     @property
     def page(self) -> int:
         """How many rows fit."""
-        return max(self.size.height - 1 - self._first_line, 1)
+        return max(self.size.height - self._is_last - self._first_line, 1)
 
     @property
     def _first_line(self) -> int:
@@ -92,16 +104,6 @@ class FileTree(DrawnWidget):
 
     def on_click(self, event: events.Click) -> None:
         event.stop()
-        if event.chain > 1 or event.button not in (1, 3) or self._is_on_scrollbar(event):
-            return
-        line = event.y - self._first_line
-        is_inside = 0 <= line < self.page and 0 < event.x < self.size.width - 1
-        if is_inside and self.top + line < len(self.rows):
-            self.post_message(
-                self.RowClicked(self, self.rows[self.top + line].key, event.button == 3)
-            )
-        else:
-            self.post_message(self.BlankClicked(self))
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
@@ -112,13 +114,24 @@ class FileTree(DrawnWidget):
         self.scroll_rows_to(self.top - _WHEEL_ROWS)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._is_dragging = False
+        self._is_dragging, self._pressed = False, None
         if event.button == 1 and self._is_on_scrollbar(event):
             self._is_dragging = True
             self.capture_mouse()
             self._drag_to(event.y)
         elif event.button == 1 and event.x == 0:
             self._is_dragging = self._holds_border = True
+            self.capture_mouse()
+        elif event.button in (1, 3):
+            # The row is settled now, as the rows may have moved by the time of the release.
+            line = event.y - self._first_line
+            is_inside = 0 <= line < self.page and 0 < event.x < self.size.width - 1
+            key = (
+                self.rows[self.top + line].key
+                if is_inside and self.top + line < len(self.rows)
+                else None
+            )
+            self._pressed = key, event.screen_y
             self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -131,7 +144,17 @@ class FileTree(DrawnWidget):
         if self._holds_border:
             self._holds_border = False
             self.post_message(self.BorderDragged(event.screen_x, is_dropped=True))
+        elif self._pressed and self._pressed[1] == event.screen_y:
+            self._click(self._pressed[0], event)
+        self._pressed = None
         self.release_mouse()
+
+    def _click(self, key: str | None, event: events.MouseUp) -> None:
+        (last_place, last_time), place = self._last_click, (event.screen_x, event.screen_y)
+        self._last_click = place, event.time
+        if place != last_place or event.time - last_time > self.app.CLICK_CHAIN_TIME_THRESHOLD:
+            message = self.RowClicked(self, key, event.button == 3) if key is not None else None
+            self.post_message(message or self.BlankClicked(self))
 
     def _is_on_scrollbar(self, event: events.MouseEvent) -> bool:
         return self._is_dragging or (event.x == self.size.width - 1 and len(self.rows) > self.page)
@@ -142,20 +165,20 @@ class FileTree(DrawnWidget):
 
     def _draw(self, margin: int = 0) -> list[Strip]:
         width, height = self.size
-        if width < 6 or height <= self._first_line + 1:
+        if width < 6 or height <= self._first_line + self._is_last:
             return [Strip.blank(width, PLAIN)] * height
         self._settle_top(min(margin, (self.page - 1) // 2))
         edge = ACCENT if self.frame.is_active else DIM
         side = Segment("│", edge)
-        lines = [self._draw_rule("╭╮", self.frame.title, _BOLD, edge)]
+        lines = [draw_rule("╭╮" if self.is_first else "├┤", self.frame.title, _BOLD, edge, width)]
         if self.frame.query is not None:
             lines.append([side, *self._draw_query(self.frame.query, width - 2), side])
-            lines.append(self._draw_rule("├┤", "", edge, edge))
+            lines.append(draw_rule("├┤", "", edge, edge, width))
         thumb = self._thumb()
         for line in range(self.page):
             right = Segment("┃", edge + Style(dim=False)) if line in thumb else side
             lines.append([side, *self._draw_row(self.top + line, width - 2), right])
-        lines.append(self._draw_rule("╰╯", self.frame.footer, DIM, edge))
+        lines += [draw_rule("╰╯", self.frame.footer, DIM, edge, width)] * self._is_last
         return [Strip([part for part in line if part.text], width) for line in lines]
 
     def _settle_top(self, margin: int) -> None:
@@ -187,11 +210,3 @@ class FileTree(DrawnWidget):
         text = to_segments(shorten(escape(query, PLAIN), width - 5, tail=width))
         segments = [Segment(" / ", ACCENT), *text, Segment(" ", Style(reverse=True))]
         return Segment.adjust_line_length(segments, width, PLAIN)
-
-    def _draw_rule(self, corners: str, text: str, style: Style, edge: Style) -> list[Segment]:
-        width = self.size.width
-        label = to_segments(shorten(escape(text, style), width - 6, tail=width // 3))
-        if label:
-            label = [Segment(" ", PLAIN), *label, Segment(" ", PLAIN)]
-        rest = width - 3 - sum(cell_len(part.text) for part in label)
-        return [Segment(corners[0] + "─", edge), *label, Segment("─" * rest + corners[1], edge)]

@@ -77,6 +77,14 @@ def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> l
     return Segment.adjust_line_length(segments, width, PLAIN)
 
 
+def draw_rule(corners: str, text: str, style: Style, edge: Style, width: int) -> list[Segment]:
+    label = to_segments(shorten(escape(text, style), width - 6, tail=width // 3))
+    if label:
+        label = [Segment(" ", PLAIN), *label, Segment(" ", PLAIN)]
+    rest = width - 3 - sum(cell_len(part.text) for part in label)
+    return [Segment(corners[0] + "─", edge), *label, Segment("─" * rest + corners[1], edge)]
+
+
 def escape(text: str, style: Style) -> list[Letter]:
     """One item per character, with all that could disturb a terminal written out as an escape."""
     return [(_printable(letter), style) for letter in unicodedata.normalize("NFC", text)]

@@ -95,7 +95,7 @@ class Display(Feature):
             self.widget.show(ViewerFrame(path))
         self.mode, self.path, self._hints, self._question = mode, path, hints, question
         self._is_selecting = self._has_query = False
-        mode.cover, mode.on_leave = self.widget, self._forget
+        mode.cover, mode.goes_beside, mode.on_leave = self.widget, True, self._forget
         self.submit(job, is_vital=True)
         self._opened = self._submitted
         asyncio.get_running_loop().call_later(_TIMEOUT_SECONDS, self._show_waiting, self._opened)

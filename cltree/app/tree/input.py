@@ -16,7 +16,6 @@ class TreeInput(Feature):
         super().__init__(services)
         self._files = files = services.get(TreeController)
         self._inserts = services.get(InsertController)
-        self.widgets = [files.tree]
         self.actions["focus"] = self._switch_focus
         self.mode = Mode(
             "tree",
