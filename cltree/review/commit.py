@@ -22,12 +22,20 @@ _HEARD_BYTES, _LAST_WORDS_SECONDS = 2000, 0.5
 
 def to_commit(checkout: Checkout) -> list[tuple[str, str]]:
     """Each file that would be in a commit, with why."""
-    reasons = dict.fromkeys(staged(checkout.root), "staged")
+    reasons = dict.fromkeys(_all_staged(checkout.root), "staged")
     for path in accepted_files(checkout, Contents(checkout)):
         reasons[path] = "accepted and staged" if path in reasons else "accepted"
     if not reasons:
         raise CltreeError(_NOTHING)
     return sorted(reasons.items())
+
+
+def _all_staged(root: str) -> list[str]:
+    """Git commits what is staged outside the project's folder too."""
+    top = os.path.join(root, os.fsdecode(run_git(root, "rev-parse", "--show-cdup")[:-1]))
+    return [
+        os.path.relpath(os.path.join(top, path), root) for path in staged(os.path.normpath(top))
+    ]
 
 
 class Commit:
@@ -37,7 +45,7 @@ class Commit:
         checkout.register()
         root, self._kept = checkout.root, os.path.join(checkout.state_folder, "commit-message")
         self._unstage = stage_accepted(checkout, Contents(checkout))
-        if not staged(root):
+        if not _all_staged(root):
             raise CltreeError(_NOTHING)
         draft = run_git(root, "rev-parse", "--git-path", "COMMIT_EDITMSG")[:-1]
         self._draft = os.path.join(root, os.fsdecode(draft))

@@ -6,8 +6,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cached_property
 
 from cltree.core.errors import CltreeError
+from cltree.core.git import attempt_git
 from cltree.core.lock import Lock
 from cltree.review.baselines import Baseline, load_baselines, replace_baselines
 from cltree.review.commits import UserCommits
@@ -23,6 +25,8 @@ from cltree.workspace.checkout import Checkout
 from cltree.workspace.worktrees import worktrees_around
 
 _LOCK_SECONDS = 30
+_STASH = " stash"
+"""What hunks that left for a stash are parked under. No branch has a space in its name."""
 _SETTLED_NS = 2 * 10**9
 """A file that changed sooner than this before it was read may change again under the same time."""
 
@@ -55,10 +59,12 @@ class Pending:
         for change, branch in changes:
             with self._unless_lost(change.path):
                 self._take(change, self.branch if branch is None else branch)
-        returning = (path for path, branch, _ in self._parked if branch == self.branch)
+        returning = (path for path, branch, _ in self._parked if branch in (self.branch, _STASH))
         for path in {*self.files, *returning}:
             with self._unless_lost(path):
                 self._follow_disk(path)
+        if any(key[1] == _STASH for key in self._parked) and not self._has_stash:
+            self._parked = {key: each for key, each in self._parked.items() if key[1] != _STASH}
         for entry in self._commits.accepted(self.files):
             self.put(entry)
 
@@ -80,6 +86,11 @@ class Pending:
             replace_baselines(records, self._stored - now, now - self._stored)
             records.database.run_each("UPDATE changes SET is_new = 0 WHERE id = ?", self._taken)
             self._commits.note_seen(records)
+
+    @cached_property
+    def _has_stash(self) -> bool:
+        asked = "rev-parse", "-q", "--verify", "refs/stash"
+        return self._has_git and not attempt_git(self._checkout.root, *asked).returncode
 
     @contextmanager
     def _unless_lost(self, path: str) -> Iterator[None]:
@@ -113,6 +124,8 @@ class Pending:
     def _arrive_at(self, path: str, now: Version, branch: str) -> None:
         """The file has become `now` by no step of Claude's."""
         entry, carried = self.files.get(path), self._contents.carried
+        if entry and entry.is_pending and not is_same(entry.latest, now) and self._has_stash:
+            self._park_leaving(entry._replace(branch=_STASH), now)
         if entry and entry.branch != branch:
             self._leave_branch(entry, now, branch)
         elif entry and not is_same(entry.latest, now):
@@ -122,25 +135,31 @@ class Pending:
                 version = carried(entry.latest, now, entry.version)
                 original = carried(entry.version, version, entry.original)
                 self.put(Baseline(path, branch, original, version, now))
-        if parked := self._parked.get((path, branch, True)):
-            self._bring_back(parked, now)
+        for place in (branch, _STASH):
+            if parked := self._parked.get((path, place, True)):
+                self._bring_back(parked, now, branch)
 
     def _leave_branch(self, entry: Baseline, now: Version, branch: str) -> None:
         split, carried = self._contents.split, self._contents.carried
-        staying, leaving = split(entry.version, entry.latest, now)
+        staying = self._park_leaving(entry, now)
         version = carried(entry.latest, staying, now)
         accepted = split(entry.original, entry.version, version)[0]
         self.put(
             Baseline(entry.path, branch, carried(entry.version, accepted, version), version, now)
         )
-        if earlier := self._parked.get((entry.path, entry.branch, True)):
-            leaving = carried(earlier.latest, earlier.version, leaving)
-        self._park(entry, leaving)
 
-    def _bring_back(self, parked: Baseline, now: Version) -> None:
+    def _park_leaving(self, entry: Baseline, now: Version) -> Version:
+        """Returns the latest version without the hunks that stay."""
+        staying, leaving = self._contents.split(entry.version, entry.latest, now)
+        if earlier := self._parked.get((entry.path, entry.branch, True)):
+            leaving = self._contents.carried(earlier.latest, earlier.version, leaving)
+        self._park(entry, leaving)
+        return staying
+
+    def _bring_back(self, parked: Baseline, now: Version, branch: str) -> None:
         back, away = self._contents.split(parked.version, parked.latest, now)
         if not is_same(back, parked.latest):
-            entry = self.files.get(parked.path) or Baseline(*parked[:2], now, now, now)
+            entry = self.files.get(parked.path) or Baseline(parked.path, branch, now, now, now)
             version = self._contents.carried(parked.latest, back, entry.version)
             original = self._contents.carried(entry.version, version, entry.original)
             self.put(entry._replace(original=original, version=version))

@@ -15,73 +15,14 @@ from cltree.review.bases import Base
 from cltree.review.contents import Contents, git_mode, is_same
 from cltree.review.edits import applied, present_in, reverted, touches
 from cltree.review.files import Sides
+from cltree.review.index import Index
 from cltree.review.pending import open_pending
 from cltree.review.verdicts import Choice, Undo, require_unchanged
 from cltree.turns.model import ABSENT, Version, folders_of
 from cltree.turns.restore.merge import ConflictError, take_back
-from cltree.turns.staging import set_entries, staged
+from cltree.turns.staging import staged
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import as_git_compares, committed_content
-
-_LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
-_MOST_NAMED = 200
-
-
-class Index:
-    """Git's index, with its files in the form that the working ones have."""
-
-    def __init__(self, checkout: Checkout, contents: Contents, paths: Sequence[str]) -> None:
-        self._checkout, self._contents = checkout, contents
-        named = paths if len(paths) <= _MOST_NAMED else ()
-        rows = run_git(checkout.root, "ls-files", "-sz", "--", *named, environment=_LITERAL)
-        self._entries: dict[str, str] = {}
-        for details, path in (row.split("\t", 1) for row in split_paths(rows)):
-            if path in paths and not details.endswith(" 0"):
-                raise CltreeError(f"{path} is in conflict; resolve that first")
-            self._entries[path] = details[:-2]
-
-    def version(self, path: str, like: bytes) -> Version:
-        if not (entry := self._entries.get(path)):
-            return ABSENT
-        root, (mode, blob) = self._checkout.root, entry.split()
-        options = ["blob"] if mode == "120000" else ["--filters", f"--path={self._prefix}{path}"]
-        data = run_git(root, "cat-file", *options, blob, trusted=True)
-        data = as_git_compares(self._checkout.path, path, data, like)
-        return self._contents.add(data, Version(int(mode, 8)))
-
-    @property
-    def _prefix(self) -> str:
-        return os.fsdecode(run_git(self._checkout.root, "rev-parse", "--show-prefix")[:-1])
-
-    def put(self, versions: Mapping[str, Version | None]) -> Undo:
-        """None is the file as it is on the disk."""
-        root = self._checkout.root
-        entries = {
-            path: ("", self._entry(path, v)) for path, v in versions.items() if v is not None
-        }
-        before = {path: ("", self._entries.get(path) or self._nothing) for path in versions}
-        if whole := [path for path, version in versions.items() if version is None]:
-            options = "--add", "--remove", "--replace", "-z", "--stdin"
-            run_git(root, "update-index", *options, stdin=join_paths(whole), trusted=True)
-        if entries:
-            set_entries(root, entries)
-        return lambda: set_entries(root, before)
-
-    @property
-    def _nothing(self) -> str:
-        known = next(iter(self._entries.values()), "")
-        blob = known.partition(" ")[2] or self._hash(b"", "--no-filters")
-        return f"0 {'0' * len(blob)}"
-
-    def _entry(self, path: str, version: Version) -> str:
-        if version == ABSENT:
-            return self._nothing
-        option = "--no-filters" if git_mode(version) == 0o120000 else f"--path={path}"
-        return f"{git_mode(version):o} {self._hash(self._contents.of(version), option)}"
-
-    def _hash(self, data: bytes, option: str) -> str:
-        arguments = "hash-object", "-w", "--stdin", option
-        return run_git(self._checkout.root, *arguments, stdin=data, trusted=True).decode().strip()
 
 
 def staged_hunks(base: Base, sides: Sides, entries: Mapping[str, Sequence[str]]) -> list[bool]:
@@ -147,6 +88,9 @@ def accepted_files(checkout: Checkout, contents: Contents) -> dict[str, Baseline
     with open_pending(checkout, contents) as pending:
         files = {p: e for p, e in pending.files.items() if not is_same(e.original, e.version)}
     outside = _outside_git(checkout.root, list(files))
+    options = "-z", "--modified", "--others", "--exclude-standard"
+    unstaged = set(split_paths(run_git(checkout.root, "ls-files", *options)))
+    files = {path: each for path, each in files.items() if each.is_pending or path in unstaged}
     return {
         path: each for path, each in files.items() if path not in outside and not looks_secret(path)
     }
@@ -155,17 +99,26 @@ def accepted_files(checkout: Checkout, contents: Contents) -> dict[str, Baseline
 def stage_accepted(checkout: Checkout, contents: Contents) -> Undo:
     files = accepted_files(checkout, contents)
     index, versions = Index(checkout, contents, list(files)), dict[str, Version | None]()
+    entries = staged(checkout.root)
     for path, entry in files.items():
         original, version = entry.original, entry.version
         if original.why_unsaved or version.why_unsaved:
             if not entry.is_pending:
                 versions[path] = None
-        elif not (original.blob and version.blob):
-            versions[path] = version
-        else:
-            held = index.version(path, contents.of(version))
-            versions[path] = _merged(contents, original, version, held)
+            continue
+        held = index.version(path, contents.of(version))
+        if entry.is_pending and (held.blob or path in entries):
+            # Pending hunks that are staged may build on accepted ones, and must stay.
+            version = _with_staged(contents, entry, held)
+        is_merged = original.blob and version.blob
+        versions[path] = _merged(contents, original, version, held) if is_merged else version
     return index.put(versions)
+
+
+def _with_staged(contents: Contents, entry: Baseline, held: Version) -> Version:
+    if is_same(held, entry.original):
+        return entry.version
+    return contents.split(entry.version, entry.latest, held)[1]
 
 
 def _merged(contents: Contents, old: Version, new: Version, held: Version) -> Version:

@@ -17,6 +17,7 @@ from cltree.review.contents import Contents, git_mode, is_same
 from cltree.review.edits import applied, present_in, reverted, without_lines
 from cltree.review.files import Sides
 from cltree.review.flags import signs_of
+from cltree.review.index import following
 from cltree.review.pending import Pending, open_pending
 from cltree.review.remarks import ACCEPTANCE, REJECTION, Remark, add_remark, drop_remark
 from cltree.turns.disk import Disk
@@ -163,6 +164,7 @@ def reject(base: Base, choices: Sequence[Choice], reason: str = "") -> int:
             tuple(verbs),
             (),
             writes=(*writes, *_missing_folders(checkout.root, writes)),
+            unstaged=following(checkout, contents, writes),
             title=title,
             conversations=("",),
             notice=_notice(choices, reason),

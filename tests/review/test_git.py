@@ -1,0 +1,121 @@
+"""Review beside what else happens in git: the index, stashes, rebases and subfolders."""
+
+import pytest
+
+from cltree.review.commit import to_commit
+from tests.review.conftest import LONG, Reviewer
+from tests.review.test_pending import FIFTY, TEN, THIRTY
+from tests.turns.talk import Talk
+
+
+def committed(project, name="a.txt"):
+    project.json("commit", "-m", "reviewed")
+    return project.shell(f"git show HEAD:./{name}").decode()
+
+
+def test_a_rejected_hunk_leaves_the_index_too(changed):
+    changed.shell("sed -i 's/line 20/staged/' a.txt; git add a.txt; sed -i 's/line 40/mine/' a.txt")
+    changed.reject(hunk=1)
+    wanted = LONG.replace("line 10", "new 10").replace("line 50", "new 50")
+    assert committed(changed) == wanted.replace("line 20", "staged")
+
+
+@pytest.mark.parametrize(
+    "command", ["echo new > c.txt; git add c.txt", "git rm -qf a.txt", "git mv a.txt c.txt"]
+)
+def test_a_rejected_file_leaves_the_index_too(project, command):
+    project.shell("sed -i 's/line 20/mine/' a.txt")
+    project.claude(command)
+    before, undo = project.shell("git status --porcelain"), project.json("reject", ".")["undo"]
+    assert project.shell("git status --porcelain") == b" M a.txt\n"
+    project.restore(undo)
+    assert project.shell("git status --porcelain") == before
+
+
+def test_a_held_lock_stops_the_rejection_of_what_is_staged(changed):
+    changed.shell("git add .; touch .git/index.lock")
+    before, done = changed.text(), changed.run("reject", "a.txt")
+    assert (done.returncode, "index.lock" in done.stderr, changed.text()) == (1, True, before)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "c.txt"])
+def test_a_commit_keeps_what_was_staged_over_an_accepted_hunk(project, name):
+    project.claude(f"sed 's/line 10/new 10/' a.txt > made; mv made {name}")
+    project.accept(name)
+    project.claude(f"sed -i 's/new 10/newer/; s/line 30/new 30/' {name}")
+    project.json("stage", project.facts(name)[0].id)
+    assert committed(project, name) == LONG.replace("line 10", "newer")
+
+
+def test_what_claude_committed_is_not_offered_for_a_commit(changed):
+    changed.claude("git commit -qam mine; echo new > c.txt")
+    changed.json("accept", ".")
+    assert to_commit(changed.checkout) == [("c.txt", "accepted")]
+
+
+@pytest.mark.parametrize("between", [":", "git checkout -qb other"])
+def test_stashed_hunks_are_pending_when_they_return(changed, between):
+    changed.claude("echo new > c.txt; rm b.txt")
+    changed.accept(hunk=1)
+    before = changed.hunks()
+    changed.shell("git stash -qu")
+    assert changed.hunks() == {}
+    changed.shell(f"{between}; sed -i 's/line 20/mine/' a.txt; git commit -qam mine")
+    assert changed.hunks() == {}
+    changed.shell("git stash pop -q")
+    assert changed.hunks() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -q --amend -m reworded",
+        "git rebase -q other",
+        "git merge -q --no-edit other",
+        "git reset -q HEAD~",
+        "git branch -m renamed",
+    ],
+)
+def test_rewriting_claudes_commit_accepts_nothing(project, command):
+    project.shell("git checkout -qb other; sed -i 's/line 20/theirs/' a.txt; git commit -qam other")
+    project.shell("git checkout -q main")
+    project.claude("sed -i -E 's/line (10|30|50)/new \\1/' a.txt; git commit -qam mine")
+    assert project.hunks()
+    project.shell(command)
+    assert project.hunks() == {"a.txt": [TEN, THIRTY, FIFTY]}
+
+
+def test_a_subfolder_commits_its_hunks_and_names_what_is_staged_outside(tmp_path):
+    project = Reviewer(tmp_path.resolve() / "sub")
+    project.write({"a.txt": LONG})
+    project.shell("cd ..; git init -q; git add sub; git commit -qm first; echo x > up; git add up")
+    project.talk = Talk(project)
+    project.claude("sed -i -E 's/line (10|30)/new \\1/' a.txt")
+    project.accept(hunk=0)
+    assert to_commit(project.checkout) == [("../up", "staged"), ("a.txt", "accepted")]
+    assert committed(project) == LONG.replace("line 10", "new 10")
+
+
+@pytest.mark.parametrize("name", ["-x [a]*.txt", ":(top)é\n.txt"])
+def test_the_first_commit_of_a_file_with_an_odd_name(tmp_path, name):
+    project = Reviewer(tmp_path.resolve() / "project")
+    project.write({"other": ""})
+    project.shell("git init -q")
+    project.talk = Talk(project)
+    project.claude(f"echo new > './{name}'")
+    (facts,) = project.facts(name)
+    for action in ("stage", "unstage", "accept"):
+        project.json(action, facts.id)
+    project.json("commit", "-m", "first")
+    assert project.shell("git ls-tree -z --name-only HEAD").decode() == name + "\0"
+
+
+def test_a_stash_does_not_bring_back_what_was_judged_on_another_branch(project):
+    project.shell("echo mine >> b.txt; git stash -q; git branch other")
+    project.claude("sed -i 's/line 10/new 10/' a.txt; git commit -qam mine")
+    assert project.hunks()
+    project.shell("git checkout -q other")
+    assert project.hunks() == {}
+    project.shell("git checkout -q main")
+    project.accept()
+    assert project.hunks() == {}
