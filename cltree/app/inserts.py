@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cltree.app.feature import Feature, Services
 from cltree.app.tree.selection import gravest, warning_about
+from cltree.claude.comments import as_prompt
 from cltree.claude.conversation import Conversation, LineRange
-from cltree.claude.mentions import UnattachableError
+from cltree.claude.mentions import UnattachableError, mention_or_name
 from cltree.terminal.pane.pane import PaneChanged
 
 SETTLING_SECONDS = 0.3
@@ -27,7 +28,7 @@ class InsertController(Feature):
 
     def follow(self) -> None:
         names = [path.name for path, _ in self.conversation.held_paths]
-        what = "The comment" if self.conversation.held_comments else "The command"
+        what = next(iter(self.conversation.held_texts), "The command")
         if names:
             what = names[0][:_NAME_CHARACTERS] + "…" * (len(names[0]) > _NAME_CHARACTERS)
             what += f" (+{len(names) - 1})" * (len(names) > 1)
@@ -60,7 +61,18 @@ class InsertController(Feature):
             self.status.notify(gravest(warnings), warning=True)
 
     def comments(self, comments: Sequence[tuple[Path, LineRange, str]]) -> None:
-        self.conversation.held_comments, self.conversation.held_command = comments, ""
+        conversation = self.conversation
+
+        def word(folder: Path | None) -> str:
+            root = conversation.checkout.path
+            return as_prompt(
+                (mention_or_name(path, root, folder, at), text) for path, at, text in comments
+            )
+
+        self.text("The comment", word)
+
+    def text(self, name: str, word: Callable[[Path | None], str]) -> None:
+        self.conversation.held_texts[name], self.conversation.held_command = word, ""
         self._offer()
 
     def change_directory(self, folder: Path) -> None:

@@ -6,6 +6,8 @@ from textual import events, on
 from textual.app import App, ComposeResult
 from textual.message import Message
 
+from cltree.app.check_output import CheckOutput
+from cltree.app.checks import Checks
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.driver import driver_for, mouse_event
@@ -52,6 +54,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     InsertController,
     ScrollbackController,
     HelpController,
+    CheckOutput,
     TurnsController,
     StepsController,
     Restoring,
@@ -66,6 +69,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     Panel,
     TreeInput,
     ReadMarks,
+    Checks,
     Following,
     Clipboard,
     Editor,

@@ -14,7 +14,7 @@ OPENING = "My review comments:"
 
 def as_prompt(comments: Iterable[tuple[str, str]]) -> str:
     """Each is a place, such as a mention, and a text. Only line breaks are left of the controls."""
-    blocks = (f"{place} {_plain(text)}" for place, text in comments)
+    blocks = (f"{place} {plain(text)}" for place, text in comments)
     return "\n\n".join([OPENING, *blocks])
 
 
@@ -23,9 +23,9 @@ def close_those_in(database: Database, checkout: int, prompt: str) -> None:
     query = "SELECT id, path, text FROM remarks WHERE kind = 'comment' AND closed IS NULL"
     for key, path, text in database.run(f"{query} AND checkout = ?", checkout).fetchall():
         is_named = printable(os.path.basename(os.fsdecode(path))) in prompt
-        if is_named and "".join(_plain(text).split()) in "".join(prompt.split()):
+        if is_named and "".join(plain(text).split()) in "".join(prompt.split()):
             database.run("UPDATE remarks SET closed = ? WHERE id = ?", time.time_ns(), key)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return "\n".join(printable(line.expandtabs(4)) for line in text.split("\n"))

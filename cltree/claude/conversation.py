@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from cltree.claude import job, prompt
-from cltree.claude.comments import as_prompt
+from cltree.claude.comments import plain
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.ledger.read_state import ReadState, ReadStateReader, bash_folder
 from cltree.claude.locator import Locator
-from cltree.claude.mentions import change_directory, joined, mention, mention_or_name
+from cltree.claude.mentions import change_directory, joined, mention
 from cltree.core.errors import CltreeError
 from cltree.terminal.pane.pane import Pane
 from cltree.workspace.checkout import Checkout
@@ -34,7 +34,8 @@ class Conversation:
         self.has_worked = False
         self.held_paths: dict[tuple[Path, LineRange], None] = {}
         self.held_command = ""
-        self.held_comments: Sequence[tuple[Path, LineRange, str]] = ()
+        self.held_texts: dict[str, Callable[[Path | None], str]] = {}
+        """By name. Each is worded as it goes in, for the folder that mentions start from then."""
         self.is_held_by_dialogs = False
         self.starting_until = time.monotonic() + STARTING_SECONDS * launch.is_claude
         self.on_move: Callable[[], object] = lambda: None
@@ -71,7 +72,7 @@ class Conversation:
 
     @property
     def is_holding(self) -> bool:
-        return bool(self.held_paths or self.held_command or self.held_comments)
+        return bool(self.held_paths or self.held_command or self.held_texts)
 
     @property
     def can_insert(self) -> bool:
@@ -99,23 +100,24 @@ class Conversation:
         self.held_paths[path, lines], self.held_command = None, ""
 
     def hold_change_of_directory(self, folder: Path) -> None:
-        if self.held_paths or self.held_comments:  # The two would arrive as one line.
+        if self.held_paths or self.held_texts:  # The two would arrive as one line.
             raise CltreeError("A mention is waiting; answer Claude first")
         is_claude = self.launch.is_claude or bool(self.state)
         self.held_command = change_directory(folder, is_claude=is_claude)
 
     def drop_held(self) -> None:
         self.held_paths, self.held_command, self.is_held_by_dialogs = {}, "", False
-        self.held_comments = ()
+        self.held_texts = {}
 
     def insert_held(self) -> None:
         """Raises if Claude has moved meanwhile, and a full path will not do."""
         paths, command, folder = self.held_paths, self.held_command, self.mention_folder()
-        root, comments = self.checkout.path, self.held_comments
+        texts = self.held_texts.values()
         self.drop_held()
         mentions = [self._mention(*each, folder) for each in paths]
-        places = [(mention_or_name(path, root, folder, at), text) for path, at, text in comments]
-        text = joined(mentions) * bool(mentions) + f" {as_prompt(places)} " * bool(comments)
+        text = joined(mentions) * bool(mentions) + "".join(
+            f" {plain(word(folder))} " for word in texts
+        )
         self.pane.paste(text or command)
 
     def mention_folder(self) -> Path | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 
 from cltree.claude.shell.model import Effects
 from cltree.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
@@ -20,7 +21,7 @@ def keep_turns(event: Event) -> None:
     turns = TurnEvents(event.checkout, speaker)
     match event.name:
         case "PreToolUse" if call := _call(event):
-            turns.before_call(call)
+            turns.before_call(call._replace(checks=_checks(event)))
         case "PostToolUse" | "PostToolUseFailure" if call := _call(event):
             turns.after_call(call, _outcome(event))
         case "PostToolBatch":
@@ -59,6 +60,16 @@ def _call(event: Event) -> Call | None:
     )
 
 
+def _checks(event: Event) -> Sequence[Sequence[object]]:
+    """Told before the command runs, since its own ``cd`` moves the folder of later events."""
+    if not event.command:
+        return ()
+    from cltree.claude.shell.checks import checks_of
+    from cltree.settings.checks import named_checks
+
+    return checks_of(event.command, event.folder, named_checks(event.checkout.settings_path))
+
+
 def _outcome(event: Event) -> Outcome:
     response, status = event.tool_response, None
     task = response.get("backgroundTaskId") or response.get("taskId")
@@ -66,6 +77,9 @@ def _outcome(event: Event) -> Outcome:
         failure = re.match(r"Exit code (\d{1,3})\b", event.text("error"))
         status = int(failure[1]) if failure else 0 if event.name == "PostToolUse" else None
     replaced = response.get("originalFile") or response.get("original_file")
+    streams = response.get("stdout"), response.get("stderr"), event.text("error")
+    # Claude Code reports status 1 as a success where it takes that for grep's "no match".
+    doubts = response.get("returnCodeInterpretation"), response.get("interrupted")
     return Outcome(
         event.heard_at,
         event.duration,
@@ -73,6 +87,8 @@ def _outcome(event: Event) -> Outcome:
         task if isinstance(task, str) and event.tool in SHELL_TOOLS else "",
         replaced if isinstance(replaced, str) else None,
         event.name == "PostToolUseFailure",
+        output="\n".join(text for text in streams if text and isinstance(text, str)),
+        is_status_sure=not (any(doubts) or event.value("is_interrupt")),
     )
 
 

@@ -120,6 +120,7 @@ ACTIONS = (
     Action("review", ("R",), (*_FILES, "review"), "review what Claude changed"),
     Action("next_change", ("n",), (*_FILES, "review"), "the next file to review"),
     Action("previous_change", ("N",), (*_FILES, "review"), "the previous file to review"),
+    Action("check_output", ("!",), ("tree", "turns"), "show a check's output; again, the next's"),
     Action("turns", ("t",), ("tree", "turns"), "list the turns"),
     Action(
         "restore",

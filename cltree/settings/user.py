@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from cltree.settings.checks import WANTED_CHECKS, are_checks
 from cltree.settings.file import broken, read_table, settings_path, show, unknown
 from cltree.settings.guard import DEFAULT_MODE, check_guard_table, mode_from, patterns_from
 from cltree.settings.keymap import ACTIONS, Keymap, normalise_key
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
     icons: bool = True
     hub: bool = False
     hooks: bool | None = None  # None leaves it to the program's name.
+    checks: tuple[str, ...] = ()
     guard: Guard = Guard()
     keymap: Keymap = Keymap()
 
@@ -63,6 +65,7 @@ _RULES = {
     "depth": _Rule("a whole number (0 for no limit)", int, lambda n: n >= 0, lambda n: n or None),
     "command": _Rule("a command, in quotes", str, _is_filled),
     "args": _Rule("a list of strings", list, lambda items: all(map(_is_argument, items)), tuple),
+    "checks": _Rule(WANTED_CHECKS, list, are_checks, tuple),
     "scrollback": _whole_number(0, 1_000_000),
     "hooks": _Rule(
         'true, false or "auto"',

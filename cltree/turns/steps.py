@@ -41,7 +41,8 @@ class Step(NamedTuple):
     details: dict[str, Any]
     """`is_edit`, `is_late` (its start was not seen), `lead` (the step that it is part of),
     `prompt_id`, `task`, `rewritten` (files that changed again, well after its write), what it
-    has `staged`, and the protected files that it has been `reported` for."""
+    has `staged`, and the protected files that it has been `reported` for. For `checks`, see
+    ``checks.py``."""
 
     @property
     def is_edit(self) -> bool:

@@ -32,6 +32,8 @@ class ReadMarks(Feature):
         self._tree = services.get(TreeController)
         self._is_due = asyncio.Event()
         self.on_hook: list[Handler] = []
+        self.on_read: list[Handler] = []
+        """After the conversation's `read_state` has been read anew."""
         self._heard: set[Conversation] = set()
         self._is_following = False
         started = time.time_ns()
@@ -90,6 +92,8 @@ class ReadMarks(Feature):
             started, before = time.monotonic(), conversation.read_state
             try:
                 await conversation.read_ledger()
+                for listener in self.on_read:
+                    listener()
                 self._author_of = await asyncio.to_thread(self._read_authors)
                 self._show()
                 self._announce(before, conversation.read_state)

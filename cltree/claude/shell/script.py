@@ -46,6 +46,8 @@ class Command(NamedTuple):
     runs: Truth
     opens: Stream | None = None
     """A file opened for writing. That is a command of its own, ahead of those that fill it."""
+    decides: bool = False
+    """The whole line can succeed only if this does, unless the shell leaves before it."""
 
     def path(self, word: str) -> str:
         return _join(self.cwd, word) if word else UNKNOWN
@@ -54,6 +56,10 @@ class Command(NamedTuple):
 class _Context(NamedTuple):
     streams: dict[str, Stream]
     runs: Truth
+    decides: bool = True
+
+    def deciding(self, decides: bool) -> _Context:
+        return self._replace(decides=self.decides and decides)
 
     def given(self, condition: Truth) -> _Context:
         runs = False if False in (self.runs, condition) else self.runs and condition
@@ -82,6 +88,7 @@ class _Shell:
         self._budget = budget
         self._functions: set[str] = set()
         self._may_have_left = False
+        self._has_pipefail = False
 
     def run(self, nodes: Iterable[Node], context: _Context, *, succeeded: bool = False) -> Truth:
         chains: list[list[Stage | str]] = [[]]
@@ -93,11 +100,12 @@ class _Shell:
         status: Truth = True
         for chain in filter(None, chains):
             if chain[-1] == "&":
-                self._subshell()._chain(chain[:-1], context.given(None), all_ran=False)
+                aside = context.given(None).deciding(False)
+                self._subshell()._chain(chain[:-1], aside, all_ran=False)
                 status = True
             else:
                 all_ran = succeeded and chain is chains[-1] and "||" not in chain
-                status = self._chain(chain, context, all_ran=all_ran)
+                status = self._chain(chain, context.deciding(chain is chains[-1]), all_ran=all_ran)
         return status
 
     def _subshell(self) -> _Shell:
@@ -105,6 +113,7 @@ class _Shell:
         shell = _Shell(self.syntax, dict(self._variables), self._budget, self.commands)
         shell._functions = self._functions
         shell._may_have_left = self._may_have_left
+        shell._has_pipefail = self._has_pipefail
         return shell
 
     def _forget_changes(self, earlier: dict[str, str] | None) -> None:
@@ -122,13 +131,16 @@ class _Shell:
                 pipelines[-1][1].append(item)
         status: Truth = True
         before_doubt = None
+        alternatives = chain.count("||")
         for (previous, _), (operator, items) in pairwise([pipelines[0], *pipelines]):
+            decides = not alternatives and "!" not in items
+            alternatives -= operator == "||"
             if operator != previous:
                 self._forget_changes(before_doubt)
             runs = status if operator == "&&" or status is None else not status
             before = dict(self._variables)
             shell = self._subshell() if runs is False else self
-            result = shell._pipeline(items, context.given(all_ran or runs))
+            result = shell._pipeline(items, context.given(all_ran or runs).deciding(decides))
             if runs is None or (result is None and not all_ran):
                 before_doubt = before_doubt or before
             if runs is not False:
@@ -139,7 +151,8 @@ class _Shell:
     def _pipeline(self, items: list[Stage | str], context: _Context) -> Truth:
         *sources, last = (item for item in items if isinstance(item, Stage))
         for stage in sources:
-            self._subshell()._stage(stage, context.redirected("1", pipe := Stream()))
+            source = context.redirected("1", pipe := Stream()).deciding(self._has_pipefail)
+            self._subshell()._stage(stage, source)
             context = context.redirected("0", pipe)
         status = (self._subshell() if sources else self)._stage(last, context)
         return None if sources or "!" in items else status
@@ -153,7 +166,7 @@ class _Shell:
         """Follow the commands inside a word."""
         self._budget.spend()
         if node.type in ("command_substitution", "process_substitution"):
-            self._subshell().run(node.children, context.redirected("1", Stream()))
+            self._subshell().run(node.children, context.redirected("1", Stream()).deciding(False))
         else:
             for child in node.named_children:
                 self._substitute(child, context)
@@ -166,7 +179,7 @@ class _Shell:
         cwd = _join(self._variables["PWD"], folder)
         runs = context.given(None).runs if self._may_have_left else context.runs
         stdin, stdout = context.streams["0"], context.streams["1"]
-        self.commands.append(Command(words, cwd, stdin, stdout, runs, opens))
+        self.commands.append(Command(words, cwd, stdin, stdout, runs, opens, context.decides))
 
     def _stage(self, stage: Stage, context: _Context) -> Truth:
         expander = self._expander(context)
@@ -248,9 +261,9 @@ class _Shell:
         if kind == "function_definition":
             self._functions.add(self.syntax.text(node.named_children[0]))
         elif kind in _BRANCHES:
-            self._branch(node, context.given(None))
+            self._branch(node, context.given(None).deciding(False))
         elif kind in _LOOPS:
-            self._loop(node, context)
+            self._loop(node, context.deciding(False))
         else:
             self._substitute(node, context)
             # In ``[ a > b ]`` the tree sees a comparison, and Bash a redirection.
@@ -314,6 +327,9 @@ class _Shell:
         if name in _SETS_VARIABLES or words[:2] == ["printf", "-v"]:
             for variable in re.findall(r"\w+", " ".join(rest)):
                 self._variables[variable] = UNKNOWN
+        if name == "set" and "pipefail" in rest:
+            is_on = rest[rest.index("pipefail") - 1].startswith("-")
+            self._has_pipefail = is_on and context.runs is True
         if name in ("exit", "return", "break", "continue") or (name == "set" and rest):
             self._may_have_left |= context.runs is not False
         if name == "cat" and rest:

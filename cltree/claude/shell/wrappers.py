@@ -27,7 +27,8 @@ _WRAPPERS = {
     "xargs": "-I -i? -n -P -L -d -a -s -E --max-args --max-procs --delimiter",
 }
 _PLAIN_FLAGS = """-0 -r -t -y -q -E -H -n -p -v --yes --no --no-install --quiet --frozen --locked
-    --no-sync --no-project --all-extras --foreground --preserve-status --null --no-run-if-empty"""
+    --no-sync --no-project --all-extras --foreground --preserve-status --null --no-run-if-empty
+    --dev --no-dev --all-groups --all-packages --offline --isolated --active"""
 _MODULES = "autoflake autopep8 black flask http.server isort pip ruff uvicorn yapf mkdocs cltree"
 _PROGRAM_FOLDER = r"(/usr(/local)?|/opt/homebrew|(.*/)?\.?venv)?/s?bin|(.*/)?node_modules/\.bin"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cltree.claude.call_outcome import has_run
@@ -44,6 +44,7 @@ class Call(NamedTuple):
     effects: Effects
     is_edit: bool
     prompt_id: str = ""
+    checks: Sequence[Sequence[object]] = ()
 
 
 class Outcome(NamedTuple):
@@ -55,6 +56,8 @@ class Outcome(NamedTuple):
     replaced: str | None = None
     """The text that an edit found in its file."""
     has_failed: bool = False
+    output: str = ""
+    is_status_sure: bool = True
 
 
 def announce(
@@ -67,6 +70,8 @@ def announce(
         for other in find_steps(records, "turn = ? AND state = ?", number, RUNNING):
             if other.effects.may_write and not other.is_edit:
                 details |= {"lead": other.lead}
+    if call.checks:
+        details |= {"checks": call.checks}
     summary = masked_start(call.summary, _SUMMARY_CHARACTERS)
     who = number, conversation, call.agent, call.id, call.tool, summary
     when = RUNNING, now, FOR_EVER, 0, 0, None
@@ -92,6 +97,10 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
         step.details["is_late"] = False
     if "was_staged" in step.details:
         _note_staged(records, step)
+    if "checks" in step.details:
+        from cltree.turns.checks import note_end
+
+        note_end(records, step, outcome.status if outcome.is_status_sure else None, outcome.output)
     duration = outcome.ended - step.announced if outcome.duration is None else outcome.duration
     began, effects = outcome.ended - duration, step.effects
     state = TASK if outcome.task else ENDED if step.turn and effects.may_write else DONE

@@ -165,8 +165,9 @@ class TurnEvents:
     def _after_a_look(
         self, steps: Sequence[Step], act: Callable[[Records, Observer], None]
     ) -> None:
-        """Only a command that may write needs a scan."""
-        if any(step.turn and step.effects.may_write and not step.is_edit for step in steps):
+        """Only a command that may write needs a scan, and a check, to know what it checked."""
+        commands = [step for step in steps if step.turn and not step.is_edit]
+        if any(step.effects.may_write or "checks" in step.details for step in commands):
             self._background.scan(self._checkout, act)
             return
         with open_records(self._checkout, writes=True) as records:
