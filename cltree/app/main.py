@@ -23,6 +23,7 @@ from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
 from cltree.app.lifecycle import LifecycleController
 from cltree.app.panel import Panel
+from cltree.app.review.alarms import Alarms
 from cltree.app.review.commenting import Commenting
 from cltree.app.review.committing import Committing
 from cltree.app.review.controller import ReviewController
@@ -58,6 +59,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     TurnsController,
     StepsController,
     Restoring,
+    Alarms,
     Committing,
     Display,
     ViewerController,

@@ -27,7 +27,7 @@ def keep_turns(event: Event) -> None:
         case "PostToolBatch":
             turns.after_batch()
         case "Stop" | "StopFailure" | "SubagentStop":
-            turns.stop(_running_tasks(event))
+            turns.stop(_running_tasks(event), event.text("last_assistant_message"))
         case "SessionEnd":
             turns.stop(None)
         case _ if event.checkout.why_turns_are_off:  # Its steps still tell who changed a file.

@@ -111,7 +111,7 @@ class Provenance:
                 lines.become(new, Source(write))
             else:
                 digest, _, ranges = (write.knew or "").partition(" ")
-                seen = _lines_of(copies[digest], ranges) if digest in copies else set()
+                seen = lines_known(copies[digest], ranges) if digest in copies else set()
                 is_stale = bool(digest) and digest not in copies
                 lines.change(new, partial(self._judge, path, write, lines, seen, is_stale))
             if write.author != CLAUDE or not write.conversation:
@@ -173,7 +173,7 @@ def _sources(lines: Lines[Source], diff: FileDiff[bytes], difference: Difference
     return [lines.removers.get(diff.old[at], Source()) for at in difference.old]
 
 
-def _lines_of(data: bytes, ranges: str) -> set[bytes]:
+def lines_known(data: bytes, ranges: str) -> set[bytes]:
     lines = split_lines(data)
     known = None if ranges == "all" else unpacked(ranges)
     return set(lines) if known is None else {e for a, b in known for e in lines[a - 1 : b]}

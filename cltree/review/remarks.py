@@ -10,6 +10,7 @@ from cltree.turns.model import ABSENT, Version
 from cltree.turns.records import Records, pack, unpack
 
 COMMENT, ACCEPTANCE, REJECTION = "comment", "acceptance", "rejection"
+ALARM = "alarm"
 
 
 class Remark(NamedTuple):

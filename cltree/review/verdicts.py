@@ -163,7 +163,7 @@ def reject(base: Base, choices: Sequence[Choice], reason: str = "") -> int:
         plan = Plan(
             tuple(verbs),
             (),
-            writes=(*writes, *_missing_folders(checkout.root, writes)),
+            writes=(*writes, *missing_folders(checkout.root, writes)),
             unstaged=following(checkout, contents, writes),
             title=title,
             conversations=("",),
@@ -229,7 +229,7 @@ def _mode(now: Version, wanted: Version) -> int:
     return now.mode | (now.mode & 0o444) >> 2 if wanted.mode & stat.S_IXUSR else now.mode & ~0o111
 
 
-def _missing_folders(root: str, writes: Sequence[Change]) -> list[Change]:
+def missing_folders(root: str, writes: Sequence[Change]) -> list[Change]:
     folders = {folder for each in writes if each.new != ABSENT for folder in folders_of(each.path)}
     os.umask(umask := os.umask(0o077))
     made = Version(stat.S_IFDIR | 0o777 & ~umask)

@@ -130,6 +130,7 @@ ACTIONS = (
         Effect.ASKS,
     ),
     Action("go_back", ("U",), ("turns",), "undo the turn or step, and all since", Effect.ASKS),
+    Action("alarm", ("A",), _TREE, "see your lost work; bring it back, or dismiss", Effect.ASKS),
     Action("sync_hub", ("S",), _TREE, "sync the hub", Effect.WRITES, "Sync the hub?"),
     Action("edit", ("e",), _TREE, "open in your editor", Effect.TAKES_OVER, "Open your editor?"),
     Action("copy_path", ("y",), _TREE, "copy the path", Effect.ACTS, "Copy the path?"),
@@ -180,7 +181,12 @@ ACTIONS = (
     Action("line_end", ("end", "ctrl+e"), _FIELD, "to the end of the line"),
     Action("yes", ("y", "Y"), ("question",), "yes"),
     Action("no", ("n", "N", "escape", "ctrl+c"), ("question",), "no"),
-    Action("other_way", ("tab",), ("question",), "also restore the unsure files; give a reason"),
+    Action(
+        "other_way",
+        ("tab",),
+        ("question",),
+        "also restore the unsure files; give a reason; dismiss",
+    ),
 )
 BY_NAME = {action.name: action for action in ACTIONS}
 

@@ -107,6 +107,10 @@ def _list(checkout: Checkout, history: History, options: argparse.Namespace) -> 
         return 0
     for turn in turns:
         print(_heading(turn), *map(_row, turn.files), *map(_step_row, turn.steps), sep="\n")
+        for commit in turn.commits:
+            print(f"    commit   {commit.id[:7]} {printable(commit.subject)}")
+        if turn.closing_words:
+            print(f"    Claude:  {printable(' '.join(turn.closing_words.split()))}")
     if not turns:
         tell(f"no turns in {checkout.root}")
     return 0

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker
 from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version
+from cltree.turns.outline import Entry, outline
 from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore.apply import Progress, restore
 from cltree.turns.restore.plan import Plan, Request, plan_restore, require_closed
@@ -50,6 +51,11 @@ class TurnStep(NamedTuple):
         return first[:_HEADLINE] + "…" * bool(rest or first[_HEADLINE:])
 
 
+class Commit(NamedTuple):
+    id: str
+    subject: str
+
+
 class Turn(NamedTuple):
     number: int
     prompt: str
@@ -63,6 +69,8 @@ class Turn(NamedTuple):
     prompts: tuple[str, ...]
     """The first, and those that were typed while Claude worked."""
     steps: tuple[TurnStep, ...]
+    commits: tuple[Commit, ...] = ()
+    closing_words: str = ""
 
     def changed(self, path: str) -> bool:
         """That file, or one in that folder."""
@@ -84,6 +92,10 @@ class History:
         with open_records(self._checkout) as records:
             return records.numbers()
 
+    def outline(self) -> list[Entry]:
+        with open_records(self._checkout) as records:
+            return outline(records)
+
     def turn(self, number: int) -> Turn:
         with open_records(self._checkout) as records:
             return self._turn(records, records.turn(number))
@@ -96,8 +108,11 @@ class History:
     def _turn(self, records: Records, record: TurnRecord) -> Turn:
         newest = f"SELECT max(id) FROM changes WHERE {records.own} AND turn = ?"
         key = record.number, record.ended, records.database.run(newest, record.number).fetchone()
+        words = record.details.get("closing_words", "")
         if record.ended and key in self._turns:
-            return self._turns[key]._replace(is_complete=bool(record.is_complete))
+            return self._turns[key]._replace(
+                is_complete=bool(record.is_complete), closing_words=words
+            )
         changes, is_turn = records.changes(record.number), not record.is_restore
 
         def files(changes: list[Change]) -> tuple[FileChange, ...]:
@@ -126,6 +141,8 @@ class History:
             record.conversation,
             (record.prompt, *record.details.get("prompts", ())),
             steps,
+            tuple(Commit(*each) for each in record.details.get("commits", ())),
+            words,
         )
         if len(self._turns) > _TURNS_REMEMBERED:
             del self._turns[next(iter(self._turns))]

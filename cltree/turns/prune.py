@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from cltree.core.lock import Lock, LockBusyError
 from cltree.turns.repack import repack, usage
+from cltree.workspace import registry
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_files import sweep
 from cltree.workspace.object_store import LONGEST_JOB_SECONDS
@@ -25,6 +28,7 @@ def prune(checkout: Checkout, *, largest: int = LARGEST_STORE) -> None:
     """For all the checkouts of its repository, which share the store."""
     repository = checkout.repository
     _drop_old_indexes(checkout.state_folder)
+    _drop_indexes_of_the_removed(Path(checkout.state_folder).parent)
     with suppress(LockBusyError), Lock(repository.store.path("prune.lock"), timeout=0):
         sweep(repository.store)
         _prune(repository, largest)
@@ -60,6 +64,14 @@ def _drop_old_indexes(folder: str) -> None:
         for path, moment in used.items():
             if moment < max(used.values()) - LONGEST_JOB_SECONDS:
                 path.unlink()
+
+
+def _drop_indexes_of_the_removed(checkouts: Path) -> None:
+    """A removed worktree's turns stay, and need no index."""
+    for folder in checkouts.glob("*"):
+        with suppress(ValueError):  # Not a checkout's folder.
+            if (root := registry.root_of(int(folder.name, 16))) and not os.path.lexists(root):
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _drop(repository: Repository, turns: list[tuple[int, int, int]], moment: int) -> None:

@@ -39,8 +39,8 @@ class TurnRecord(NamedTuple):
     scanned: int
     details: dict[str, Any]
     """`prompt_id`, later `prompts`, subagents (`agents`), its first `head` and `branch`, the
-    reflogs' marks (`heads`), the `moves` of HEAD, and Claude's `commits`. For a restore, what it
-    `undoes`, whether it `is_redo`, and what it has `staged`."""
+    reflogs' marks (`heads`), the `moves` of HEAD, and Claude's `commits` and `closing_words`.
+    For a restore, what it `undoes`, whether it `is_redo`, and what it has `staged`."""
 
     @property
     def is_restore(self) -> bool:

@@ -131,11 +131,14 @@ CREATE TABLE changes (
     changed INTEGER NOT NULL DEFAULT 0,  -- the file's own change time
     is_followed INTEGER NOT NULL DEFAULT 0,
     knew TEXT,                       -- the digest and lines of its author's copy, or empty for none
+    is_unchecked INTEGER NOT NULL DEFAULT 1,  -- for a loss of the user's work
     is_new INTEGER NOT NULL DEFAULT 1    -- review has yet to take it in
 );
 CREATE INDEX changes_by_path ON changes (checkout, path);
 CREATE INDEX changes_to_review ON changes (checkout)
     WHERE is_new AND seen AND author IN ('claude', 'unsure');
+CREATE INDEX changes_to_check ON changes (checkout)
+    WHERE is_unchecked AND seen AND author IN ('claude', 'unsure');
 CREATE INDEX changes_by_turn ON changes (checkout, turn);
 CREATE INDEX changes_by_time ON changes (checkout, seen);
 CREATE INDEX changes_to_settle ON changes (checkout) WHERE author = '';

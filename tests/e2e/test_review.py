@@ -205,3 +205,17 @@ def test_the_pane_works_while_a_large_restore_shows_its_progress(
     assert "Restored" not in app.status()
     app.wait_for_status("Restored")
     assert not (project / "made").exists()
+
+
+def test_idle_turns_fold_and_a_divider_marks_a_new_conversation(changed, recorder, project):
+    other = Conversation(project, psutil.Process(recorder.pid()).environ(), "two")
+    for prompt in ("a question", "another question"):
+        with other.turn(prompt):
+            pass
+    changed.send("t")
+    changed.wait_for("2 turns with no command")
+    text = changed.text()
+    assert text.index("2 turns with") < text.index("new conversation") < text.index("tidy up")
+    assert "a question" not in text
+    changed.send(ENTER)
+    changed.wait_for("a question")

@@ -19,6 +19,7 @@ from cltree.core.worker import Worker
 from cltree.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
+    from cltree.review.alarms import Alarm
     from cltree.review.files import ChangedFile
 
 _MOST_ON_RECEIPT = 8
@@ -33,6 +34,8 @@ class PendingFiles(Feature):
         self.files: Sequence[ChangedFile] = ()
         """With those that are accepted, and wait for a commit."""
         self.on_change: list[Handler] = []
+        self.alarms: Sequence[Alarm] = ()
+        self.on_alarms: list[Handler] = []
         self._is_due = asyncio.Event()
         services.get(TreeController).on_disk_change.append(self.look_again)
         services.get(ReadMarks).on_hook.append(self.look_again)
@@ -43,6 +46,7 @@ class PendingFiles(Feature):
 
     def follow(self) -> None:
         self._show(())
+        self._show_alarms(())
         self._is_due.set()
         self.spawn(self._keep_count())
 
@@ -68,6 +72,9 @@ class PendingFiles(Feature):
             is_due, started = self._is_due.is_set(), time.monotonic()
             self._is_due.clear()
             try:
+                if is_due and (self.alarms or await asyncio.to_thread(_may_alarm, checkout)):
+                    check = "cltree.review.overview:alarms", checkout.root
+                    self._show_alarms(await asyncio.wrap_future(worker.submit(worker.call, *check)))
                 earlier, head = head, await asyncio.to_thread(_head_if_needed, checkout)
                 if head is None:
                     self._show(())
@@ -80,12 +87,25 @@ class PendingFiles(Feature):
                 _PAUSE_SECONDS + _PAUSE_FACTOR * min(time.monotonic() - started, 0.3)
             )
 
+    def _show_alarms(self, alarms: Sequence[Alarm]) -> None:
+        is_same, self.alarms = list(alarms) == list(self.alarms), alarms
+        for listener in () if is_same else self.on_alarms:
+            self.actions.attempt(listener)
+
     def _show(self, files: Sequence[ChangedFile]) -> None:
         is_same, self.files = list(files) == list(self.files), files
         count = len(self.paths)
         self.status.show("unreviewed", f"{count:,} unreviewed" if count else "")
         for listener in () if is_same else self.on_change:
             self.actions.attempt(listener)
+
+
+def _may_alarm(checkout: Checkout) -> bool:
+    with checkout.database() as database:
+        own = f"WHERE checkout = {checkout.id}"
+        new = f"changes {own} AND is_unchecked AND seen AND author IN ('claude', 'unsure')"
+        query = f"SELECT 1 FROM remarks {own} AND kind = 'alarm' UNION ALL SELECT 1 FROM {new}"
+        return bool(database.run(query).fetchone())
 
 
 def _head_if_needed(checkout: Checkout) -> object:

@@ -12,12 +12,13 @@ from cltree.app.modes import Handler, Mode, movement
 from cltree.app.review.baselines import Baseline
 from cltree.app.tree.controller import TreeController, TreeState
 from cltree.app.tree.read_marks import ReadMarks
-from cltree.app.turns.entries import describe_turn
+from cltree.app.turns.entries import DIVIDER, describe_fold, describe_turn
 from cltree.app.turns.restoring import Restoring
 from cltree.app.turns.steps import StepsController
 from cltree.claude.conversation import Conversation
 from cltree.core import state
 from cltree.core.errors import CltreeError
+from cltree.core.worker import Worker
 from cltree.terminal.pane.pane import Pane, PaneChanged
 from cltree.workspace.checkout import Checkout
 from cltree_widgets.list_overlay import ListEntry, ListOverlay
@@ -36,6 +37,10 @@ class TurnsController(Feature):
         services.get(ReadMarks).on_hook.append(self._refresh)
         self._history_of = cache(_open_history)
         self._listed: list[int | None] = []
+        self._folds: dict[int, list[int]] = {}
+        """Runs of turns that did nothing, each by its newest."""
+        self._unfolded: set[int] = set()
+        self._beginnings: set[int] = set()
         self._chosen: dict[TreeState, Turn | None] = {}
         self._states: dict[Pane, str] = {}
         self._restoring, steps = services.get(Restoring), services.get(StepsController)
@@ -48,7 +53,7 @@ class TurnsController(Feature):
                 **movement(self.overlay.move, lambda: _PAGE),
                 **dict.fromkeys(("back", "dismiss", "turns"), lambda: self.modes.leave(self._mode)),
                 "choose": self.choose,
-                "open": self._with_turn(steps.open),
+                "open": lambda: self._unfold() or self._with_turn(steps.open)(),
                 "diff": self._with_turn(lambda turn: steps.show_diff(turn, None)),
                 "restore": self._with_turn(self._restoring.ask),
                 "go_back": self._with_turn(partial(self._restoring.ask, onward=True)),
@@ -130,6 +135,8 @@ class TurnsController(Feature):
         return [start, *runs] if is_telling else [*runs, start] if runs else []
 
     def choose(self) -> None:
+        if self._unfold():
+            return
         self._chosen[self._tree.state] = turn = self._at_cursor()
         self.modes.leave(self._mode)
         if turn:
@@ -157,27 +164,64 @@ class TurnsController(Feature):
 
     def _at_cursor(self) -> Turn | None:
         number = self._listed[self.overlay.cursor]
+        if number in self._folds:
+            return None
         return self._read(partial(self._history.turn, number)) if number else None
 
     def _entry(self, place: int) -> ListEntry:
         if not (number := self._listed[place]):
             return [[("The whole project", "bold")], []]
+        fold = self._folds.get(number, [])
+        divider = DIVIDER if min(fold, default=number) in self._beginnings else []
+        if fold:
+            return [*describe_fold(len(fold)), *divider]
         try:
-            return describe_turn(self._history.turn(number))
+            return [*describe_turn(self._history.turn(number), self.overlay.size.width), *divider]
         except CltreeError as error:
             return [[(str(error), "red")], []]
 
     def _open(self) -> None:
         self.status.notify(self.checkout.why_turns_are_off)
+        self._unfolded = {self.chosen.number} if self.chosen else set()
         if self._list(self.chosen.number if self.chosen else None):
             self.modes.enter(self._mode)
+            self.spawn(self._mend())
         elif not self.status.notice.text:
             has_hooks = self.conversation.launch.has_hooks
             self.status.notify("No turns yet" if has_hooks else "Turns need --hooks")
 
-    def _list(self, current: int | None) -> bool:
-        if not (numbers := self._read(self._history.numbers)):
+    async def _mend(self) -> None:
+        """A turn that the store has lost part of must not show as complete."""
+        worker, job = Worker("mend", niceness=10), "cltree.turns.restore.jobs:mend_store"
+        try:
+            await asyncio.wrap_future(worker.submit(worker.call, job, self.checkout.root))
+        except CltreeError as error:
+            state.log(f"cannot check the store: {error}")
+        finally:
+            worker.stop()
+        self._refresh()
+
+    def _unfold(self) -> bool:
+        number = self._listed[self.overlay.cursor]
+        if number not in self._folds:
             return False
+        self._unfolded.update(self._folds[number])
+        return self._list(number)
+
+    def _list(self, current: int | None) -> bool:
+        if not (entries := self._read(self._history.outline)):
+            return False
+        self._beginnings = {entry.number for entry in entries if entry.begins_conversation}
+        self._folds, numbers, fold = {}, [], list[int]()
+        for number, is_idle, begins_conversation in entries:
+            is_folded = is_idle and number not in self._unfolded
+            if not (is_folded and fold):
+                numbers.append(number)
+                fold = self._folds.setdefault(number, []) if is_folded else []
+            if is_folded:
+                fold.append(number)
+                current = fold[0] if current == number else current
+            fold = [] if begins_conversation else fold
         self._listed = [*[None] * bool(self.chosen), *numbers]
         cursor = self._listed.index(current) if current in numbers else 0
         self.overlay.show("Turns", len(self._listed), self._entry, cursor)

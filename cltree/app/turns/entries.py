@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,11 +13,13 @@ from cltree_widgets.list_overlay import Line, ListEntry
 if TYPE_CHECKING:
     from cltree.turns.history import FileChange, Turn, TurnStep
 
-_FILES_LISTED = 6
-_KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-", "red")}
+_FILES_LISTED, _COMMANDS_LISTED, _CLOSING_LINES = 6, 4, 3
+DIVIDER: ListEntry = [[("──── a new conversation, from here up ────", "dim")], []]
+_EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_KINDS = {"created": ("+", "green"), "modified": ("~", "yellow"), "deleted": ("-", "magenta")}
 
 
-def describe_turn(turn: Turn) -> ListEntry:
+def describe_turn(turn: Turn, width: int = 80) -> ListEntry:
     notes = [_age(turn.started), "running" if turn.is_open else counted(len(turn.files), "file")]
     notes += [counted(len(turn.steps), "step")] * bool(turn.steps)
     if not (turn.is_complete or turn.is_open):
@@ -24,7 +27,26 @@ def describe_turn(turn: Turn) -> ListEntry:
     heading = [(f"{turn.number:>3}  ", "cyan"), (turn.prompt, "bold")]
     lines: list[Line] = [[*heading, (f"  {' · '.join(notes)}", "dim")]]
     lines += [[("     and ", "dim"), (prompt, "bold")] for prompt in turn.prompts[1:]]
-    return [*lines, *_describe_files(turn.files), []]
+    lines += [*_describe_files(turn.files), *_describe_commands(turn.steps)]
+    lines += [[(f"     commit {e.id[:7]} ", "cyan"), (e.subject, "none")] for e in turn.commits]
+    words = f"Claude: {' '.join(turn.closing_words.split())}" * bool(turn.closing_words)
+    wrapped = textwrap.wrap(words, max(width - 7, 20), max_lines=_CLOSING_LINES, placeholder=" …")
+    return [*lines, *([(f"     {line}", "italic")] for line in wrapped), []]
+
+
+def describe_fold(count: int) -> ListEntry:
+    return [[(f"  ▸  {counted(count, 'turn')} with no command and no change", "dim")], []]
+
+
+def _describe_commands(steps: Sequence[TurnStep]) -> list[Line]:
+    """The last ones, which tell how the turn came out."""
+    commands = [step for step in steps if step.tool not in _EDITS]
+    earlier = len(commands[:-_COMMANDS_LISTED])
+    lines: list[Line] = [[(f"       {counted(earlier, 'earlier command')}", "dim")]] * bool(earlier)
+    for step in commands[-_COMMANDS_LISTED:]:
+        status = f"  exit {step.status}" * bool(step.status)
+        lines.append([("     $ ", "dim"), (step.headline, "none"), (status, "yellow")])
+    return lines
 
 
 def describe_step(step: TurnStep) -> ListEntry:

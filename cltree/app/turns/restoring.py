@@ -35,17 +35,20 @@ class Restoring(Feature):
         if self._work:  # Half a restore could be undone, but nobody wants one.
             wait([self._work])
 
-    def ask(self, turn: Turn, **options: Any) -> None:
-        """The options are those of a restore's `Request`."""
+    def require_idle(self) -> None:
         if self._work:
             raise CltreeError("A restore is under way")
+
+    def ask(self, turn: Turn, **options: Any) -> None:
+        """The options are those of a restore's `Request`."""
+        self.require_idle()
         worker, root = Worker("restore"), self.checkout.root
         actions = {**movement(self._list.move, lambda: _PAGE), "no": lambda: self.modes.leave(mode)}
         mode: Mode = Mode("question", actions, prompt=lambda: "Looking…", cover=self._list)
         mode.on_leave = lambda: None if self._work else worker.stop()
 
         def agree(plan: Plan) -> None:
-            self._carry_out(worker, root, plan)
+            self.carry_out(worker, root, plan)
             self.modes.leave(mode)
 
         async def offer(*, unsure: bool) -> None:
@@ -84,7 +87,7 @@ class Restoring(Feature):
         doubts += "That turn is incomplete. " * (not turn.is_complete)
         return f"{doubts}Change {counted(len({*dict(plan.changes), *plan.unstaged}), 'file')}?"
 
-    def _carry_out(self, worker: Worker, root: str, plan: Plan) -> None:
+    def carry_out(self, worker: Worker, root: str, plan: Plan) -> None:
         loop = asyncio.get_running_loop()
 
         def later(callback: Callable[..., object], *arguments: object) -> None:

@@ -13,12 +13,13 @@ from cltree.turns.recording import calls
 from cltree.turns.recording.background import Background, process_space
 from cltree.turns.recording.calls import Call, Outcome
 from cltree.turns.recording.observer import Observer
-from cltree.turns.records import Records, TurnRecord, open_records, title_of
+from cltree.turns.records import Records, TurnRecord, masked_start, open_records, title_of
 from cltree.turns.steps import ENDED, FOR_EVER, RUNNING, TASK, Step, find_steps, save_step
 from cltree.workspace import registry
 from cltree.workspace.checkout import Checkout
 
 START_TIMEOUT_SECONDS = 0.5
+CLOSING_CHARACTERS = 1000
 _TASK_REPORT = "<task-notification>"
 
 
@@ -124,14 +125,19 @@ class TurnEvents:
     def after_batch(self) -> None:
         self._settle_earlier_calls(follows_hooks=True, is_batch_over=True)
 
-    def stop(self, running_tasks: Collection[str] | None) -> None:
+    def stop(self, running_tasks: Collection[str] | None, closing_words: str = "") -> None:
         self._settle_earlier_calls(follows_hooks=False, is_batch_over=bool(self._speaker.agent))
         if self._speaker.agent:
             return
         if running_tasks is not None:
             self._end_tasks(lambda step: step.details["task"] not in running_tasks)
-        with open_records(self._checkout) as records:
+        words = masked_start(closing_words.strip(), CLOSING_CHARACTERS)
+        with open_records(self._checkout, writes=bool(words)) as records:
             turns = self._open_turns(records)
+            # After a Stop hook that blocks, the turn may be closed already.
+            told = (turns or self._everywhere(records, "1", last_only=True)) if words else []
+            for checkout, turn in told:
+                Records(checkout, records.database).note(turn.number, closing_words=words)
         self._close(turns)
 
     def _report_task(self, report: str) -> None:

@@ -1,4 +1,4 @@
-"""Planning and restoring, as the app asks a worker for them."""
+"""Mending, planning and restoring, as the app asks a worker for them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,13 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from cltree.turns.history import History
+from cltree.turns.mend import mend
 from cltree.turns.restore.plan import Plan
 from cltree.workspace.checkout import Checkout
+
+
+def mend_store(root: str) -> None:
+    mend(Checkout(root))
 
 
 def plan(root: str, number: int, options: dict[str, Any]) -> Plan:

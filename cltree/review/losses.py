@@ -1,0 +1,214 @@
+"""What a step destroyed of the user's: uncommitted lines, and files that were never saved."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from cltree.claude.ledger.fingerprints import digest_of
+from cltree.core.diff import differences, is_binary, split_lines
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git
+from cltree.core.secrets import looks_secret
+from cltree.review.committed_lines import committed_lines
+from cltree.review.contents import Contents
+from cltree.review.flags import lines_known
+from cltree.turns.blame import writes_of
+from cltree.turns.disk import Disk
+from cltree.turns.model import ABSENT, GENERATED, GIT, STASH, UNSURE, Change, net_changes
+from cltree.turns.records import Records, unpack
+from cltree.turns.steps import Step, find_steps
+from cltree.workspace.committed import committed_content
+
+_DISCARDING = frozenset({"checkout", "restore", "reset", "clean", "stash", "switch", "rm"})
+_CLEANING = re.compile(r"\b\w*clean\b")
+_APPENDING = re.compile(r">>|\btee +(-a|--append)\b")
+_CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(pyc|o|class)$")
+_LAYOUT = b" \t\r\n\f\"',;()"
+"""What a formatter adds and takes away."""
+_MOST_STASHES, _MOST_ASKED_SINGLY = 10, 100
+
+
+def gist(line: bytes) -> bytes:
+    """Lines that differ only in their spacing are the same line."""
+    return b"".join(line.split())
+
+
+def missing(old: bytes, new: bytes) -> set[bytes]:
+    """The gists of the lines that `new` has fewer of."""
+    before, after = (Counter(map(gist, split_lines(data))) for data in (old, new))
+    return set(before - after) - {b""}
+
+
+class Losses:
+    """Of one step, and of the calls that overlapped it."""
+
+    def __init__(self, records: Records, contents: Contents, step: Step) -> None:
+        self._records, self._contents, self._step = records, contents, step
+        self._root, self._asked = records.checkout.root, 0
+        self._calls = [s for s in find_steps(records, "turn = ?", step.turn) if s.lead == step.id]
+        self._discards = any(_DISCARDING.intersection(call.effects.git) for call in self._calls)
+        self._is_quoted = all(call.tool in ("Edit", "MultiEdit") for call in self._calls)
+        self.command = " & ".join(f"{c.tool} " * c.is_edit + c.summary for c in self._calls)
+
+    def among(self, changes: Sequence[Change]) -> Iterator[tuple[Change, list[int]]]:
+        """With the lost lines' places in the old version, or none for what has no lines."""
+        changes = [change for change in changes if self._is_suspect(change)]
+        self._contents.fetch(version.blob for each in changes for version in (each.old, each.new))
+        places = [(commit, each.path) for each in changes for commit in self._commits]
+        committed = committed_lines(self._root, places)
+        for change in changes:
+            kept = [lines for c in self._commits if (lines := committed.get((c, change.path)))]
+            with suppress(CltreeError):  # The store has lost it, and the turn says so.
+                lost = self._lost(change, kept) if change.old.blob else self._unsaved(change)
+                if lost is not None and not self._was_carried_off(change):
+                    yield change, lost
+
+    def _is_suspect(self, change: Change) -> bool:
+        """An Edit quotes what it replaces, so it destroys nothing unseen."""
+        old, is_named = change.old, self._names(change.path)
+        if self._is_quoted or old == ABSENT or change.is_plain_folder or change.path == STASH:
+            return False
+        if old.why_unsaved == GENERATED or _CACHE.search(change.path):
+            return False
+        is_removed = change.new == ABSENT and any(c.effects.may_remove for c in self._calls)
+        if is_named or (looks_secret(change.path) and change.new == ABSENT):
+            return True
+        if old.why_unsaved and change.new != ABSENT:  # A program's own data, say.
+            return False
+        if _CLEANING.search(self.command) and not self._discards:
+            return False
+        return change.author != UNSURE or is_removed
+
+    def _names(self, path: str) -> bool:
+        return any(call.effects.names(os.path.join(self._root, path)) for call in self._calls)
+
+    def _lost(self, change: Change, kept: list[set[bytes]]) -> list[int] | None:
+        old, new = self._contents.of(change.old), self._contents.of(change.new)
+        is_discarded = self._discards or change.new == ABSENT
+        if is_binary(old):
+            is_lost = is_discarded and self._names(change.path) and not self._is_claudes(change)
+            return [] if is_lost and old not in (new, self._in_head(change.path)) else None
+        lost = missing(old, new)
+        for lines in kept:
+            # Where git put a commit's version back, even a copy of one of its lines is lost.
+            if not (self._discards and lines == set(new.splitlines())):
+                lost -= set(map(gist, lines))
+        if lost:
+            lost = self._the_users(change, lost, spares_read=not is_discarded)
+        if lost and not kept and (head := self._in_head(change.path)):  # In a submodule, say.
+            lost &= missing(old, head)
+        if not lost or any(lost <= lines for path, lines in self._written if path != change.path):
+            return None
+        before, after = split_lines(old), split_lines(new)
+        return [
+            at
+            for was, now in differences(before, after)
+            if is_discarded or _bare(before, was) != _bare(after, now)
+            for at in was
+            if gist(before[at]) in lost
+        ] or None
+
+    def _the_users(self, change: Change, lost: set[bytes], *, spares_read: bool) -> set[bytes]:
+        """Without the lines that Claude wrote or had read, and none if they have been back."""
+        writes, read = writes_of(self._records, change.path), self._contents.of
+        key = self._step.id, change.old.blob
+        at = next((n for n, each in enumerate(writes) if (each.step, each.old) == key), None)
+        if at is None:
+            return set()
+        old = read(change.old)
+        if any(not lost & missing(old, read(blob)) for w in writes[at + 1 :] for blob in w[:2]):
+            return set()
+        self._contents.fetch(blob for write in writes[:at] for blob in write[:2])
+        claudes: set[bytes] = set()
+        last = ""
+        for write in writes[: at + 1]:
+            if write.old != last:
+                claudes -= missing(read(write.old), read(last))
+            is_authored = write.conversation and write.author != GIT
+            if write is not writes[at] and is_authored and write.step not in self._unstashing:
+                claudes |= missing(read(write.new), read(write.old))
+            last = write.new
+        digest, _, ranges = (writes[at].knew or "").partition(" ")
+        blobs = {blob for write in writes[: at + 1] for blob in write[:2]}
+        for data in map(read, blobs if digest and spares_read else ()):
+            if digest_of(data) == digest:
+                claudes.update(map(gist, lines_known(data, ranges)))
+        return lost - claudes
+
+    def _unsaved(self, change: Change) -> list[int] | None:
+        if change.new != ABSENT:
+            knew = [w.knew for w in writes_of(self._records, change.path) if w.step == change.step]
+            if _APPENDING.search(self.command) or change.old == change.new or any(knew):
+                return None
+        head = None if change.old.is_ignored else self._in_head(change.path)
+        is_committed = head is not None and len(head) == change.old.size
+        return None if is_committed or self._is_claudes(change) else []
+
+    def _is_claudes(self, change: Change) -> bool:
+        """Whether a step made the file, and nobody else has written to it."""
+        rows = self._records.database.run(
+            f"SELECT old, new FROM changes WHERE {self._records.own} AND path = ? AND step < ?"
+            " ORDER BY id",
+            *(os.fsencode(change.path), self._step.id),
+        ).fetchall()
+        versions = [ABSENT, *(unpack(text) for row in rows for text in row), change.old]
+        return versions[::2] == versions[1::2]
+
+    def _was_carried_off(self, change: Change) -> bool:
+        """A move may end where no snapshot looks."""
+        parts, disk = change.path.rstrip("/").split("/"), Disk(self._root)
+        ends = ["", *("/" + "/".join(parts[at:]) for at in range(len(parts)))]
+        for path in (
+            w + end for c in self._calls for w, _ in c.effects.writes[-3:] for end in ends
+        ):
+            with suppress(OSError):
+                status, old = os.lstat(path), change.old
+                if path == os.path.join(self._root, change.path.rstrip("/")):
+                    continue
+                if old.blob and disk.version(path).blob == old.blob:
+                    return True
+                is_alike = status.st_ino == old.inode or status.st_mtime_ns == old.modified
+                if not old.blob and is_alike and status.st_size == old.size:
+                    return True
+        return False
+
+    def _in_head(self, path: str) -> bytes | None:
+        self._asked += 1
+        with suppress(CltreeError, ValueError):
+            if self._asked <= _MOST_ASKED_SINGLY:
+                return committed_content(self._records.checkout.path, path)
+        return None
+
+    @cached_property
+    def _commits(self) -> list[str]:
+        """Where git may have kept the lines. A stash's third parent holds its untracked files."""
+        details, stashes = self._records.turn(self._step.turn).details, []
+        with suppress(CltreeError):
+            listing = "stash", "list", f"-{_MOST_STASHES}", "--format=%H"
+            stashes = run_git(self._root, *listing).decode().split()
+        moves = [commit for move in details.get("moves", ()) for commit in move]
+        commits = ["HEAD", details.get("head"), *moves, *stashes, *(f"{s}^3" for s in stashes)]
+        return [*filter(None, dict.fromkeys(commits))]
+
+    @cached_property
+    def _unstashing(self) -> set[int]:
+        """Steps whose lines may be the user's, out of a stash."""
+        steps = find_steps(self._records, "effects LIKE '%\"stash\"%'")
+        return {step.lead for step in steps if "stash" in step.effects.git}
+
+    @cached_property
+    def _written(self) -> list[tuple[str, set[bytes]]]:
+        """What the turn has added to each file, as lines may have moved there."""
+        changes = [e for e in net_changes(self._records.changes(self._step.turn)) if e.new.blob]
+        self._contents.fetch(version.blob for each in changes for version in (each.old, each.new))
+        read = self._contents.of
+        return [(each.path, missing(read(each.new), read(each.old))) for each in changes]
+
+
+def _bare(lines: Sequence[bytes], part: range) -> bytes:
+    return b"".join(lines[part.start : part.stop]).translate(None, _LAYOUT)

@@ -1,0 +1,55 @@
+"""The alarm for the user's lost work, in the app."""
+
+import os
+import random
+
+from tests.e2e.app import CTRL_Q, F2
+from tests.e2e.journeys import start_claude
+from tests.e2e.test_background import say
+from tests.hook_events import Conversation
+from tests.sentences import sentence
+
+
+def test_claude_discards_an_edit_and_a_key_brings_it_back(start, claude, project):
+    (project / "notes.md").write_text("first draft\nmy own line\n")
+    claude.prepare(
+        [{"tools": [{"name": "Bash", "input": {"command": "git checkout -- ."}}]}, "Ok."]
+    )
+    app = start_claude(start, claude, "--", "--allowedTools", "Bash", columns=80, rows=24)
+    say(app, "start afresh", "Ok.")
+    for text in ("Needs you", "Your 1 line lost", "notes.md", "by git checkout -- .", "F2, A"):
+        app.wait_for_panel(text)
+    assert (project / "notes.md").read_text() == "first draft\n"
+    app.send(F2 + "A")
+    app.wait_for("+ my own line")
+    app.agree("Bring back your work in 1 file?")
+    app.wait_until(lambda: "Needs you" not in app.text(), "the alarm's end")
+    assert (project / "notes.md").read_text() == "first draft\nmy own line\n"
+    app.send("t")
+    app.wait_for("Claude: Ok.")
+
+
+def test_an_alarm_from_before_the_start_outlasts_sentences_until_dismissed(
+    start_recording, project
+):
+    (project / "notes.md").write_text("my own line\n")
+    conversation = Conversation(project, os.environ)
+    with conversation.turn("tidy up"), conversation.bash():
+        (project / "notes.md").unlink()
+    app, chance = start_recording("--hooks"), random.Random(3)
+    app.wait_for_panel("Needs you")
+    app.focus_tree()
+    app.send("A")
+    app.wait_for_status("Bring back")
+    app.send("yes " + " ".join(sentence(chance) for _ in range(20)))
+    app.wait_for_status("does not have the keyboard")
+    app.send(CTRL_Q)
+    app.wait_for_exit()
+    app = start_recording("--hooks")
+    app.wait_for_status("work lost")
+    app.send(F2 + "A")
+    app.wait_for_status("Bring back")
+    app.send("\t")
+    app.agree("Dismiss the alarm?")
+    app.wait_until(lambda: "Needs you" not in app.text(), "the alarm's end")
+    assert not (project / "notes.md").exists()

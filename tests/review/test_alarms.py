@@ -1,0 +1,99 @@
+import pytest
+
+from cltree.review.alarms import dismiss, offer, open_alarms
+from cltree.turns.history import History
+from tests.review.conftest import LONG
+
+MINE = LONG.replace("line 10\n", "my own line\n")
+
+
+@pytest.fixture
+def mine(project):
+    project.write({"a.txt": MINE, "notes/new.md": "my notes\n", ".env": "KEY=1\n"})
+    project.write({".git/info/exclude": ".env\nprog\nbuild/\n", "prog": "x", "build/out": "x"})
+    return project
+
+
+def alarms(project):
+    return {alarm.path: alarm.lines for alarm in open_alarms(project.checkout)}
+
+
+def bring_back(project):
+    keys = [alarm.id for alarm in open_alarms(project.checkout)]
+    return History(project.checkout).restore(offer(str(project.root), keys).plan)
+
+
+@pytest.mark.parametrize(
+    ("command", "lost"),
+    [
+        ("git checkout -- .", {"a.txt": 1}),
+        ("git restore a.txt", {"a.txt": 1}),
+        ("git reset --hard", {"a.txt": 1}),
+        ("git commit -qm x --allow-empty; git reset --hard HEAD~", {"a.txt": 1}),
+        ("git stash -q; git stash drop", {"a.txt": 1}),
+        ("git clean -fd", {"notes/new.md": 1}),
+        ("rm -r notes b.txt", {"notes/new.md": 1}),
+        ("echo other > a.txt", {"a.txt": 1}),
+        ("rm .env", {".env": 0}),
+        ("echo KEY=22 > .env", {".env": 0}),
+        ("echo MORE=2 >> .env", {}),
+        ("mv .env .env.old", {}),
+        ("rm -r build", {}),
+        ("mv notes docs; git mv a.txt c.txt", {}),
+        ("mv notes ../elsewhere", {}),
+        ("sed -i 's/my own line/  my  own\\nline/' a.txt", {}),
+        ("git commit -qam mine; rm a.txt", {}),
+        ("git stash -u", {}),
+        ("sed -i 's/line 20/new/' a.txt", {}),
+    ],
+)
+def test_what_raises_an_alarm(mine, command, lost):
+    mine.claude(command)
+    assert alarms(mine) == lost
+    assert {alarm.command for alarm in open_alarms(mine.checkout)} <= {command}
+
+
+def test_cleaning_is_no_alarm(mine):
+    with mine.talk.turn():
+        mine.talk.bash("make clean", runs="rm -r prog build")
+    assert alarms(mine) == {}
+
+
+def test_a_line_that_was_read_may_be_edited_but_not_discarded(mine):
+    mine.talk.read("a.txt")
+    mine.talk.read("notes/new.md")
+    mine.claude("sed -i 's/my notes/better/' notes/new.md; sed -i 's/line 20/new/' a.txt")
+    assert alarms(mine) == {}
+    mine.claude("git checkout -- .; rm notes/new.md")
+    assert alarms(mine) == {"a.txt": 1}
+
+
+def test_lines_come_back_in_an_open_turn_and_later_work_stays(mine):
+    with mine.talk.turn():
+        mine.talk.bash("git checkout -- .; git clean -fd")
+        mine.talk.edit("a.txt", "line 50", "later")
+        undo = bring_back(mine)
+        assert mine.text() == MINE.replace("line 50", "later")
+        assert mine.text("notes/new.md") == "my notes\n"
+        mine.talk.bash("touch c")
+    assert alarms(mine) == {}
+    history = History(mine.checkout)
+    history.restore(history.plan_restore(undo))
+    assert mine.text() == LONG.replace("line 50", "later")
+
+
+def test_later_work_on_the_same_line_stays_too(mine):
+    mine.claude("git checkout -- .")
+    mine.claude("sed -i 's/line 10/later/' a.txt")
+    bring_back(mine)
+    assert mine.text() == LONG.replace("line 10", "my own line\nlater")
+
+
+def test_an_alarm_stays_until_it_is_dismissed_or_its_lines_are_back(mine):
+    mine.claude("git checkout -- .; rm .env")
+    secret, _ = open_alarms(mine.checkout)
+    assert "no copy" in dict(offer(str(mine.root), [secret.id]).plan.refusals)[".env"]
+    dismiss(str(mine.root), [secret.id])
+    assert alarms(mine) == {"a.txt": 1}
+    mine.write({"a.txt": MINE + "more\n"})
+    assert alarms(mine) == {}
