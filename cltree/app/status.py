@@ -13,7 +13,7 @@ from cltree_widgets.status_bar import Item, StatusBar
 NOTICE_SECONDS = 6
 _OWNER_STYLE = "bold reverse"
 """For the name of the view that has the keyboard. It shows without colour too."""
-_STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "green", "error": "bold red"}
+_STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "none", "error": "bold red"}
 
 
 class StatusController(Feature):
