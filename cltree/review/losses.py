@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from cltree.claude.ledger.fingerprints import digest_of
 from cltree.core.diff import differences, is_binary, split_lines
@@ -17,7 +17,7 @@ from cltree.core.secrets import looks_secret
 from cltree.review.committed_lines import committed_lines
 from cltree.review.contents import Contents
 from cltree.review.flags import lines_known
-from cltree.turns.blame import writes_of
+from cltree.turns.blame import Write, writes_of
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, GENERATED, GIT, STASH, UNSURE, Change, net_changes
 from cltree.turns.records import Records, unpack
@@ -53,6 +53,7 @@ class Losses:
         self._calls = [s for s in find_steps(records, "turn = ?", step.turn) if s.lead == step.id]
         self._discards = any(_DISCARDING.intersection(call.effects.git) for call in self._calls)
         self._is_quoted = all(call.tool in ("Edit", "MultiEdit") for call in self._calls)
+        self._removals = cache(self._find_removals)
         self.command = " & ".join(f"{c.tool} " * c.is_edit + c.summary for c in self._calls)
 
     def among(self, changes: Sequence[Change]) -> Iterator[tuple[Change, list[int]]]:
@@ -116,7 +117,7 @@ class Losses:
     def _the_users(self, change: Change, lost: set[bytes], *, spares_read: bool) -> set[bytes]:
         """Without the lines that Claude wrote or had read, and none if they have been back."""
         writes, read = writes_of(self._records, change.path), self._contents.of
-        key = self._step.id, change.old.blob
+        key = change.step, change.old.blob
         at = next((n for n, each in enumerate(writes) if (each.step, each.old) == key), None)
         if at is None:
             return set()
@@ -131,7 +132,7 @@ class Losses:
                 claudes -= missing(read(write.old), read(last))
             is_authored = write.conversation and write.author != GIT
             if write is not writes[at] and is_authored and write.step not in self._unstashing:
-                claudes |= missing(read(write.new), read(write.old))
+                claudes |= missing(read(write.new), read(write.old)) - self._moved_in(write)
             last = write.new
         digest, _, ranges = (writes[at].knew or "").partition(" ")
         blobs = {blob for write in writes[: at + 1] for blob in write[:2]}
@@ -139,6 +140,20 @@ class Losses:
             if digest_of(data) == digest:
                 claudes.update(map(gist, lines_known(data, ranges)))
         return lost - claudes
+
+    def _moved_in(self, write: Write) -> set[bytes]:
+        """The user's lines stay theirs in a file that Claude has renamed."""
+        if write.old or not write.new:
+            return set()
+        if source := self._removals(write.turn).get((write.step, write.new)):
+            lines = missing(self._contents.of(write.new), self._in_head(source.path) or b"")
+            if self._asked <= _MOST_ASKED_SINGLY:
+                return self._the_users(source, lines, spares_read=False)
+        return set()
+
+    def _find_removals(self, turn: int) -> dict[tuple[int | None, str], Change]:
+        removed = (each for each in self._records.changes(turn) if each.new == ABSENT)
+        return {(each.step, each.old.blob): each for each in removed}
 
     def _unsaved(self, change: Change) -> list[int] | None:
         if change.new != ABSENT:

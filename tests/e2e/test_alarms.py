@@ -13,7 +13,7 @@ from tests.sentences import sentence
 def test_claude_discards_an_edit_and_a_key_brings_it_back(start, claude, project):
     (project / "notes.md").write_text("first draft\nmy own line\n")
     claude.prepare(
-        [{"tools": [{"name": "Bash", "input": {"command": "git checkout -- ."}}]}, "Ok."]
+        [{"tools": [{"name": "Bash", "input": {"command": "ls && git checkout -- ."}}]}, "Ok."]
     )
     app = start_claude(start, claude, "--", "--allowedTools", "Bash", columns=80, rows=24)
     say(app, "start afresh", "Ok.")
@@ -22,6 +22,7 @@ def test_claude_discards_an_edit_and_a_key_brings_it_back(start, claude, project
     assert (project / "notes.md").read_text() == "first draft\n"
     app.send(F2 + "A")
     app.wait_for("+ my own line")
+    assert "y restore · n later · Tab dismiss" in app.text()
     app.agree("Bring back your work in 1 file?")
     app.wait_until(lambda: "Needs you" not in app.text(), "the alarm's end")
     assert (project / "notes.md").read_text() == "first draft\nmy own line\n"

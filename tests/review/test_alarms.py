@@ -53,6 +53,15 @@ def test_what_raises_an_alarm(mine, command, lost):
     assert {alarm.command for alarm in open_alarms(mine.checkout)} <= {command}
 
 
+def test_lines_stay_the_users_through_a_rename_and_a_stash(mine):
+    with mine.talk.turn():
+        for command in ("git stash", "git stash pop", "mv a.txt c.txt", "mv b.txt d.txt"):
+            mine.talk.bash(command)
+    assert alarms(mine) == {}
+    mine.claude("rm c.txt d.txt")
+    assert alarms(mine) == {"c.txt": 1}
+
+
 def test_cleaning_is_no_alarm(mine):
     with mine.talk.turn():
         mine.talk.bash("make clean", runs="rm -r prog build")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _JOBS = "cltree.review.alarms"
 _PAGE = 5
+_DESTROYS = re.compile(r"(rm|git (checkout|restore|reset|clean)) ")
 _STYLES = {"+": "green", "-": "yellow", " ": "dim"}
 
 
@@ -57,8 +59,8 @@ class Alarms(Feature):
                 lines += [[(_loss(alarm), "bold red")], [(alarm.path.rstrip("/"), "bold")]]
             more = len(alarms) - len(shown)
             lines[-1] = [*lines[-1], (f" +{more:,} more" * bool(more), "none")]
-            lines.append([("by ", "dim"), (alarms[0].command.strip().partition("\n")[0], "none")])
-            can_restore = any(alarm.is_saved for alarm in self._latest)
+            lines.append([("by ", "dim"), (_culprit(alarms[0]), "none")])
+            can_restore = all(alarm.is_saved for alarm in self._latest)
             lines.append([(keys, "bold"), (": bring back" if can_restore else ": see", "none")])
         self._panel.show_notes(self._panel.alarms, "Needs you", lines, "bold red")
         self.status.show("alarm", f"! work lost ({keys})" * bool(alarms), warning=True)
@@ -98,6 +100,11 @@ class Alarms(Feature):
             if offer.lines:
                 actions["other_way"] = lambda: word(offer, restores=not restores)
                 hints.append(("other_way", "dismiss" if restores else "restore"))
+            # A narrow status line has no room for the hints.
+            label = self.services.settings.keymap.label
+            answers = " · ".join(f"{label(action)} {verb}" for action, verb in hints)
+            lines = [[(answers, "none")], [], *_lines(alarms[0].command, offer)]
+            self._list.show("Your lost work", len(lines), lambda place: [lines[place]])
             mode.hints, mode.entered_at = hints, self.modes.clock()
             mode.prompt = lambda: text if restores else "Dismiss the alarm?"
             self.modes.changed()
@@ -111,13 +118,20 @@ class Alarms(Feature):
                     self.modes.leave(mode)
                     self.status.notify(str(error), warning=True)
                 return
-            lines = _lines(alarms[0].command, offer)
-            self._list.show("Your lost work", len(lines), lambda place: [lines[place]])
             word(offer, restores=bool(offer.lines))
 
         self._list.show("Your lost work", 0, lambda place: [])
         self.modes.enter(mode)
         self.spawn(look())
+
+
+def _culprit(alarm: Alarm) -> str:
+    """A narrow panel has room for one command of several."""
+    parts = [part.strip() for part in re.split(r"&&|\|\||[;\n]", alarm.command)]
+    name = alarm.path.rstrip("/").rpartition("/")[2]
+    likely = [part for part in parts if _DESTROYS.match(part)]
+    named = [part for part in likely or parts if name in part]
+    return (named or likely or [alarm.command.strip().partition("\n")[0]])[0]
 
 
 def _loss(alarm: Alarm) -> str:
