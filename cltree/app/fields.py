@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from unicodedata import category
 
 from textual.widget import Widget
 
@@ -37,7 +38,7 @@ class Field:
         kept = "\n\t" + _JOINERS if self._has_lines else ""
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         text = "".join(
-            each for each in text if each.isprintable() or each in kept or each == "\u3000"
+            each for each in text if each.isprintable() or each in kept or category(each) == "Zs"
         )
         room = (LONGEST_TEXT if self._has_lines else LONGEST_LINE) - len(self.text)
         if self._has_lines and len(text) > room:

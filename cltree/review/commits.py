@@ -9,7 +9,7 @@ from contextlib import suppress
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
 from cltree.review.baselines import Baseline
-from cltree.review.contents import Contents
+from cltree.review.contents import Contents, git_mode
 from cltree.review.edits import applied, present_in
 from cltree.turns.git_changes import files_crossed
 from cltree.turns.model import Version
@@ -17,6 +17,8 @@ from cltree.turns.records import Records
 from cltree.turns.reflogs import Move, marks_of, moves_between
 from cltree.turns.steps import RUNNING, find_steps
 from cltree.workspace.committed import as_git_compares, committed_content
+
+_FILE_MODES = {0o100644, 0o100755}
 
 
 class UserCommits:
@@ -53,7 +55,7 @@ class UserCommits:
                 for path, old, new in files_crossed(self._checkout.root, move):
                     with suppress(CltreeError):
                         if entry := files.get(path):
-                            yield self._after(entry, move, old, new)
+                            yield self._with_modes(self._after(entry, move, old, new), entry, move)
         if self._moves and (done := [each for each in files.values() if not each.is_pending]):
             with suppress(CltreeError):
                 uncommitted = self._uncommitted()
@@ -76,6 +78,20 @@ class UserCommits:
         return entry._replace(
             original=self._contents.carried(version, moved, original), version=moved
         )
+
+    def _with_modes(self, after: Baseline, before: Baseline, move: Move) -> Baseline:
+        """A commit may have a file's lines and not its mode."""
+        if len({git_mode(each) for each in before[2:5]} & _FILE_MODES) < len(_FILE_MODES):
+            return after
+        asked = "--literal-pathspecs", "ls-tree", move.new, "--", before.path
+        mode = int(run_git(self._checkout.root, *asked)[:6] or b"0", 8)
+        original, version = (
+            now._replace(mode=before.latest.mode if mode == git_mode(before.latest) else was.mode)
+            if now.blob and was.blob
+            else now
+            for now, was in zip(after[2:4], before[2:4], strict=True)
+        )
+        return after._replace(original=original, version=version)
 
     def _with_those_in(
         self, old: Version, new: Version, before: bytes | None, after: bytes | None

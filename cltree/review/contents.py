@@ -99,8 +99,8 @@ class Contents:
         """`new` without the changes that `other` has too, and without those that it lacks."""
         if is_same(new, other) or (old == ABSENT and other != ABSENT and new.blob):
             return old, new
-        diff = self.diff(old, new) if old.blob and new.blob and other.blob else None
-        if not diff or is_same(old, other):
+        is_partly = old.blob and new.blob and other.blob and not is_same(old, other)
+        if not (is_partly and (diff := self.diff(old, new))):
             return new, old
         present = present_in(diff, self.of(other))
         return self.add(reverted(diff, present), new), self.add(applied(diff, present), old)

@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cached_property
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import attempt_git
@@ -25,8 +24,9 @@ from cltree.workspace.checkout import Checkout
 from cltree.workspace.worktrees import worktrees_around
 
 _LOCK_SECONDS = 30
-_STASH = " stash"
-"""What hunks that left for a stash are parked under. No branch has a space in its name."""
+_AWAY = " away"
+"""Hunks that left the file wait under this name, which no branch can have, to come back on any."""
+_AWAY_NS, _CLOCK_TICK_NS = 7 * 86400 * 10**9, 10**7
 _SETTLED_NS = 2 * 10**9
 """A file that changed sooner than this before it was read may change again under the same time."""
 
@@ -59,12 +59,11 @@ class Pending:
         for change, branch in changes:
             with self._unless_lost(change.path):
                 self._take(change, self.branch if branch is None else branch)
-        returning = (path for path, branch, _ in self._parked if branch in (self.branch, _STASH))
+        returning = (each.path for each in self._parked.values() if self._may_be_back(each))
         for path in {*self.files, *returning}:
             with self._unless_lost(path):
                 self._follow_disk(path)
-        if any(key[1] == _STASH for key in self._parked) and not self._has_stash:
-            self._parked = {key: each for key, each in self._parked.items() if key[1] != _STASH}
+        self._stop_waiting()
         for entry in self._commits.accepted(self.files):
             self.put(entry)
 
@@ -87,10 +86,19 @@ class Pending:
             records.database.run_each("UPDATE changes SET is_new = 0 WHERE id = ?", self._taken)
             self._commits.note_seen(records)
 
-    @cached_property
-    def _has_stash(self) -> bool:
+    def _may_be_back(self, parked: Baseline) -> bool:
+        if parked.branch != _AWAY:
+            return parked.branch == self.branch
+        changed = change_time(os.path.join(self._checkout.root, parked.path))
+        return abs(changed) > parked.changed - _CLOCK_TICK_NS
+
+    def _stop_waiting(self) -> None:
+        """For hunks that left long ago, unless a stash may hold them."""
+        away = (each for each in self._parked.values() if each.branch == _AWAY)
+        late = [each.key for each in away if each.changed < self._now - _AWAY_NS]
         asked = "rev-parse", "-q", "--verify", "refs/stash"
-        return self._has_git and not attempt_git(self._checkout.root, *asked).returncode
+        for key in late if late and attempt_git(self._checkout.root, *asked).returncode else ():
+            del self._parked[key]
 
     @contextmanager
     def _unless_lost(self, path: str) -> Iterator[None]:
@@ -124,8 +132,8 @@ class Pending:
     def _arrive_at(self, path: str, now: Version, branch: str) -> None:
         """The file has become `now` by no step of Claude's."""
         entry, carried = self.files.get(path), self._contents.carried
-        if entry and entry.is_pending and not is_same(entry.latest, now) and self._has_stash:
-            self._park_leaving(entry._replace(branch=_STASH), now)
+        if entry and entry.is_pending and not is_same(entry.latest, now):
+            self._park_leaving(entry._replace(branch=_AWAY), now)
         if entry and entry.branch != branch:
             self._leave_branch(entry, now, branch)
         elif entry and not is_same(entry.latest, now):
@@ -135,7 +143,7 @@ class Pending:
                 version = carried(entry.latest, now, entry.version)
                 original = carried(entry.version, version, entry.original)
                 self.put(Baseline(path, branch, original, version, now))
-        for place in (branch, _STASH):
+        for place in (branch, _AWAY):
             if parked := self._parked.get((path, place, True)):
                 self._bring_back(parked, now, branch)
 
@@ -157,6 +165,8 @@ class Pending:
         return staying
 
     def _bring_back(self, parked: Baseline, now: Version, branch: str) -> None:
+        if parked.branch == _AWAY and parked.version == ABSENT and not is_same(parked.latest, now):
+            return  # Another file has its name.
         back, away = self._contents.split(parked.version, parked.latest, now)
         if not is_same(back, parked.latest):
             entry = self.files.get(parked.path) or Baseline(parked.path, branch, now, now, now)
@@ -166,7 +176,7 @@ class Pending:
             self._park(parked, away)
 
     def _park(self, entry: Baseline, version: Version) -> None:
-        parked = Baseline(entry.path, entry.branch, version, version, entry.latest, is_parked=True)
+        parked = Baseline(entry.path, entry.branch, version, version, entry.latest, True, self._now)
         self._parked.pop(parked.key, None)
         if parked.is_pending:
             self._parked[parked.key] = parked

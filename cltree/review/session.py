@@ -89,7 +89,7 @@ class Session(CommentedReader):
         """A neighbour, so that it shows at once."""
         if self._files and self._page:
             file = self._files[(self._at + distance) % len(self._files)]
-            if file.path not in self._pages:
+            if file.kind and file.path not in self._pages:
                 self.first_frame(file.path, self._page_of(file).document)
 
     def follow(self) -> bool:

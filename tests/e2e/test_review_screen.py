@@ -157,3 +157,22 @@ def test_a_review_over_two_turns_and_a_restart(start, claude, project):
     app.agree("Commit 2 files?")
     app.wait_for_status("Committed")
     assert git(project, "show", "--name-only", "--format=%s").split() == ["Kept", "a.py", "b.py"]
+
+
+def test_the_reason_for_a_rejection_that_failed_is_offered_again(reviewing, project):
+    def ask():
+        reviewing.send("u")
+        reviewing.wait_for_status("Delete new.txt?")
+        reviewing.send("\t")
+        reviewing.wait_for("Why do you reject it?")
+
+    ask()
+    (project / "new.txt").write_text("mine\n")
+    reviewing.send("my long reason" + ENTER)
+    reviewing.wait_for_status("has changed since it was shown")
+    reviewing.send("R")
+    reviewing.wait_for_status("Tree")
+    reviewing.send("R")
+    reviewing.wait_for("+ mine")
+    ask()
+    reviewing.wait_for("my long reason")

@@ -109,3 +109,12 @@ def test_a_held_lock_and_a_failing_hook_lose_nothing(changed, monkeypatch):
     monkeypatch.setenv("GIT_EDITOR", "true")
     assert changed.run("commit").returncode == 0
     assert changed.shell("git log -1 --format=%s") == b"my long message\n"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "with space.txt", "odd#$(name)"])
+def test_only_a_prompt_that_has_a_comment_at_its_place_closes_it(project, name):
+    project.write({name: "text\n"})
+    project.json("comment", f"{name}:1", "why")
+    project.talk.prompt(f"why did you change {name}")
+    project.talk.prompt(project.json("prompt")["prompt"] or pytest.fail("it was closed"))
+    assert project.json("prompt")["comments"] == []

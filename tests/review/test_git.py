@@ -2,6 +2,7 @@
 
 import pytest
 
+from cltree.review.baselines import load_baselines
 from cltree.review.commit import to_commit
 from tests.review.conftest import LONG, Reviewer
 from tests.review.test_pending import FIFTY, TEN, THIRTY
@@ -118,4 +119,50 @@ def test_a_stash_does_not_bring_back_what_was_judged_on_another_branch(project):
     assert project.hunks() == {}
     project.shell("git checkout -q main")
     project.accept()
+    assert project.hunks() == {}
+
+
+@pytest.mark.parametrize("leave", ["rm a.txt", "git checkout -q a.txt"])
+def test_hunks_that_go_and_come_back_are_still_pending(changed, leave):
+    changed.shell(f"cp a.txt copy; {leave}")
+    assert changed.hunks() == {}
+    changed.shell("mv copy a.txt")
+    assert changed.hunks() == {"a.txt": [TEN, THIRTY, FIFTY]}
+
+
+def test_the_users_file_in_the_place_of_claudes_is_not_pending(project):
+    project.claude("echo new > c.txt")
+    project.shell("rm c.txt")
+    assert project.hunks() == {}
+    project.shell("echo mine > c.txt")
+    assert project.hunks() == {}
+
+
+@pytest.mark.parametrize(("leave", "left"), [("git checkout -q a.txt", 0), ("git stash -q", 1)])
+def test_only_a_stash_is_waited_for_longer_than_a_week(changed, leave, left):
+    changed.shell(leave)
+    assert changed.hunks() == {}
+    with changed.checkout.database(writes=True) as database:
+        database.run("UPDATE baselines SET changed = changed - ?", 8 * 86400 * 10**9)
+    assert changed.hunks() == {}
+    with changed.records() as records:
+        assert len(load_baselines(records)) == left
+
+
+def test_a_branch_that_claude_made_and_left_has_its_hunks_pending(project):
+    with project.talk.turn():
+        project.talk.bash("git checkout -qb feature")
+        project.talk.bash("sed -i 's/line 10/new 10/' a.txt")
+        project.talk.bash("git commit -qam mine; git checkout -q main")
+    assert project.hunks() == {}
+    project.shell("git checkout -q feature")
+    assert project.hunks() == {"a.txt": [TEN]}
+
+
+def test_a_commit_of_the_lines_alone_leaves_the_mode_pending(project):
+    project.claude("chmod +x a.txt; sed -i 's/line 10/new 10/' a.txt")
+    project.accept(hunk=0)
+    committed(project)
+    assert project.hunks() == {"a.txt": [""]}
+    project.shell("git commit -qam mode")
     assert project.hunks() == {}

@@ -41,7 +41,7 @@ class ReviewScreen(Feature):
         self._list.display = False
         self.widgets = [self._list]
         self._base, self._files, self._prepared = "", list["ChangedFile"](), ""
-        self._is_warm = False
+        self._is_warm, self._reason = False, ""
         send = display.send
         self.mode = Mode(
             "review",
@@ -115,8 +115,12 @@ class ReviewScreen(Feature):
             self._is_warm, client = True, self._display.client
             client.submit(partial(client.call, "comments"))
 
-    def _act(self, method: str, *arguments: object) -> None:
+    def _act(
+        self, method: str, *arguments: object, then: Callable[[object], None] | None = None
+    ) -> None:
         def done(answer: object) -> None:
+            if then:
+                then(answer)
             self._pending.look_again()
             if isinstance(answer, str) and answer:
                 self.status.notify(answer)
@@ -151,12 +155,16 @@ class ReviewScreen(Feature):
 
     def _ask_to_reject(self, *, is_whole: bool) -> None:
         def reject(reason: str = "") -> None:
-            self._act("reject", reason)
+            def keep(answer: object) -> None:  # What was typed must not be lost.
+                self._reason = reason if isinstance(answer, Exception) else ""
+
+            self._act("reject", reason, then=keep if reason else None)
             self._display.select(False)
 
         def ask_why() -> None:
             field = self.services.get(TextInput)
             field.ask("Why do you reject it?", self._display.widget, reject, "reject")
+            field.offer("Why do you reject it?", self._reason)
 
         answers: Answers = {"yes": ("reject", reject), "other_way": ("give a reason", ask_why)}
         self._ask("begin_rejection", is_whole, offer=lambda question: (question, dict(answers)))
