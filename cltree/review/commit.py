@@ -11,7 +11,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
 from cltree.core.task import Task
 from cltree.review.contents import Contents
-from cltree.review.staging import accepted_files, stage_accepted
+from cltree.review.staging import accepted_files, stage_accepted, staged_unjudged
 from cltree.turns.staging import staged
 from cltree.workspace.checkout import Checkout
 
@@ -25,6 +25,7 @@ def to_commit(checkout: Checkout) -> list[tuple[str, str]]:
     reasons = dict.fromkeys(_all_staged(checkout.root), "staged")
     for path in accepted_files(checkout, Contents(checkout)):
         reasons[path] = "accepted and staged" if path in reasons else "accepted"
+    reasons |= dict.fromkeys(staged_unjudged(checkout, Contents(checkout)), "staged, not accepted")
     if not reasons:
         raise CltreeError(_NOTHING)
     return sorted(reasons.items())

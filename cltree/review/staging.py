@@ -96,6 +96,22 @@ def accepted_files(checkout: Checkout, contents: Contents) -> dict[str, Baseline
     }
 
 
+def staged_unjudged(checkout: Checkout, contents: Contents) -> list[str]:
+    """The files that have a pending hunk in the index, as after Claude's own `git add`."""
+    entries = staged(checkout.root)
+    with open_pending(checkout, contents) as pending:
+        files = {p: e for p, e in pending.files.items() if e.is_pending and p in entries}
+    index = Index(checkout, contents, list(files))
+
+    def is_held(entry: Baseline) -> bool:
+        if entries[entry.path][1].split()[1] == entry.latest.blob or entry.latest.why_unsaved:
+            return True
+        held = index.version(entry.path, contents.of(entry.latest))
+        return not is_same(_with_staged(contents, entry, held), entry.version)
+
+    return [path for path, entry in files.items() if is_held(entry)]
+
+
 def stage_accepted(checkout: Checkout, contents: Contents) -> Undo:
     files = accepted_files(checkout, contents)
     index, versions = Index(checkout, contents, list(files)), dict[str, Version | None]()

@@ -166,3 +166,9 @@ def test_a_commit_of_the_lines_alone_leaves_the_mode_pending(project):
     assert project.hunks() == {"a.txt": [""]}
     project.shell("git commit -qam mode")
     assert project.hunks() == {}
+
+
+def test_the_question_says_what_is_staged_but_not_accepted(changed):
+    changed.shell("echo mine >> b.txt; git add b.txt")
+    changed.claude("git add a.txt; sed -i 's/row 10/new 10/' b.txt")
+    assert to_commit(changed.checkout) == [("a.txt", "staged, not accepted"), ("b.txt", "staged")]
