@@ -77,13 +77,17 @@ class OuterTerminal:
 
     def wait_for(self, *markers):
         """Drain until every marker has been painted, and return that time."""
-        missing, tail = set(markers), b""
-        while missing:
+        return max(self.times_of(*markers))
+
+    def times_of(self, *markers):
+        times, tail = {}, b""
+        while missing := set(markers) - times.keys():
             if not select.select([self._fd], [], [], TIMEOUT_SECONDS)[0]:
                 raise TimeoutError(f"{missing} never came")
             seen = tail + os.read(self._fd, 1 << 16)
-            missing, tail = {marker for marker in missing if marker not in seen}, seen[-64:]
-        return time.perf_counter()
+            times |= {marker: time.perf_counter() for marker in missing if marker in seen}
+            tail = seen[-64:]
+        return [times[marker] for marker in markers]
 
     def wait_for_silence(self, seconds):
         """Drain until something is painted and then nothing is. Returns the last byte's time."""

@@ -20,6 +20,7 @@ from cltree.workspace.tree.model import View
 
 FRAME_MILLISECONDS = 1000 / 60
 FOCUS_TREE, ERASE_ALL = b"\x1bOQ", b"\x15"
+TREE_MARK = b"\x1b[33m ~"
 GIT_LIST = ["git", "ls-files", "-co", "--exclude-standard"]
 QUERIES = ("readme", "cart handler", "srcview", "icon_123")
 MOVER = r"""
@@ -212,6 +213,41 @@ def marks(scratch):
             yield Result(f"A write to its mark{name}", "ms", own, peer, at_most=target)
 
 
+def changed_list(scratch):
+    root, pause = monorepo(scratch), random.Random(0)
+    path, marked, listed = root / ROOT_FILE, [], []
+    original = path.read_bytes()
+    with indexed(scratch, root) as terminal:
+        try:
+            for count in range(11, 31):
+                terminal.drain(1 + pause.uniform(0, 0.1))
+                written = time.perf_counter()
+                path.write_bytes(original + b"more\n" * count)
+                mark, row = terminal.times_of(TREE_MARK, f"+{count}".encode())
+                marked.append((mark - written) * 1000)
+                listed.append((row - written) * 1000)
+                path.write_bytes(original)
+        finally:
+            path.write_bytes(original)
+    medians = map(statistics.median, (listed, marked))
+    yield Result("A write to its row in the list, with its counts", "ms", *medians, at_most=2)
+
+
+def many_changes(scratch):
+    root = monorepo(scratch)
+    git(root, "checkout", "-q", OTHER_BRANCH, "--", ".")
+    try:
+        yield compare_first_paint(scratch, root, "20,000 changed files: first paint")
+        with in_cltree(scratch, "echo", root=root, settle=0) as terminal:
+            busy = echo_times_while_busy(terminal)
+            wait_until_idle(terminal)
+            painted, idle = terminal.drain(10), statistics.median(echo_times(terminal, 200))
+        yield from compare_echo("while 20,000 changed files are listed", busy, idle)
+        yield Result("20,000 changed files: idle output", "bytes", painted, at_most=0)
+    finally:
+        git(root, "checkout", "-qf", MAIN_BRANCH)
+
+
 def echo_times_while_busy(terminal, is_running=lambda: False):
     """Only keys typed while there is work count, so that idle ones cannot flatter the figures."""
     times, idle_batches = [], 0
@@ -302,6 +338,8 @@ MEASURES = [
     search,
     big_folder,
     marks,
+    changed_list,
+    many_changes,
     echo_while_indexing,
     echo_during_checkout,
     memory,

@@ -59,7 +59,8 @@ def test_git_status_and_ignored_files_without_icons(look, root):
     for name in ("build/out.js", "src/cart.py", "notes.txt"):
         (root / name).write_text("two\n")
     look(
-        lambda user: user.press(F2 + "igl", until=r"(?s)out.js.*src +M.*moved.txt +R"), icons=False
+        lambda user: user.press(F2 + "igl", until=r"(?s)3 changed.*out.js.*src +•.*moved.txt +→"),
+        icons=False,
     )
 
 

@@ -47,7 +47,7 @@ def view(look, root):
 
         async def steps(user):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
-            await user.until(r"shop.py +~ M")
+            await user.until(r"(?s)1 changed.*shop.py +~")
             user.app.query_one(FileView).tint(tints)
             await user.press(F2 + "G" + keys, until=until)
             user.app.services.status.notify("")  # Notices pass with time.

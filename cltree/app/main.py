@@ -8,6 +8,7 @@ from textual.message import Message
 
 from cltree.app.check_output import CheckOutput
 from cltree.app.checks import Checks
+from cltree.app.changes import ChangeList
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.driver import driver_for, mouse_event
@@ -70,6 +71,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ReviewController,
     Panel,
     TreeInput,
+    ChangeList,
     ReadMarks,
     Checks,
     Following,

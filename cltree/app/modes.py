@@ -10,6 +10,7 @@ from time import monotonic
 from textual.widget import Widget
 
 Handler = Callable[[], object]
+Hints = Sequence[tuple[str, str]]
 ALL_THE_WAY = 1 << 40
 """A step that passes the end of any list."""
 
@@ -42,6 +43,8 @@ class Mode:
     """Likewise in the tree's."""
     goes_beside: bool = False
     """In a wide window, its cover leaves half of the pane's place to the pane."""
+    row: Callable[[], tuple[str, Hints]] | None = None
+    """What the marks under the cursor mean, and the hints that apply there."""
     entered_at: float = 0
 
     @property

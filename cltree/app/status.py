@@ -6,6 +6,7 @@ import asyncio
 from functools import partial
 
 from cltree.app.feature import Feature, Services
+from cltree.app.tree.controller import TreeController
 from cltree.core.wording import printable
 from cltree.terminal.pane.pane import PaneChanged
 from cltree_widgets.status_bar import Item, StatusBar
@@ -24,6 +25,7 @@ class StatusController(Feature):
         self._bar = StatusBar()
         self.widgets = [self._bar]
         self.modes.listeners.append(self._show)
+        services.get(TreeController).on_draw.append(self._show)
         self.status.on_change = partial(self.actions.attempt, self._show)
 
     def handle(self, event: object) -> None:
@@ -34,14 +36,16 @@ class StatusController(Feature):
 
     def _show(self) -> None:
         mode, (notice, is_warning) = self.modes.top, self.status.notice
-        own = list(mode.hints) if mode else []
+        words, own = mode.row() if mode and mode.row else ("", mode.hints if mode else ())
         if mode and mode.prompt:
             left = [Item(f" {printable(mode.prompt())} ", _OWNER_STYLE, rank=0)]
             hints = [(action, word, 2) for action, word in own]
         else:
             left = [Item(" Tree ", _OWNER_STYLE, rank=0)] if mode else []
-            hints = [("help", "help", 4), ("focus", "pane" if mode else "tree", 2)]
-            hints += [*((action, word, 6) for action, word in own), ("quit", "quit", 5)]
+            left += [Item(words, "none", rank=3)] * bool(words)
+            hints = [("help", "help", 5), ("focus", "pane" if mode else "tree", 2)]
+            hints += [(*hint, 4 if place < 2 else 7) for place, hint in enumerate(own)]
+            hints.append(("quit", "quit", 6))
         left += [
             Item(word, "dim", rank, key, action)
             for action, word, rank in hints

@@ -105,6 +105,8 @@ ACTIONS = (
     Action("show_hidden", (".",), _TREE, "show hidden files"),
     Action("show_ignored", ("i",), _TREE, "show ignored files"),
     Action("changed_only", ("m",), _TREE, "show only marked files"),
+    Action("changes", ("s",), _TREE, "switch between the changed files and the tree"),
+    Action("hide_changes", ("H",), _TREE, "turn the list of changed files off, or on"),
     Action("refresh", ("r",), _TREE, "read the project again"),
     Action(
         "clear_marks",
@@ -146,6 +148,9 @@ ACTIONS = (
     Action("more_context", ("+", "="), _DIFFS, "more lines around each hunk; unfold"),
     Action("less_context", ("-",), _DIFFS, "fewer lines around each hunk"),
     Action("baseline", ("b",), _DIFFS, "compare with something else: a turn, the run, HEAD"),
+    Action("next_row", ("J",), ("viewer",), "show the tree's next row"),
+    Action("previous_row", ("K",), ("viewer",), "show the tree's previous row"),
+    Action("to_tree", ("tab",), ("viewer",), "move in the tree, with the viewer open"),
     Action("blame", ("B",), ("viewer",), "show which turn and step wrote each line"),
     Action("comment", ("c",), _DIFFS, "comment on the line or the selected lines"),
     Action("send_comments", ("@",), _DIFFS, "insert all open comments"),

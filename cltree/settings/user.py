@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     args: tuple[str, ...] = ()
     scrollback: int = 10_000
     icons: bool = True
+    changes: bool = True
     hub: bool = False
     hooks: bool | None = None  # None leaves it to the program's name.
     checks: tuple[str, ...] = ()
@@ -61,6 +62,7 @@ _RULES = {
     "tree_width": _whole_number(NARROWEST_PERCENT, WIDEST_PERCENT),
     "show_hidden": _Rule("true or false", bool),
     "icons": _Rule("true or false", bool),
+    "changes": _Rule("true or false", bool),
     "hub": _Rule("true or false", bool),
     "depth": _Rule("a whole number (0 for no limit)", int, lambda n: n >= 0, lambda n: n or None),
     "command": _Rule("a command, in quotes", str, _is_filled),

@@ -45,6 +45,7 @@ class TreeFrame(NamedTuple):
     query: str | None = None
     """The text of the search field, while there is one."""
     is_active: bool = False
+    has_cursor: bool = True
     marks_cursor: bool = False
     """As if it had the keyboard."""
 
@@ -198,7 +199,7 @@ class FileTree(DrawnWidget):
     def _draw_row(self, index: int, width: int) -> list[Segment]:
         if index < len(self.rows):
             is_cursor, is_active = (
-                index == self.cursor,
+                self.frame.has_cursor and index == self.cursor,
                 self.frame.is_active or self.frame.marks_cursor,
             )
             return draw_row(self.rows[index], width, is_cursor=is_cursor, is_active=is_active)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cltree.app.feature import Feature, Services
+from cltree.app.modes import Mode
 from cltree.app.review.baselines import Baseline, head_baseline, pending_baseline
 from cltree.app.review.pending import PendingFiles
 from cltree.app.review.screen import ReviewScreen
 from cltree.app.review.viewer import ViewerController
 from cltree.app.tree.controller import TreeController
+from cltree.app.tree.input import TreeInput
 from cltree.app.turns.controller import TurnsController
 from cltree.app.turns.steps import StepsController
 
@@ -31,11 +35,37 @@ class ReviewController(Feature):
         self.actions.update(
             preview=tree.with_row(partial(self._open, is_diff=False)),
             diff=tree.with_row(partial(self._open, is_diff=True)),
-            review=lambda: self._review(self._viewed),
+            review=lambda: self._review(self._viewed or self._tree.path_above),
             next_change=self._review,
             previous_change=partial(self._review, direction=-1),
             restore=self._restore,
+            next_row=partial(self._move, "down"),
+            previous_row=partial(self._move, "up"),
+            to_tree=self._browse,
         )
+        self._input, self._followed = services.get(TreeInput), ""
+        self._browsing: Mode | None = None
+        self.modes.listeners.append(self._follow_cursor)
+
+    def _move(self, action: str) -> None:
+        if self._input.mode in self.modes:
+            self._input.handlers[action]()
+
+    def _browse(self) -> None:
+        """The tree takes the keyboard, and the viewer stays open."""
+        tree, close = self._input.mode, self.viewer.display.close
+        self._browsing = replace(tree, actions={**tree.actions, "back": close})
+        self.modes.enter(self._browsing)
+
+    def _follow_cursor(self) -> None:
+        path, earlier = self._tree.path, self._followed
+        self._followed = path
+        if (
+            self._viewed not in ("", path)
+            and path != earlier
+            and not os.path.isdir(self.checkout.path / path)
+        ):
+            self.viewer.show_too(path)
 
     @property
     def _viewed(self) -> str:
@@ -45,6 +75,8 @@ class ReviewController(Feature):
         if path.is_dir() and not path.is_symlink():
             self.status.notify("That is a folder")
         else:
+            if self._browsing:
+                self.modes.leave(self._browsing)
             show = self.viewer.diff if is_diff else self.viewer.preview
             show(str(path.relative_to(self.checkout.path)))
 
@@ -59,7 +91,7 @@ class ReviewController(Feature):
         self._screen.open(f"turn:{turn.number}" + f".{step}" * bool(step))
 
     def _restore(self) -> None:
-        if path := self._viewed or (self._tree.row and self._tree.row.path):
+        if path := self._viewed or self._tree.path:
             self._turns.restore_path(path)
 
     def _baselines(self, path: str) -> Sequence[Baseline]:

@@ -33,16 +33,13 @@ class PendingFiles(Feature):
         super().__init__(services)
         self.files: Sequence[ChangedFile] = ()
         """With those that are accepted, and wait for a commit."""
+        self.paths: Sequence[str] = ()
         self.on_change: list[Handler] = []
         self.alarms: Sequence[Alarm] = ()
         self.on_alarms: list[Handler] = []
         self._is_due = asyncio.Event()
         services.get(TreeController).on_disk_change.append(self.look_again)
         services.get(ReadMarks).on_hook.append(self.look_again)
-
-    @property
-    def paths(self) -> list[str]:
-        return [file.path for file in self.files if file.summary.hunks]
 
     def follow(self) -> None:
         self._show(())
@@ -93,7 +90,9 @@ class PendingFiles(Feature):
             self.actions.attempt(listener)
 
     def _show(self, files: Sequence[ChangedFile]) -> None:
-        is_same, self.files = list(files) == list(self.files), files
+        is_same = list(files) == list(self.files)
+        self.files = self.files if is_same else files
+        self.paths = [file.path for file in files if file.summary.hunks]
         count = len(self.paths)
         self.status.show("unreviewed", f"{count:,} unreviewed" if count else "")
         for listener in () if is_same else self.on_change:

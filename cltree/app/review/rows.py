@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 _NAMES = {"created": "green", "deleted": "strike", "": "dim"}
 
 
+def counts(added: int, removed: int) -> list[tuple[str, str]]:
+    return [(f"+{added:,}", "green")] * bool(added) + [(f"−{removed:,}", "magenta")] * bool(removed)
+
+
 class ChangedRows:
     """Only those on screen are styled, so there may be any number."""
 
@@ -26,10 +30,7 @@ class ChangedRows:
         file = self._files[place]
         added, removed, hunks, accepted, flags = file.summary
         icon = "✓" if not hunks else "⚑" if flags else "◐" if accepted else " "
-        marks = [(f"+{added:,}", "green")] * bool(added) + [(f"−{removed:,}", "dim")] * bool(
-            removed
-        )
-        marks = [("→", "dim")] * bool(file.old_path) + marks
+        marks = [("→", "dim")] * bool(file.old_path) + counts(added, removed)
         return DrawnRow(
             file.path, icon, file.path, _NAMES.get(file.kind, "") if hunks else "dim", marks
         )

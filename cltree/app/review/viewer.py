@@ -11,13 +11,19 @@ from cltree.app.review.baselines import Baseline, Comparison
 from cltree.app.review.display import Display
 
 _DIFF_HINTS = [
-    *(("back", "close"), ("choose", "insert hunk"), ("review", "review"), ("next_hunk", "hunk")),
+    *(
+        ("back", "close"),
+        ("choose", "insert hunk"),
+        ("review", "review"),
+        ("next_row", "next file"),
+        ("next_hunk", "hunk"),
+    ),
     *(("baseline", "baseline"), ("preview", "file"), ("side_by_side", "split")),
     ("more_context", "context"),
 ]
 _PREVIEW_HINTS = [
     *(("back", "close"), ("select_lines", "select"), ("choose", "insert"), ("search", "search")),
-    *(("diff", "diff"), ("comment", "comment"), ("blame", "blame")),
+    *(("diff", "diff"), ("next_row", "next file"), ("comment", "comment"), ("blame", "blame")),
 ]
 
 
@@ -51,6 +57,15 @@ class ViewerController(Feature):
             self._comparison = Comparison(self.display.client.call)
         compare = self._comparison.show_next if is_next else self._comparison.show
         self._open(path, partial(compare, path, list(self.baselines(path))), "Diff")
+
+    def show_too(self, path: str) -> None:
+        """Another file, in the way that this one is shown."""
+        if self._shows == "Diff":
+            self.diff(path)
+        else:
+            self._open(
+                path, partial(self.display.client.call, self._shows.lower(), path), self._shows
+            )
 
     def _toggle_blame(self) -> None:
         if self._shows == "Blame":

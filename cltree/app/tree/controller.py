@@ -50,6 +50,9 @@ class TreeController(Feature):
         self.state = self._state_of(self.conversation, self.checkout)
         self.on_clear: list[Handler] = []
         self.on_disk_change: list[Handler] = []
+        self.on_draw: list[Handler] = []
+        self.path_above = ""
+        """Under the cursor of the list of changed files, while that has the keyboard."""
         self._indexes: set[IndexClient] = set()
         self._disk_changes = 0
         self.search: TreeSearch | None = None
@@ -60,6 +63,11 @@ class TreeController(Feature):
     def row(self) -> OutlineRow | None:
         """The row under the cursor."""
         return self.state.outline[self.state.cursor] if len(self.state.outline) else None
+
+    @property
+    def path(self) -> str:
+        """What a key acts on."""
+        return self.path_above or (row.path if (row := self.row) else "")
 
     def follow(self) -> None:
         state = self.state = self._state_of(self.conversation, self.checkout)
@@ -127,7 +135,15 @@ class TreeController(Feature):
 
     def with_row(self, action: Callable[[Path], object]) -> Callable[[], None]:
         """A key's handler that acts on the path under the cursor."""
-        return self.on_row(lambda row: action(self.checkout.path / row.path))
+        on_row = self.on_row(lambda row: action(self.checkout.path / row.path))
+
+        def handle() -> None:
+            if self.path_above:
+                action(self.checkout.path / self.path_above)
+            else:
+                on_row()
+
+        return handle
 
     @property
     def view(self) -> View:
@@ -135,7 +151,7 @@ class TreeController(Feature):
 
     @property
     def _is_active(self) -> bool:
-        return bool(self.modes.top and self.modes.top.in_tree)
+        return bool(self.modes.top and self.modes.top.in_tree) and not self.path_above
 
     def _receive(self, index: IndexClient) -> None:
         index.receive()
@@ -195,6 +211,8 @@ class TreeController(Feature):
         title = " · ".join(filter(None, (state.name, index.branch)))
         frame = TreeFrame(title, footer=footer, query=view.query, is_active=self._is_active)
         self.tree.show(rows, cursor, frame._replace(placeholder=placeholder), follow=follow)
+        for listener in self.on_draw:
+            listener()
 
     def _follow_focus(self) -> None:
         if self._is_active != self.tree.frame.is_active:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from cltree.app.feature import Feature, Services
 from cltree.app.inserts import InsertController
-from cltree.app.modes import Mode, movement
+from cltree.app.modes import Handler, Hints, Mode, movement
 from cltree.app.tree.controller import TreeController
-from cltree.workspace.tree.model import ROOT, Hit, Kind, Mark, depth_of, split
+from cltree.app.tree.rows import in_words
+from cltree.workspace.tree.model import ROOT, Hit, Kind, Mark, Status, depth_of, split
 from cltree.workspace.tree.outline import OutlineRow
 from cltree_widgets.file_tree import FileTree
 
@@ -17,42 +18,47 @@ class TreeInput(Feature):
         self._files = files = services.get(TreeController)
         self._inserts = services.get(InsertController)
         self.actions["focus"] = self._switch_focus
-        self.mode = Mode(
-            "tree",
-            {
-                "back": self.modes.focus_pane,
-                **movement(files.move, lambda: files.tree.page),
-                "choose": files.on_row(self._choose),
-                "mention": self._insert_selection,
-                "change_directory": self._insert_change_of_directory,
-                "open": files.on_row(self._open_or_enter),
-                "close": files.on_row(self._close_or_leave),
-                "toggle": files.on_row(self._toggle_or_select),
-                "search": lambda: files.begin_search(self._take_hit),
-                "show_hidden": lambda: files.filter(show_hidden=not files.view.show_hidden),
-                "show_ignored": lambda: files.filter(show_ignored=not files.view.show_ignored),
-                "changed_only": files.toggle_changed_only,
-                "refresh": files.refresh,
-                "clear_marks": files.clear_marks,
-            },
-            hints=(
-                ("choose", "insert"),
-                ("search", "search"),
-                ("review", "review"),
-                ("diff", "diff"),
-                ("turns", "turns"),
-            ),
-            in_tree=True,
-        )
+        self.handlers: dict[str, Handler] = {
+            "back": self.modes.focus_pane,
+            **movement(files.move, lambda: files.tree.page),
+            "choose": files.on_row(self._choose),
+            "mention": self._insert_selection,
+            "change_directory": self._insert_change_of_directory,
+            "open": files.on_row(self._open_or_enter),
+            "close": files.on_row(self._close_or_leave),
+            "toggle": files.on_row(self._toggle_or_select),
+            "search": lambda: files.begin_search(self._take_hit),
+            "show_hidden": lambda: files.filter(show_hidden=not files.view.show_hidden),
+            "show_ignored": lambda: files.filter(show_ignored=not files.view.show_ignored),
+            "changed_only": files.toggle_changed_only,
+            "refresh": files.refresh,
+            "clear_marks": files.clear_marks,
+        }
+        self.mode = Mode("tree", self.handlers, in_tree=True, row=self._describe_row)
 
     def handle(self, event: object) -> None:
-        if (
-            isinstance(event, FileTree.BlankClicked | FileTree.RowClicked)
-            and event.tree is self._files.tree
-        ):
+        is_click = isinstance(event, FileTree.BlankClicked | FileTree.RowClicked)
+        if is_click and getattr(event, "tree", None) is self._files.tree:
+            self._files.path_above = ""
             self.modes.enter(self.mode)
             if isinstance(event, FileTree.RowClicked):
                 self._click(event.key, event.is_right_click)
+
+    @property
+    def is_reading(self) -> bool:
+        """Then a click on a file shows it, and inserts nothing."""
+        return any(mode.goes_beside for mode in self.modes)
+
+    def _describe_row(self) -> tuple[str, Hints]:
+        others = [("review", "review"), ("search", "search"), ("turns", "turns")]
+        if not (row := self._files.row):
+            return "", others
+        words = in_words(self._files.state.looks.signs(row, row.is_open))
+        if row.kind == Kind.FOLDER:
+            return words, [("choose", "close" if row.is_open else "open"), *others]
+        hints = [("choose", "insert")] * (row.mark != Mark.DELETED)
+        is_changed = row.mark or row.status > Status.IGNORED
+        return words, [*hints, ("diff", "diff") if is_changed else ("preview", "view"), *others]
 
     def _switch_focus(self) -> None:
         if self.modes:
@@ -71,8 +77,9 @@ class TreeInput(Feature):
         if self._files.go_to(path, follow=False) and (row := self._files.row):
             if is_right_click:
                 self.actions["preview"]()
-            else:
+            elif row.kind == Kind.FOLDER or not self.is_reading:
                 self._choose(row)
+            self.modes.changed()
 
     def _choose(self, row: OutlineRow) -> None:
         if row.kind == Kind.FOLDER:

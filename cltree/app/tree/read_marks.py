@@ -123,7 +123,8 @@ class ReadMarks(Feature):
         cleared_at, dismissed = self._cleared[self._tree.state]
         read = {path for path, moment in reads.read.items() if moment > cleared_at}
         stale = {path for path, now in reads.stale.items() if dismissed.get(path) != now}
-        self.status.show("stale", f"{len(stale):,} stale" if stale else "")
+        untold = len(stale.intersection(reads.untold))
+        self.status.show("stale", f"{untold:,} stale" if untold else "")
         folder = None
         if reads.folder and reads.folder.is_relative_to(root):
             folder = str(reads.folder.relative_to(root))

@@ -10,37 +10,53 @@ from cltree.workspace.tree.model import Hit, Kind, Mark, Status, moment_key, spl
 from cltree.workspace.tree.outline import Outline, OutlineRow
 from cltree_widgets import file_icons
 
-MARKS = {
-    Mark.CREATED: ("+", "green", "created"),
-    Mark.MODIFIED: ("~", "yellow", "modified"),
-    Mark.DELETED: ("-", "bold red", "deleted"),
-    Mark.INSIDE: ("•", "yellow", "something inside changed"),
+Sign = tuple[str, str, str]
+"""A symbol, its style, and what it means."""
+EVENTS: dict[str, Sign] = {
+    "created": ("+", "green", "created"),
+    "modified": ("~", "yellow", "modified"),
+    "deleted": ("-", "magenta", "deleted"),
+    "renamed": ("→", "green", "renamed"),
 }
-STATUSES = {
-    Status.MODIFIED: ("M", "yellow", "modified"),
-    Status.ADDED: ("A", "green", "added"),
-    Status.RENAMED: ("R", "green", "renamed"),
-    Status.DELETED: ("D", "red", "deleted"),
-    Status.UNTRACKED: ("?", "green", "untracked"),
-    Status.CONFLICTED: ("U", "bold red", "in conflict"),
-    Status.IGNORED: ("!", "dim", "ignored"),
+_INSIDE = ("•", "yellow", "has changes inside")
+_CONFLICT = ("U", "bold red", "in conflict")
+_MARKS = {
+    Mark.CREATED: EVENTS["created"],
+    Mark.MODIFIED: EVENTS["modified"],
+    Mark.DELETED: EVENTS["deleted"],
+    Mark.INSIDE: _INSIDE,
 }
-_STALE = ("≠", "bold red", "Claude's copy is out of date")
-_OUTSIDE = ("↯", "bold magenta", "changed outside Claude")
-_BY_CLAUDE = ("✻", "cyan", "changed by Claude, with any of its tools")
-_UNSURE = ("¿", "magenta", "changed by Claude or by someone else")
-_AUTHORS = {CLAUDE: _BY_CLAUDE, OUTSIDE: _OUTSIDE, GIT: _OUTSIDE, UNSURE: _UNSURE}
+_STATUSES = {
+    **dict.fromkeys((Status.UNTRACKED, Status.ADDED), EVENTS["created"]),
+    Status.MODIFIED: EVENTS["modified"],
+    Status.RENAMED: EVENTS["renamed"],
+    Status.DELETED: EVENTS["deleted"],
+}
+_OUTSIDE = ("↯", "magenta", "not by Claude")
+AUTHORS: dict[str, Sign] = {
+    CLAUDE: ("✻", "cyan", "by Claude"),
+    OUTSIDE: _OUTSIDE,
+    GIT: _OUTSIDE,
+    UNSURE: ("¿", "magenta", "maybe by Claude"),
+}
+_STALE = ("≠", "magenta", "Claude's copy is out of date")
 _READ = ("◦", "cyan", "read by Claude")
-_HERE = ("◂", "cyan", "the folder that Claude is in")
-_MANAGED = ("§", "blue", "has parts that cltree context manages")
+_HERE = ("◂", "cyan", "Claude is here")
+_MANAGED = ("§", "blue", "cltree context manages part of it")
+WAITING, FLAGGED, ACCEPTED = (
+    ("●", "cyan", "to review"),
+    ("⚑", "red", "flagged"),
+    ("✓", "green", "accepted"),
+)
 LEGEND = {
-    "Since the start": (*MARKS.values(), _BY_CLAUDE, _OUTSIDE, _UNSURE, _STALE, _READ, _HERE),
-    "Git": STATUSES.values(),
+    "What happened; dim if before the start": (*EVENTS.values(), _INSIDE, _CONFLICT),
+    "Claude's part": (*dict.fromkeys(AUTHORS.values()), _STALE, _READ, _HERE),
+    "Review": (WAITING, FLAGGED, ACCEPTED),
     "Agent context": (_MANAGED,),
 }
-_BLANK = (" ", "none")
-_SELECTED = ("✓", "bold magenta")
-_MARKED_NAMES = {Mark.CREATED: "green", Mark.MODIFIED: "yellow", Mark.DELETED: "red strike"}
+BLANK = (" ", "none", "")
+_SELECTED = ("✓", "bold magenta", "selected")
+_MARKED_NAMES = {Mark.CREATED: "green", Mark.MODIFIED: "yellow", Mark.DELETED: "strike"}
 _NAMES = {Kind.FOLDER: "bold blue", Kind.FILE: "", Kind.LINK: "cyan"}
 
 
@@ -75,27 +91,26 @@ class Looks:
         style = _MARKED_NAMES.get(mark, _NAMES[kind])
         if status == Status.IGNORED:
             style = "dim"
-        # Git's mark is always last, so that each kind has a column.
-        marks = [each[:2] for each in (self._who(path, kind, mark), MARKS.get(mark)) if each]
-        if marks or status:
-            marks.append(STATUSES[status][:2] if status else _BLANK)
-        folder = self.claude.folder if self.claude else None
-        if folder and (folder == path or (not is_open and folder.startswith(f"{path}/"))):
-            marks.insert(0, _HERE[:2])
-        if path in self.managed:
-            marks.insert(0, _MANAGED[:2])
-        if path in self._selection:
-            marks.insert(0, _SELECTED)
-            style += " underline"
+        style += " underline" * (path in self._selection)
+        marks = [sign[:2] for sign in self.signs(entry, is_open)]
         return DrawnRow(path, self._icon(name, kind, is_open), name, style.strip(), marks)
 
-    def _who(self, path: str, kind: Kind, mark: Mark) -> tuple[str, str, str] | None:
+    def signs(self, entry: OutlineRow | Hit, is_open: bool = False) -> list[Sign]:
+        """What happened is always last, so that it has a column."""
+        path, folder = entry.path, self.claude.folder if self.claude else None
+        is_here = folder and (folder == path or (not is_open and folder.startswith(f"{path}/")))
+        signs = [_SELECTED] * (path in self._selection) + [_MANAGED] * (path in self.managed)
+        signs += [_HERE] * bool(is_here)
+        who, event = self._who(path, entry.kind, entry.mark), _event(entry)
+        return signs + ([who, event or BLANK] if who else [event] if event else [])
+
+    def _who(self, path: str, kind: Kind, mark: Mark) -> Sign | None:
         if not (claude := self.claude):
             return None
         if path in claude.stale:
             return _STALE
         if mark and moment_key(path, kind) in self._moments:
-            return _AUTHORS.get(claude.author_of(moment_key(path, kind)))
+            return AUTHORS.get(claude.author_of(moment_key(path, kind)))
         return _READ if not mark and path in claude.read else None
 
     def _icon(self, name: str, kind: Kind, is_open: bool) -> str:
@@ -104,6 +119,22 @@ class Looks:
         if kind == Kind.FOLDER:
             return file_icons.OPEN_FOLDER if is_open else file_icons.FOLDER
         return file_icons.LINK if kind == Kind.LINK else file_icons.file_icon(name)
+
+
+def _event(entry: OutlineRow | Hit) -> Sign | None:
+    if entry.status == Status.CONFLICTED:
+        return _CONFLICT
+    if entry.mark:
+        return _MARKS[entry.mark]
+    if not (sign := _STATUSES.get(entry.status)):
+        return None
+    is_inside = entry.kind == Kind.FOLDER and entry.status != Status.UNTRACKED
+    symbol, _, words = _INSIDE if is_inside else sign
+    return symbol, "dim", f"{words}, not committed"
+
+
+def in_words(signs: Sequence[Sign]) -> str:
+    return ", ".join(words for _, _, words in reversed(signs) if words)
 
 
 class DrawnRows:

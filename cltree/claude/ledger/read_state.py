@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ class ReadState(NamedTuple):
     run: str = ""
     conversations: Sequence[str] = ()
     """The ids that the run has had: each /clear or fork gives a new one."""
+    untold: Collection[str] = ()
+    """Stale files of which Claude has yet to hear."""
 
 
 def relative(root: Path, key: bytes) -> str:
@@ -56,6 +58,7 @@ class ReadStateReader:
             ).fetchall()
             ids = ledger.run("SELECT id FROM conversations WHERE run IN (?, ?)", *runs).fetchall()
         read, stale, known, self._digests = {}, {}, self._digests, {}
+        untold: list[str] = []
         for agent, key, stamp, digest, aware_digest, read_digest, read_at in rows:
             read[path := relative(root, key)] = read_at
             if agent:  # A subagent's copies go with it.
@@ -67,9 +70,12 @@ class ReadStateReader:
                 self._digests[key] = now, digest
             if digest != read_digest and not digest == aware_digest == GONE:
                 stale[path] = now
+                untold += [path] * (digest != aware_digest)
         last_file = relative(root, file) if file else None
         conversations = [each for (each,) in ids]
-        return ReadState(True, read, stale, folder, last_file, refusal or "", run, conversations)
+        return ReadState(
+            True, read, stale, folder, last_file, refusal or "", run, conversations, untold
+        )
 
 
 def _latest(

@@ -13,7 +13,7 @@ from cltree.core.state import log
 from cltree.core.worker import Worker
 from cltree.workspace.tree.disk import FOLDER_STAMP, KIND_BITS, read_folder, stamp_of
 from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores
-from cltree.workspace.tree.model import ROOT, Hit, Listing, Update, View, make_listing
+from cltree.workspace.tree.model import ROOT, Delta, Hit, Listing, Update, View, make_listing
 
 MOST_RESTARTS = 3
 _SERVE = "cltree.workspace.tree.worker:serve"
@@ -33,6 +33,9 @@ class IndexClient:
         self.moments: dict[str, tuple[int, ...]] = {}
         """When each marked path changed: the first time, and the last few."""
         self.disk_changes = 0
+        self.last_changed = ""
+        self.uncommitted: dict[str, Delta] = {}
+        self.uncommitted_version = 0
         self.notices: list[str] = []
         self._root = os.path.realpath(root)
         self.since_ns = time.time_ns()
@@ -140,6 +143,15 @@ class IndexClient:
             earlier = self.moments.pop(path, ())
             if moment:
                 self.moments[path] = (*earlier[:1], *earlier[1:][-_RECENT_MOMENTS:], moment)
+                self.last_changed = self.last_changed if path.endswith("/") else path
+        if is_first and self.uncommitted:
+            self.uncommitted_version += 1
+            self.uncommitted.clear()
+        for path, delta in update.uncommitted.items():
+            self.uncommitted_version += 1
+            self.uncommitted.pop(path, None)
+            if delta:
+                self.uncommitted[path] = delta
         # A new worker sends every listing, and does not know which ones the last had sent.
         self.listings = {**({} if is_first else self.listings), **update.listings}
         for path in update.dropped:

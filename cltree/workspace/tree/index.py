@@ -210,6 +210,9 @@ class Index:
             self.marks.record(prefix + name, Kind.FILE, Mark.DELETED)
             self.disturbed.add(path)
         folder.was_read, folder.is_new = not is_unreadable, False
+        # A cache that ignores itself, as pytest's does, is no change.
+        if folder.ignored and not folder.stamps and self.marks.own(path) == Mark.CREATED:
+            self.marks.set(path, Kind.FOLDER, Mark.NONE)
 
     def _modify(self, path: str, stamp: int, before: int) -> None:
         self.disturbed.add(split(path)[0])

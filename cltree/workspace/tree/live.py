@@ -12,6 +12,7 @@ from cltree.workspace.tree.ignores import Ignores
 from cltree.workspace.tree.index import Index
 from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, ancestors, split
 from cltree.workspace.tree.statuses import Statuses
+from cltree.workspace.tree.uncommitted import Uncommitted
 from cltree.workspace.tree.watcher import Watcher, WatchLostError, is_text
 
 REPOSITORY_LIMIT = 2_000_000
@@ -30,6 +31,7 @@ class LiveIndex:
     ) -> None:
         self.index = Index(root, Ignores(root), since_ns)
         self.statuses = Statuses(self.index)
+        self.uncommitted = Uncommitted(self.index, self.statuses)
         self.last_event = time.monotonic()
         in_repository = self.index.ignores.repository_of(ROOT) is not None
         self._limit = limit or (REPOSITORY_LIMIT if in_repository else PLAIN_FOLDER_LIMIT)
@@ -107,12 +109,13 @@ class LiveIndex:
         except WatchLostError:
             self.refresh()
         self.statuses.step()
+        self.uncommitted.step(self._is_read)
 
     @property
     def idle_seconds(self) -> float:
         """For how long it is enough to ask ``has_events``, which costs less than a step."""
-        is_quiet = not (self.is_busy or self._is_untidy) and self.statuses.is_settled
-        return _IDLE_SECONDS if is_quiet else 0
+        is_settled = self.statuses.is_settled and self.uncommitted.is_settled
+        return _IDLE_SECONDS if is_settled and not (self.is_busy or self._is_untidy) else 0
 
     def has_events(self) -> bool:
         try:

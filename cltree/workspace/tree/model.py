@@ -62,6 +62,17 @@ class Hit(NamedTuple):
     status: Status = Status.CLEAN
 
 
+class Delta(NamedTuple):
+    """How a file differs from a commit."""
+
+    kind: str
+    """One of "created", "modified", "deleted" and "renamed"."""
+    added: int = 0
+    removed: int = 0
+    old_path: str = ""
+    old_mode: int = 0
+
+
 class View(NamedTuple):
     """All that the app wants. It is state, not a command, so a new worker can take it up."""
 
@@ -101,6 +112,8 @@ class Update(NamedTuple):
     """Folders whose listings are no longer shown."""
     moments: Mapping[str, int] = {}
     """When each newly changed path changed, by ``moment_key``; zero for one that lost its mark."""
+    uncommitted: Mapping[str, Delta | None] = {}
+    """Only those that changed. None is a file that no longer differs."""
 
 
 def join(folder: str, name: str) -> str:

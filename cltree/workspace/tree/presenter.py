@@ -67,11 +67,23 @@ class Presenter:
         live = self._live
         state = self._serial, live.is_indexed, live.limitation, live.statuses.branch
         moments, index.marks.moments = index.marks.moments, {}
-        if not (listings or dropped or notices or moments) and hits is None and state == self._told:
+        live.uncommitted.note_writes(moments)
+        deltas = live.uncommitted.take_news()
+        has_news = listings or dropped or notices or moments or deltas
+        if not has_news and hits is None and state == self._told:
             return None
         self._told = state
         return Update(
-            self._serial, listings, hits, state[1], state[2], notices, state[3], dropped, moments
+            self._serial,
+            listings,
+            hits,
+            state[1],
+            state[2],
+            notices,
+            state[3],
+            dropped,
+            moments,
+            deltas,
         )
 
     def _current_listings(self, view: View) -> dict[str, Listing]:

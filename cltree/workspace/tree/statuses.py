@@ -32,7 +32,9 @@ class Statuses:
     def __init__(self, index: Index) -> None:
         self.changed_folders: set[str] = set()
         self._index = index
-        self._repositories: dict[str, RepositoryStatus] = {}
+        self.repositories: dict[str, RepositoryStatus] = {}
+        self.asked_at = 0.0
+        """When the last answer that has come was asked for."""
         self._noticed_ns: dict[str, int] = {}
         self._rolled_up: dict[str, dict[str, Status]] = {}
         self._untracked_folders: set[tuple[str, str]] = set()
@@ -43,7 +45,7 @@ class Statuses:
 
     @property
     def branch(self) -> str:
-        return self._repositories[ROOT].branch if ROOT in self._repositories else ""
+        return self.repositories[ROOT].branch if ROOT in self.repositories else ""
 
     @property
     def is_settled(self) -> bool:
@@ -80,6 +82,7 @@ class Statuses:
         if self._job and not self._job.answer.is_alive():
             job, self._job = self._job, None
             self._take(job)
+            self.asked_at = job.started
             if job.repository in self._due:  # Under churn, git gets half of the time at most.
                 self._next_start = now + min(now - job.started, 2)
         if self._due and not self._job and now >= self._next_start:
@@ -91,7 +94,7 @@ class Statuses:
 
     def _note_changes(self, now: float) -> None:
         index = self._index
-        if not self._due and self._repositories:
+        if not self._due and self.repositories:
             self._next_start = max(self._next_start, now + _SETTLE_SECONDS)
         for folder in index.disturbed:
             for path in (folder, *ancestors(folder)):
@@ -105,9 +108,9 @@ class Statuses:
     def _check_git_files(self) -> None:
         # These are polled: they lie in folders that are busy, unwatched or not there yet.
         running = self._job and self._job.repository
-        for repository, current in self._repositories.items():
+        for repository, current in self.repositories.items():
             if repository != running and not is_current(current.state | current.rules):
-                outer = [path for path in ancestors(repository) if path in self._repositories]
+                outer = [path for path in ancestors(repository) if path in self.repositories]
                 self._due.update(dict.fromkeys([repository, *outer[:1]]))
         for folder in self._index.ignores.unfinished_that_changed():
             if folder in self._index.folders:
@@ -118,7 +121,7 @@ class Statuses:
         index = self._index
         if repository not in index.folders or index.ignores.repository_of(repository) != repository:
             self._noticed_ns.pop(repository, None)
-            if self._repositories.pop(repository, None):
+            if self.repositories.pop(repository, None):
                 self._roll_up()
             return
         rewritten = {
@@ -130,12 +133,12 @@ class Statuses:
         where = os.path.join(index.root, repository)
         start = len(join(repository, ""))
         suspects = [path[start:] for path in rewritten if not self.of(path)]
-        answer = Task(_examine, where, self._repositories.get(repository), suspects)
+        answer = Task(_examine, where, self.repositories.get(repository), suspects)
         self._job = _Job(repository, answer, now, rewritten)
 
     def _take(self, job: _Job) -> None:
         repository, index = job.repository, self._index
-        before = self._repositories.get(repository)
+        before = self.repositories.get(repository)
         try:
             current, untouched = job.answer.result()
         except (GitError, RuleFileError) as error:
@@ -144,11 +147,11 @@ class Statuses:
             if repository not in self._failed and not is_gone:
                 index.ignores.complain(error)
             self._failed.add(repository)
-            if self._repositories.pop(repository, None):
+            if self.repositories.pop(repository, None):
                 self._roll_up()
             return
         self._failed.discard(repository)
-        self._repositories[repository] = current
+        self.repositories[repository] = current
         if repository in index.folders:
             self._apply_rules(repository, before, current)
         if current.statuses != (before.statuses if before else {}):
@@ -185,7 +188,7 @@ class Statuses:
     def _roll_up(self) -> None:
         rolled_up: dict[str, dict[str, Status]] = defaultdict(dict)
         untracked = set()
-        for repository, current in self._repositories.items():
+        for repository, current in self.repositories.items():
             for inner, status in current.statuses.items():
                 path = join(repository, inner).removesuffix("/")
                 if inner[-1:] in ("/", "") and status == Status.UNTRACKED:
