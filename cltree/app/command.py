@@ -32,6 +32,7 @@ Arguments after -- go to the program in the pane.
 
 commands:
   cltree ls          print the tree's files, or those that match a search
+  cltree review      accept, reject, comment on and commit what Claude changed
   cltree turns       list, show or restore what each prompt changed
   cltree hub         keep an isolated clone of your commits on the latest remote
   cltree context     install agents' context files, and keep them current

@@ -6,9 +6,9 @@ from textual import events, on
 from textual.app import App, ComposeResult
 from textual.message import Message
 
+from cltree.app.changes import ChangeList
 from cltree.app.check_output import CheckOutput
 from cltree.app.checks import Checks
-from cltree.app.changes import ChangeList
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.driver import driver_for, mouse_event

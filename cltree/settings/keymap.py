@@ -150,7 +150,7 @@ ACTIONS = (
     Action("baseline", ("b",), _DIFFS, "compare with something else: a turn, the run, HEAD"),
     Action("next_row", ("J",), ("viewer",), "show the tree's next row"),
     Action("previous_row", ("K",), ("viewer",), "show the tree's previous row"),
-    Action("to_tree", ("tab",), ("viewer",), "move in the tree, with the viewer open"),
+    Action("to_tree", ("t",), ("viewer",), "move in the tree, with the viewer open"),
     Action("blame", ("B",), ("viewer",), "show which turn and step wrote each line"),
     Action("comment", ("c",), _DIFFS, "comment on the line or the selected lines"),
     Action("send_comments", ("@",), _DIFFS, "insert all open comments"),

@@ -113,7 +113,7 @@ def test_an_open_viewer_follows_the_cursor(app):
     app.move_to("1.txt")
     app.send("pJ")
     app.wait_for_pane("the spaced file")
-    app.send("\tj")
+    app.send("tj")
     app.wait_for_pane("first draft")
     app.wait_for_status(" Tree ")
     app.click(*app.wait_for_row("1.txt"))

@@ -92,12 +92,12 @@ def test_m_shows_marked_files_only_and_hidden_ones_too(start_recording, project)
 def test_git_status_and_branch_are_fresh(start_recording, project):
     (project / "notes.md").write_text("changed before the start")
     app = start_recording()
-    app.wait_until(lambda: " M " in app.tree_row("notes.md"), "git's mark")
+    app.wait_until(lambda: " ~ " in app.tree_row("notes.md"), "git's mark")
     assert "main" in app.tree()[0]
     for command in ("checkout -qb topic", "commit -qam Change"):
         subprocess.run(["git", *command.split()], cwd=project, check=True)
     app.wait_until(lambda: "topic" in app.tree()[0], "the new branch")
-    app.wait_until(lambda: " M " not in app.tree_row("notes.md"), "git's mark to go")
+    app.wait_until(lambda: " ~ " not in app.tree_row("notes.md"), "git's mark to go")
 
 
 def test_the_child_runs_on_while_the_editor_has_the_terminal(start_recording, recorder, project):

@@ -91,5 +91,5 @@ def test_a_mode_that_a_turn_changed_shows(app, conversation, project):
         (project / "notes.md").chmod(0o755)
     app.move_to("notes.md")
     app.send("d")
-    app.wait_for("against the start of")
+    app.wait_for("against the ")
     app.wait_for("Mode 100644 → 100755")

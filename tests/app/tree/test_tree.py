@@ -128,7 +128,7 @@ async def test_marks_move_neither_cursor_nor_focus(bench):
     bench.type("G", "escape")
     write(bench.root, "a.txt")
     (bench.root / "docs/guide.md").unlink()
-    await bench.until(lambda: "+   │" in bench.text() and "•   │" in bench.text())
+    await bench.until(lambda: "+ │" in bench.text() and "• │" in bench.text())
     assert bench.controller.row.path == "my file.txt"
     assert bench.services.modes.top is None
     bench.type("g", "l", "j", "enter")
