@@ -9,7 +9,7 @@ from cltree.app.feature import Feature, Services
 from cltree.app.layout import Layout, lay_out
 from cltree.app.panel import Panel
 from cltree.settings.user import NARROWEST_PERCENT, WIDEST_PERCENT
-from cltree.terminal.pane.painter import styled_text
+from cltree.terminal.pane.encoding import styled_text
 from cltree_widgets.file_tree import FileTree
 from cltree_widgets.terminal_pane import TerminalPane
 

@@ -1,5 +1,8 @@
 """Seeded random output, and what a terminal holds after it."""
 
+from pyte import graphics
+
+from cltree.terminal.emulator import style
 from cltree.terminal.emulator.terminal import Terminal
 
 TEXTS = [
@@ -52,7 +55,9 @@ def row_output(random):
     moves = [f"\x1b[{number}{final}" for number in ("", 0, 2, 5, 11, 99) for final in "BCGG"]
     pieces = [*TEXTS[:10], "x" * 11, *moves, *(f"\x1b[{each}m" for each in RENDITIONS)]
     pieces += [*["\x1b[K", "\x1b[0K"] * 3, "\x1b[1K", "\x1b[2;3G", "👧"]
-    start = random.choice(["\r", "\r\n", "\r\x1b[1B"])
+    start = random.choice(
+        ["\r", "\r\n", "\r\x1b[1B", "\r\x1b[0C\x1b[0B", "\r\x1b[2C\x1b[3B", "\r\x1b[11C\x1b[1B"]
+    )
     return (start + "".join(random.choices(pieces, k=random.randrange(7)))).encode()
 
 
@@ -76,3 +81,23 @@ def check_invariants(terminal):
     for row in scrollback(terminal) + screen.rows:
         assert len(row.cells) == len(row.styles) == screen.columns
         assert row.cells[0] and all(a or b for a, b in zip(row.cells, row.cells[1:], strict=False))
+
+
+def pyte_style(character):
+    flags = ("bold", "italics", "underscore", "reverse", "strikethrough")
+    return (character.fg, character.bg, *(getattr(character, flag) for flag in flags))
+
+
+def own_style(cell_style):
+    def colour(parameters, names):
+        first, *rest = map(int, parameters.split(";"))
+        if not rest:
+            return names[first]
+        return graphics.FG_BG_256[rest[1]] if rest[0] == 5 else bytes(rest[1:]).hex()
+
+    values = style.attributes(cell_style)
+    return (
+        colour(values.get("foreground", "39"), graphics.FG_ANSI | graphics.FG_AIXTERM),
+        colour(values.get("background", "49"), graphics.BG_ANSI),
+        *(name in values for name in ("bold", "italic", "underline", "reverse", "strike")),
+    )

@@ -76,6 +76,7 @@ _CSI = {
     "t": "report_window",
 }
 _CSI_PARTS = re.compile(r"\x1b\[([<-?]?)([0-;]*)([ -/]*[@-~])")
+_ROW_START = re.compile(r"\r(?:\x1b\[(\d+)C)?\x1b\[(\d+)B")
 _INNER_CONTROLS = re.compile("[\x00-\x17\x19\x1c-\x1f\x7f]")
 _ACCEPTS_ANY_NUMBER = 0x04  # inspect.CO_VARARGS, without that module's import time.
 
@@ -92,6 +93,9 @@ class Dispatcher:
     def step_for(self, sequence: str) -> Step:
         if sequence in _CONTROLS:
             return partial(self._method(_CONTROLS[sequence]))
+        if match := _ROW_START.fullmatch(sequence):
+            right, down = (int(number) or 1 if number else 0 for number in match.groups())
+            return partial(self._screen.start_row, right, down)
         if len(sequence) < 2 or sequence[-1] in "\x18\x1a":
             return self._with_inner_controls(sequence[:-1]) if sequence[1:2] == "[" else ignore
         kind, body = sequence[1], sequence[2:]

@@ -23,7 +23,11 @@ class Editing(Motion):
         # A pending wrap stays, and its character with it, as in tmux and Alacritty. xterm drops
         # both, which eats a letter of `grep --color` wherever a match ends in the last column.
         if how == 0 and not self.wrap_pending:
-            self._erase(row, x, self.columns, private)
+            if self.pen or self.protection_in_use or not row.cells[x]:
+                self._erase(row, x, self.columns, private)
+            else:  # As at the end of most rows of a repaint.
+                count = self.columns - x
+                row.cells[x:], row.styles[x:], row.wrapped = [" "] * count, [PLAIN] * count, 0
         elif how in (1, 2):
             self._erase(row, 0, x + 1 if how == 1 else self.columns, private)
 

@@ -72,32 +72,31 @@ class Grid(pyte.Screen):
 
     def play(self, steps: Iterable[tuple[Step, str]]) -> None:
         """Take each step, then draw the text that follows it. This is the hot loop."""
-        cursor = self.cursor
+        cursor, limit = self.cursor, self.quick_limit
+        row = self.rows[cursor.y]
         for step, text in steps:
-            if type(step) is int:
-                if step < self.quick_limit:
-                    cursor.x, self.wrap_pending = step, False
-                else:
-                    self.cursor_to_column(step + 1)
+            if type(step) is int and step < limit:
+                cursor.x, self.wrap_pending = step, False
             elif type(step) is str:
                 self.pen = apply_sgr(self.pen, step)
             else:
-                step()  # type: ignore[operator]
-                cursor = self.cursor  # A reset replaces it.
+                self.cursor_to_column(step + 1) if type(step) is int else step()  # type: ignore[operator]
+                cursor, limit = self.cursor, self.quick_limit  # A reset replaces the cursor.
+                row = self.rows[cursor.y]
             if not text:
                 continue
             cells = text if text.isascii() else None if self._has_joiners else simple_cells(text)
             x = cursor.x
-            if cells is None or (end := x + len(cells)) >= self.quick_limit:
+            if cells is None or (end := x + (count := len(cells))) >= limit:
                 self._draw_with_care(text)
+                row, limit = self.rows[cursor.y], self.quick_limit
                 continue
-            row = self.rows[cursor.y]
             line = row.cells
             if not (line[x] and line[end]):
                 row.cut(x)
                 row.cut(end)
             line[x:end] = cells
-            row.styles[x:end] = [self.pen] * (end - x)
+            row.styles[x:end] = [self.pen] * count
             cursor.x = end
 
     def repeat_character(self, count: int = 1) -> None:

@@ -20,6 +20,17 @@ class Motion(Grid):
         self.index()
         self.carriage_return()
 
+    def start_row(self, right: int, down: int) -> None:
+        """A carriage return, then moves forward and down."""
+        cursor = self.cursor
+        if right < self.quick_limit and cursor.y + down <= self.bottom:
+            cursor.x, cursor.y, self.wrap_pending = right, cursor.y + down, False
+            return
+        self.carriage_return()
+        if right:
+            self.cursor_forward(right)
+        self.cursor_down(down)
+
     def backspace(self) -> None:
         self.cursor_back()
 

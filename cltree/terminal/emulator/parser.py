@@ -15,6 +15,7 @@ _MOST_CACHED = 4096
 
 # It starts with one class of characters, which lets the search skip text quickly.
 # A string's closing ESC \ is a sequence of its own, which does nothing.
+# The moves with which Claude Code starts each row are taken as one.
 _SEQUENCE = re.compile(
     r"""( [\x00-\x1f\x7f-\x9f] (?:
         (?<=\x1b) (?:
@@ -24,7 +25,7 @@ _SEQUENCE = re.compile(
           | [PX^_k] [^\x18\x1a\x1b]* [\x18\x1a]?
           | [\x00-\x17\x19\x1c-/\x7f]* [0-~]?
         )
-      | (?<=\r) \n |
+      | (?<=\r) (?: \n | (?: \x1b\[ [0-9]{1,3} C )?+ \x1b\[ [0-9]{1,3} B ) |
     ))""",
     re.VERBOSE,
 )

@@ -71,6 +71,10 @@ class Display:
             self._endings.update(end for start, end in _ENDINGS.items() if text.startswith(start))
             self._writer.write(text.encode("utf-8", "replace"))
 
+    def note_side_margins(self, answer: str) -> None:
+        """Take the host's report on mode 69. Only a mode that can be switched is of use."""
+        self._painter.has_side_margins = answer.endswith((";1$y", ";2$y"))
+
     def hurry(self) -> None:
         """Paint the next output at once: it answers a key."""
         self._next_paint = 0.0

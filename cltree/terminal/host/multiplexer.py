@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from cltree.settings.keymap import Keymap
 from cltree.terminal.emulator import modes
-from cltree.terminal.emulator.replies import ForHost
+from cltree.terminal.emulator.replies import ForHost, Question
 from cltree.terminal.host.colours import HostColours, ask_colours
 from cltree.terminal.host.display import Display
 from cltree.terminal.host.input import HostReply, Input, InputDecoder
@@ -21,6 +21,8 @@ from cltree.terminal.pane.pane import ChildEnded, Pane, PaneEvent
 from cltree.terminal.pane.thread import LoopThread
 
 _NOTIFICATION = "\x1b]99;"
+_VERSION = "\x1bP>|"
+_SIDE_MARGINS = Question("\x1b[?69$p", r"\x1b\[\?69;")
 Event = Routed | PaneEvent | HostColours
 
 
@@ -129,6 +131,9 @@ class Multiplexer:
         for token in tokens:
             if isinstance(token, HostReply) and not self._queries.take_answer(token.text):
                 self._deliver_unasked(token.text)
+            # A terminal too old to give its version may print this query instead.
+            if isinstance(token, HostReply) and token.text.startswith(_VERSION):
+                self._queries.add(_SIDE_MARGINS, self.display.note_side_margins)
         if self._input_timer:
             self._input_timer.cancel()
             self._input_timer = None

@@ -22,7 +22,7 @@ _ENTER = (
 )
 _LEAVE = (
     "\x18"  # End any sequence that was cut short.
-    "\x1b[?2026l\x1b[0m\x1b]8;;\x1b\\"
+    "\x1b[?2026l\x1b[0m\x1b]8;;\x1b\\\x1b[?69l\x1b[r"
     "\x1b[<u\x1b[>4m\x1b[?1l\x1b>"  # Each screen has its own keyboard stack, so pop it first.
     "\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2031l"
     "\x1b[0 q\x1b[?7h\x1b[?1049l\x1b[?25h"

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from cltree.terminal.emulator import modes
 from cltree.terminal.emulator.terminal import Frame, Terminal
 from cltree.terminal.pane.child import Child, Size
-from cltree.terminal.pane.painter import transcript
+from cltree.terminal.pane.encoding import transcript
 from cltree.terminal.pane.thread import LoopThread
 from cltree.terminal.pane.viewport import Viewport
 from cltree.terminal.pane.writer import Writer

@@ -2,15 +2,15 @@ from random import Random
 
 import pyte
 import pytest
-from pyte import graphics
 
-from cltree.terminal.emulator import style
 from cltree.terminal.emulator.terminal import Terminal
-from cltree.terminal.pane.painter import Painter
 from tests.terminal.outputs import (
     any_output,
     check_invariants,
     contents,
+    own_style,
+    pyte_style,
+    row_output,
     scrolling_output,
 )
 
@@ -55,40 +55,13 @@ def test_no_output_or_resize_raises_or_breaks_the_grid():
             check_invariants(terminal)
 
 
-def test_painting_copies_the_screen_and_leaves_the_tree_alone():
-    for seed in range(150):
-        random, painter = Random(seed), Painter()
-        pane, host = Terminal(30, 4), Terminal(32, 4)
-        host.feed(b"\x1b[?7l" + b"\r\n".join([b"\x1b[31G||"] * 4))
-        for _ in range(4):
-            pane.feed(any_output(random, 25))
-            rows = pane.frame().rows
-            host.feed(painter.paint(rows).encode())
-            for row, painted in zip(rows, host.screen.rows, strict=True):
-                assert painted.cells[30:] == ["|", "|"]
-                if all(len(cell) < 2 and cell < "\U0001f000" for cell in row.cells):
-                    assert painted.cells[:30] == row.cells
-                    assert painted.styles[:30] == [style.with_protection(s, "") for s in row.styles]
-
-
-def pyte_style(character):
-    flags = ("bold", "italics", "underscore", "reverse", "strikethrough")
-    return (character.fg, character.bg, *(getattr(character, flag) for flag in flags))
-
-
-def own_style(cell_style):
-    def colour(parameters, names):
-        first, *rest = map(int, parameters.split(";"))
-        if not rest:
-            return names[first]
-        return graphics.FG_BG_256[rest[1]] if rest[0] == 5 else bytes(rest[1:]).hex()
-
-    values = style.attributes(cell_style)
-    return (
-        colour(values.get("foreground", "39"), graphics.FG_ANSI | graphics.FG_AIXTERM),
-        colour(values.get("background", "49"), graphics.BG_ANSI),
-        *(name in values for name in ("bold", "italic", "underline", "reverse", "strike")),
-    )
+def test_the_moves_that_start_a_row_are_the_same_taken_together():
+    for seed in range(300):
+        random, whole, split = Random(seed), Terminal(11, 5), Terminal(11, 5)
+        data = b"".join(any_output(random, 3) + row_output(random) for _ in range(8))
+        whole.feed(data)
+        feed_in_pieces(split, data, random, 1)
+        assert contents(split) == contents(whole), data
 
 
 @pytest.mark.parametrize("seed", range(4))

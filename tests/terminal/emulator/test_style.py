@@ -2,7 +2,7 @@ import pytest
 
 from cltree.terminal.emulator import style
 from cltree.terminal.emulator.terminal import Terminal
-from cltree.terminal.pane.painter import styled_text
+from cltree.terminal.pane.encoding import styled_text
 
 
 def row_after(text):

@@ -103,8 +103,24 @@ def test_pane_takes_the_current_size_when_shown(window):
     second = window.open("", "read line; stty size; read line")
     window.host.arrange(Size(40, 6), visible_columns=40, has_keyboard=True)
     window.host.show(second)
-    second.paste("\n")
+    window.wait(lambda: window.text() == "")
+    os.write(window.master, b"\r")
     window.wait(lambda: window.text(second) == "6 40")
+
+
+@pytest.mark.parametrize(("state", "scrolls"), [(2, True), (0, False), (4, False)])
+def test_host_scrolls_the_pane_only_if_it_reports_side_margins(window, state, scrolls):
+    lines = "".join(f"\r\n{letter * 50}" for letter in "abcdefgh")
+    second = window.open(lines, 'stty raw -echo; printf %s "$0"; head -c1 >/dev/null; echo; cat')
+    window.host.show(second)
+    window.wait(lambda: "hhh" in window.text())
+    assert b"?69" not in window.raw
+    window.outer.reports._mode_state = lambda *_: state
+    os.write(window.master, b"\x1bP>|host 1\x1b\\")
+    window.wait(lambda: b"\x1b[?69$p\x1b[c" in window.raw)
+    os.write(window.master, b"x")
+    window.wait(lambda: window.text() == "".join(letter * 50 for letter in "bcdefgh"))
+    assert (b"\x1b[?69h" in window.raw) == scrolls
 
 
 def test_end_of_a_child_names_its_pane_and_spares_the_other(window):
