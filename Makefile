@@ -16,7 +16,7 @@ test: lint $(CLAUDE_STAMP)
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 # make bench ARGS="pane.echo"
-bench: .venv/.installed
+bench: .venv/.installed-dev $(CLAUDE_STAMP)
 	@$(BIN)/python -m benchmarks $(ARGS)
 
 # SOAK_TURNS=40 SOAK_SEED=2 make soak ARGS="-k long"

@@ -49,18 +49,25 @@ def in_cltree(scratch, *arguments, root=None, settle=1.0):
 
 
 @contextlib.contextmanager
-def in_tmux(scratch, *arguments):
+def tmux_running(scratch, command, folder):
+    """Yields the outer terminal, and a function that gives the server's process id."""
     if not shutil.which("tmux"):
         sys.exit("The benchmarks compare with tmux, which is not installed.")
     (scratch / "tmux.conf").write_text(TMUX_SETTINGS)
     tmux = ["tmux", "-u", "-S", scratch / "tmux.socket", "-f", scratch / "tmux.conf"]
-    with OuterTerminal([*tmux, "new", *child_command(*arguments)], scratch, 120, 41) as terminal:
+    with OuterTerminal([*tmux, "new", *command], folder, 120, 41) as terminal:
         try:
-            terminal.wait_for(*[READY] * (len(arguments) < 3))
-            terminal.drain(1.0)
-            yield terminal
+            yield terminal, lambda: int(subprocess.check_output([*tmux, "display", "-p", "#{pid}"]))
         finally:
             subprocess.run([*tmux, "kill-server"], check=True)
+
+
+@contextlib.contextmanager
+def in_tmux(scratch, *arguments):
+    with tmux_running(scratch, child_command(*arguments), scratch) as (terminal, _):
+        terminal.wait_for(*[READY] * (len(arguments) < 3))
+        terminal.drain(1.0)
+        yield terminal
 
 
 def workload(scratch, make, megabytes):
@@ -89,7 +96,8 @@ def throughput(scratch):
     for name, make, target in (
         ("CJK text", workloads.cjk, 1),
         ("plain text", workloads.plain, 0.5),
-        ("Claude-style repaints", workloads.repaints, 0.5),
+        ("Claude-style repaints", workloads.repaints, 0.8),
+        ("repaints in which no line comes twice", workloads.unique_repaints, 0.8),
         ("a colour change on every word", workloads.coloured, 0.3),
     ):
         path = workload(scratch, make, 10)
@@ -158,8 +166,8 @@ def memory(scratch):
         for count in range(2, 12):
             seconds_to_print(terminal, count)
         later = terminal.megabytes()
-    yield Result("Reads with full scrollback", "MB", full, at_most=80)
-    yield Result("Reads after ten times the output", "MB", later, full, at_most=1.05)
+    yield Result("Memory with full scrollback", "MB", full, at_most=80)
+    yield Result("Memory after ten times the output", "MB", later, full, at_most=1.05)
 
 
 def idle(scratch):

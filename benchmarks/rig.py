@@ -55,7 +55,7 @@ class OuterTerminal:
     def __init__(self, argv, cwd, columns, rows):
         self.started = time.perf_counter()
         self._process = PtyProcess.spawn(list(map(str, argv)), cwd=cwd, dimensions=(rows, columns))
-        self._fd = self._process.fd
+        self._fd, self.pid = self._process.fd, self._process.pid
         attributes = termios.tcgetattr(self._fd)
         attributes[3] &= ~termios.ECHO
         termios.tcsetattr(self._fd, termios.TCSANOW, attributes)
@@ -68,6 +68,12 @@ class OuterTerminal:
         with contextlib.suppress(OSError):
             self.drain(0.3)
         self._process.close(force=True)
+
+    def fileno(self):
+        return self._fd
+
+    def read(self):
+        return os.read(self._fd, 1 << 16)
 
     def send(self, data):
         """Returns the time just before sending."""
@@ -126,7 +132,10 @@ def percentile(values, share):
 
 def alternate(rounds, *measures):
     """The median of each measure, taken in turn so that noise falls on all alike."""
-    samples = [[measure() for measure in measures] for _ in range(rounds)]
+    return medians([[measure() for measure in measures] for _ in range(rounds)])
+
+
+def medians(samples):
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 

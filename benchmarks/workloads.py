@@ -42,7 +42,7 @@ def coloured(megabytes):
     return _repeat(megabytes, line)
 
 
-def repaints(megabytes):
+def repaints(megabytes, new_lines=1):
     """As Claude Code's default renderer streams a reply: each synchronised frame scrolls the text
     by a line and draws it all again, placing every word by column."""
     random = Random(4)
@@ -62,10 +62,31 @@ def repaints(megabytes):
     lines = [line() for _ in range(ROWS - 6)]
 
     def frame():
-        lines[:] = [*lines[1:], line()]
+        lines[:] = lines[new_lines:] + [line() for _ in range(new_lines)]
         spinner = f"\r\x1b[1B\x1b[38;2;215;119;87m{random.choice('·✢✳✶✻✽')}\x1b[3GWorking…"
         rule = f"\r\x1b[1B\x1b[38;2;136;136;136m{'─' * 120}"
         footer = f"{spinner}{rule}\r\x1b[1B\x1b[39m❯\xa0\x1b[7m \x1b[27m{rule}\x1b[39m"
         return f"\x1b[?2026h\x1b[H{''.join(lines)}{footer}\x1b[{ROWS};1H\x1b[38;3H\x1b[?2026l"
 
     return _repeat(megabytes, frame)
+
+
+def unique_repaints(megabytes):
+    return repaints(megabytes, new_lines=ROWS - 6)
+
+
+def reply():
+    """A model's answer in Markdown: headings, paragraphs, lists and code."""
+    random = Random(5)
+    words = _vocabulary(random, "abcdefghijklmnopqrstuvwxyz", 9)
+
+    def phrase(count):
+        forms = random.choices(["{}", "`{}`", "**{}**"], [30, 2, 1], k=count)
+        return " ".join(form.format(random.choice(words)) for form in forms)
+
+    def section():
+        points = "".join(f"- {phrase(random.randint(5, 14))}\n" for _ in range(4))
+        code = "".join("{} = {}({}, 42)\n".format(*random.choices(words, k=3)) for _ in range(5))
+        return f"## {phrase(3)}\n\n{phrase(60)}.\n\n{points}\n```python\n{code}```\n\n"
+
+    return "".join(section() for _ in range(12))
