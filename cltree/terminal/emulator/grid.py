@@ -15,6 +15,7 @@ from cltree.terminal.emulator.style import PLAIN, apply_sgr, erased
 
 Step = Callable[[], object] | int | str
 """What a sequence does. The two commonest need no call: a column to go to, and SGR parameters."""
+_PLAIN_RUNS = [(PLAIN,) * count for count in range(256)]
 
 
 class Grid(pyte.Screen):
@@ -72,32 +73,34 @@ class Grid(pyte.Screen):
 
     def play(self, steps: Iterable[tuple[Step, str]]) -> None:
         """Take each step, then draw the text that follows it. This is the hot loop."""
-        cursor, limit = self.cursor, self.quick_limit
-        row = self.rows[cursor.y]
+        cursor, limit, pen = self.cursor, self.quick_limit, self.pen
+        row, x = self.rows[cursor.y], cursor.x
         for step, text in steps:
             if type(step) is int and step < limit:
-                cursor.x, self.wrap_pending = step, False
+                x, self.wrap_pending = step, False
             elif type(step) is str:
-                self.pen = apply_sgr(self.pen, step)
+                self.pen = pen = apply_sgr(pen, step)
             else:
+                cursor.x = x
                 self.cursor_to_column(step + 1) if type(step) is int else step()  # type: ignore[operator]
-                cursor, limit = self.cursor, self.quick_limit  # A reset replaces the cursor.
-                row = self.rows[cursor.y]
+                cursor, limit, pen = self.cursor, self.quick_limit, self.pen
+                row, x = self.rows[cursor.y], cursor.x
             if not text:
                 continue
-            cells = text if text.isascii() else None if self._has_joiners else simple_cells(text)
-            x = cursor.x
+            cells = [*text] if text.isascii() else None if self._has_joiners else simple_cells(text)
             if cells is None or (end := x + (count := len(cells))) >= limit:
+                cursor.x = x
                 self._draw_with_care(text)
-                row, limit = self.rows[cursor.y], self.quick_limit
+                row, x, limit = self.rows[cursor.y], cursor.x, self.quick_limit
                 continue
             line = row.cells
             if not (line[x] and line[end]):
                 row.cut(x)
                 row.cut(end)
             line[x:end] = cells
-            row.styles[x:end] = [self.pen] * count
-            cursor.x = end
+            row.styles[x:end] = [pen] * count if pen or count > 255 else _PLAIN_RUNS[count]
+            x = end
+        cursor.x = x
 
     def repeat_character(self, count: int = 1) -> None:
         row, x = self._previous_cell()

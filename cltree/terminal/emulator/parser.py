@@ -19,7 +19,7 @@ _MOST_CACHED = 4096
 _SEQUENCE = re.compile(
     r"""( [\x00-\x1f\x7f-\x9f] (?:
         (?<=\x1b) (?:
-            \[ [\x00-\x17\x19\x1c-?\x7f]*+ [@-~\x18\x1a]?
+            \[ [\x00-\x17\x19\x1c-?\x7f]*+ [@-~\x18\x1a]?+
           | \] [^\x07\x18\x1a\x1b]* [\x07\x18\x1a]?
           | Ptmux; (?: [^\x18\x1a\x1b]++ | \x1b\x1b )*+ (?: \x1b\Z | [\x18\x1a] )?
           | [PX^_k] [^\x18\x1a\x1b]* [\x18\x1a]?
