@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["pane", "streaming", "tree", "hooks", "turns", "viewer", "review", "hub", "context"]
+GROUPS = ["claude", "pane", "streaming", "tree", "hooks", "turns", "viewer", "review", "hub", "context"]
 
 
 def main(wanted):

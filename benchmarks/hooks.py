@@ -26,7 +26,9 @@ def bare_python():
 def hook(root, event, *, takes_snapshots=False, **fields):
     """A measure of the plugin's own command, less the shell that Claude Code puts around it."""
     hooks = json.loads((plugin_folder() / "hooks/hooks.json").read_text())["hooks"]
-    argv = shlex.split(hooks[event][0]["hooks"][0]["command"].partition(" || ")[0])
+    argv = shlex.split(
+        hooks[event][0]["hooks"][0]["command"].rpartition("else ")[2].partition(";")[0]
+    )
     argv = argv[argv.index(sys.executable) :]  # The variables before it are set here already.
     payload = {"session_id": "bench", "cwd": str(root), "hook_event_name": event, **fields}
     env = {**os.environ, "CLAUDE_PROJECT_DIR": str(root)}

@@ -19,6 +19,7 @@ from cltree.app.feature import Feature, Services
 from cltree.app.fields import TextInput
 from cltree.app.following import Following
 from cltree.app.help import HelpController
+from cltree.app.hook_worker import HookWorker
 from cltree.app.hub import HubController
 from cltree.app.inserts import InsertController
 from cltree.app.keyboard import Keyboard
@@ -74,6 +75,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ChangeList,
     ReadMarks,
     Checks,
+    HookWorker,
     Following,
     Clipboard,
     Editor,

@@ -17,6 +17,24 @@ SET_ASIDE = "it is set aside, and a new one begun"
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
+_kept: dict[tuple[str, int], list[sqlite3.Connection]] | None = None
+_inherited: list[object] = []
+
+
+def keep_connections() -> None:
+    """For a process with one thread and many transactions, each of which would parse the schema."""
+    global _kept
+    _kept = {}
+    os.register_at_fork(after_in_child=_abandon_connections)
+
+
+def _abandon_connections() -> None:
+    """A fork must neither use them nor close them."""
+    global _kept
+    _inherited.append(_kept)
+    _kept = None
+
+
 class Database:
     """A context manager that is one transaction. Reading one that does not exist creates nothing.
 
@@ -54,7 +72,10 @@ class Database:
         except sqlite3.Error as failed:
             error = failed
         finally:
-            self._connection.close()
+            if _kept is not None and self._file and error is None:
+                _kept.setdefault((self.path, self._file), []).append(self._connection)
+            else:
+                self._connection.close()
         if isinstance(error, sqlite3.Error):
             ending = f"; {SET_ASIDE}" * self._set_aside_if_damaged(error)
             raise CltreeError(f"{self._failure(error)}{ending}") from error
@@ -78,7 +99,11 @@ class Database:
         if self._writes and not os.path.lexists(place):  # SQLite would not name the cause.
             os.close(os.open(place, os.O_WRONLY | os.O_CREAT, 0o600))
         self._file = _inode(place)
-        self._connection = sqlite3.connect(place, timeout=self._timeout, isolation_level=None)
+        if idle := _kept and _kept.get((place, self._file)):
+            self._connection = idle.pop()
+            self.run(f"PRAGMA busy_timeout = {self._timeout * 1000:.0f}")
+        else:
+            self._connection = sqlite3.connect(place, timeout=self._timeout, isolation_level=None)
         try:
             # Not WAL, whose readers must be able to write beside the file.
             self.run("PRAGMA synchronous = NORMAL")

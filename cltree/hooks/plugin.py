@@ -21,6 +21,7 @@ from cltree.core.state import make_private, state_dir
 from cltree.settings.file import settings_path
 
 TIMEOUT_SECONDS = 20
+_PERL = "/usr/bin/perl"
 _EDITS, _COMMANDS = "Edit|MultiEdit|Write|NotebookEdit", "Bash|PowerShell|Monitor|mcp__.*"
 # Claude Code allows an edit whose hook fails, so the shell answers if Python cannot.
 _ASK = {
@@ -48,12 +49,19 @@ _HOOKS = (
 
 
 def hook_command(state: str, otherwise: str = "true") -> str:
+    """It tries the app's worker, if there is one and Perl to reach it, and else starts Python."""
     config_home = str(Path(settings_path()).parent.parent)
     if config_home == os.path.expanduser("~/.config") and not os.path.lexists(settings_path()):
         config_home = ""  # Nothing is chosen yet, so the hook looks in its own home.
     places = f"CLTREE_STATE_DIR={shlex.quote(state)} XDG_CONFIG_HOME={shlex.quote(config_home)}"
     # -E and -P keep the project's own modules out. Status 2 would block Claude, so none gets out.
-    return f"{places} {shlex.quote(sys.executable)} -E -P -m cltree hook || {otherwise}"
+    alone = f"{shlex.quote(sys.executable)} -E -P -m cltree hook"
+    if not os.access(_PERL, os.X_OK):
+        return f"{places} {alone} || {otherwise}"
+    runs, client = map(shlex.quote, (f"{state}/runs", str(Path(__file__).with_name("client.pl"))))
+    through_worker = f"{places} PERL5OPT= PERL_BADLANG=0 {_PERL} {client} {runs} {alone}"
+    has_worker = f'[ -S {runs}/"$CLTREE_RUN".sock ]'
+    return f"if {has_worker}; then {through_worker}; else {places} {alone}; fi || {otherwise}"
 
 
 def plugin_folder() -> Path:
@@ -67,6 +75,8 @@ def plugin_folder() -> Path:
     for event, tools, otherwise in _HOOKS:
         line = hook_command(state_dir(), otherwise)
         hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}
+        if event == "PostToolBatch":  # The next hook does its work, should it come late.
+            hook["async"] = True
         matcher = {"matcher": f"^({tools})$"} if tools else {}
         hooks.setdefault(event, []).append({**matcher, "hooks": [hook]})
     folder = Path(state_dir(), "plugins", f"{zlib.crc32(os.fsencode(command)):08x}")

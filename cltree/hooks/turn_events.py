@@ -25,9 +25,13 @@ def keep_turns(event: Event) -> None:
         case "PostToolUse" | "PostToolUseFailure" if call := _call(event):
             turns.after_call(call, _outcome(event))
         case "PostToolBatch":
-            turns.after_batch()
+            turns.after_batch(_ids(event, "tool_calls", "tool_use_id"))
         case "Stop" | "StopFailure" | "SubagentStop":
-            turns.stop(_running_tasks(event), event.text("last_assistant_message"))
+            turns.stop(
+                _ids(event, "background_tasks", "id"),
+                event.text("last_assistant_message"),
+                is_timely=True,
+            )
         case "SessionEnd":
             turns.stop(None)
         case _ if event.checkout.why_turns_are_off:  # Its steps still tell who changed a file.
@@ -92,8 +96,8 @@ def _outcome(event: Event) -> Outcome:
     )
 
 
-def _running_tasks(event: Event) -> list[str] | None:
-    tasks = event.value("background_tasks")
-    if not isinstance(tasks, list):
+def _ids(event: Event, field: str, key: str) -> list[str] | None:
+    items = event.value(field)
+    if not isinstance(items, list):
         return None
-    return [str(task.get("id")) for task in tasks if isinstance(task, dict)]
+    return [str(item.get(key)) for item in items if isinstance(item, dict)]

@@ -43,7 +43,7 @@ def edit(agent, name):
 
 
 def patched_hook(agent, patch, data):
-    code = f"from cltree.hooks import command, handlers\n{patch}\ncommand.main([])"
+    code = f"from cltree.hooks import command, handlers, responder\n{patch}\ncommand.main([])"
     env = {**os.environ, "CLAUDE_PROJECT_DIR": str(agent.root)}
     output = subprocess.check_output([sys.executable, "-c", code], input=data, env=env)
     return json.loads(output or b"{}").get("hookSpecificOutput")
@@ -157,12 +157,12 @@ def test_a_locked_ledger_asks(agent, root):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("1 / 0", "ZeroDivisionError"), ("__import__('signal').pause()", "gave up")],
+    [("1 / 0", "ZeroDivisionError"), ("__import__('threading').Event().wait()", "gave up")],
     ids=["crash", "deadline"],
 )
 def test_a_failing_hook_denies_or_asks(agent, root, fault, cause):
     protect(root, "b.txt")
-    patch = f"command.DEADLINE_SECONDS = 0.5; handlers.keep_ledger = lambda *_: {fault}"
+    patch = f"responder.DEADLINE_SECONDS = 0.5; handlers.keep_ledger = lambda *_: {fault}"
     answer = patched_hook(agent, patch, call(agent, "a.txt", "Write"))
     assert decision(answer) == "ask" and cause in answer["permissionDecisionReason"]
     assert decision(patched_hook(agent, patch, call(agent, "b.txt"))) == "deny"

@@ -86,9 +86,10 @@ def test_a_background_task_belongs_to_the_last_prompt(project, talk):
     assert project.files() == {"a.txt": "modified", "b.txt": "modified"}
 
 
-def test_a_prompt_goes_ahead_of_a_late_snapshot(project, talk):
+def test_a_step_goes_ahead_of_a_late_snapshot(project, talk):
     with locked(project.checkout):
         talk.send("UserPromptSubmit", prompt="hurry")
+        talk.send("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
     talk.send("Stop")
     assert b"hurry (incomplete)" in project.turns_command("list").stdout
 

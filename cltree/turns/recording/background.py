@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from cltree.claude.ledger import notifier
@@ -15,7 +15,13 @@ from cltree.turns.records import Records, open_records
 from cltree.workspace.checkout import Checkout
 
 TIMEOUT_SECONDS = 5.0
+_LARGE_INDEX_BYTES = 1_000_000
 _SHELLS = ("sh", "dash", "bash", "zsh", "ash")
+
+
+def hook_parent() -> int:
+    """The client of the worker says whose child it is, as another process does the work."""
+    return int(os.environ.get("CLTREE_HOOK_PARENT") or os.getppid())
 
 
 def process_space() -> int:
@@ -38,16 +44,16 @@ class Background:
         import psutil  # Slow, so a hook asks only once its snapshot is under way.
 
         with suppress(psutil.Error):
-            parent = psutil.Process(os.getppid())
+            parent = psutil.Process(hook_parent())
             if parent.name() in _SHELLS:
                 return parent.ppid()
-        return os.getppid()
+        return hook_parent()
 
     def record(self, checkout: Checkout, timeout: float = TIMEOUT_SECONDS, **options: Any) -> None:
         from cltree.turns.recording.recorder import record
 
         def find_claude() -> int:
-            if options.get("opening") and self.claude != os.getppid():
+            if options.get("opening") and self.claude != hook_parent():
                 with open_records(checkout, writes=True) as records:
                     records.update(options["opening"], process=self.claude)
             return self.claude
@@ -64,10 +70,29 @@ class Background:
 
         self._detach(lambda: record(checkout, **options), prune, find_claude, timeout)
 
+    def open(self, checkout: Checkout, number: int, closing: Sequence[int]) -> None:
+        """A slow snapshot is taken while the model thinks, unless it also ends another turn."""
+        is_large = False
+        with suppress(OSError), os.scandir(checkout.state_folder) as files:
+            is_large = any(each.stat().st_size > _LARGE_INDEX_BYTES for each in files)
+        options = {"opening": number, "is_first": True, "starting_run": self._run}
+        timeout = 0 if is_large and not closing else TIMEOUT_SECONDS
+        self.record(checkout, timeout, closing=closing, **options)
+
+    def finish_opening(self, checkout: Checkout, number: int) -> None:
+        from cltree.turns.recording.recorder import finish_opening
+
+        work = partial(finish_opening, checkout, number)
+        self._detach(work, None, lambda: self.claude, TIMEOUT_SECONDS)
+
     def scan(
         self, checkout: Checkout, act: Callable[[Records, Observer], None], *, joining: int = 0
     ) -> None:
+        from cltree.turns.recording.glance import glance
         from cltree.turns.recording.recorder import scanning
+
+        if not joining and glance(checkout, act):
+            return
 
         def work() -> None:
             with scanning(checkout, joining=joining, is_quick=True) as (records, observer, _):

@@ -46,6 +46,11 @@ class Call(NamedTuple):
     prompt_id: str = ""
     checks: Sequence[Sequence[object]] = ()
 
+    @property
+    def has_id(self) -> bool:
+        """An event that names none goes by its tool's name."""
+        return self.id != self.tool
+
 
 class Outcome(NamedTuple):
     ended: int
@@ -105,6 +110,7 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
     began, effects = outcome.ended - duration, step.effects
     state = TASK if outcome.task else ENDED if step.turn and effects.may_write else DONE
     goes_on = outcome.task and (effects.writes or (effects.may_write and not effects.is_server))
+    step.details["has_reported"] = True
     if outcome.task:
         step.details["task"] = outcome.task
     step = step._replace(

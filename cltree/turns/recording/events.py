@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from cltree.core.errors import CltreeError
 from cltree.turns.recording import calls
-from cltree.turns.recording.background import Background, process_space
+from cltree.turns.recording.background import Background, hook_parent, process_space
 from cltree.turns.recording.calls import Call, Outcome
 from cltree.turns.recording.observer import Observer
 from cltree.turns.records import Records, TurnRecord, masked_start, open_records, title_of
@@ -68,8 +69,9 @@ class TurnEvents:
             turns = self._open_turns(records)
             if prompt_id and any(turn.details.get("prompt_id") == prompt_id for _, turn in turns):
                 for checkout, turn in turns:  # It was typed while Claude worked.
-                    prompts = [*turn.details.get("prompts", ()), title_of(prompt)]
-                    Records(checkout, records.database).note(turn.number, prompts=prompts)
+                    prompts = [turn.prompt, *turn.details.get("prompts", ())]
+                    prompts += [title_of(prompt)] * (title_of(prompt) != prompts[-1])
+                    Records(checkout, records.database).note(turn.number, prompts=prompts[1:])
                 return
             for step in self._steps(records, f"state = '{TASK}' AND finished = {FOR_EVER}"):
                 step.details.setdefault("outlived", now)
@@ -91,12 +93,15 @@ class TurnEvents:
         self._turn()
 
     def before_call(self, call: Call) -> None:
-        turn = self._turn()
+        turn = self._opened(self._turn())
         self._settle_earlier_calls(follows_hooks=True, is_batch_over=False)
         with open_records(self._checkout, writes=True) as records:
             is_joining = turn and turn.ended is not None and not self._is_listening(records, turn)
             observer = Observer(records)
-            step = calls.announce(records, turn, self._speaker.conversation, call, observer.now)
+            # A worker may have died on it, and the hook is now doing it again.
+            begun = self._steps(records, "call = ? AND state = ?", call.id, RUNNING) * call.has_id
+            who = self._speaker.conversation
+            step = begun[0] if begun else calls.announce(records, turn, who, call, observer.now)
             if not turn or call.is_edit or not call.effects.may_write:
                 calls.begin(records, observer, step)
                 observer.settle()
@@ -112,6 +117,8 @@ class TurnEvents:
     def after_call(self, call: Call, outcome: Outcome) -> Step:
         with open_records(self._checkout) as records:
             step = next(iter(self._steps(records, "call = ?", call.id)[-1:]), None)
+        if step and call.has_id and "has_reported" in step.details:
+            return step
         if not step and (left := self._left_behind(call)):
             TurnEvents(left, self._speaker).after_call(call, outcome)
         if not step or step.finished != FOR_EVER:  # Its start went unheard.
@@ -122,11 +129,19 @@ class TurnEvents:
         with open_records(self._checkout) as records:
             return self._steps(records, "call = ?", call.id)[-1]
 
-    def after_batch(self) -> None:
-        self._settle_earlier_calls(follows_hooks=True, is_batch_over=True)
+    def after_batch(self, batch: Collection[str] | None = None) -> None:
+        """Claude does not wait for this, so calls that are not of the batch may have begun."""
+        self._settle_earlier_calls(follows_hooks=True, is_batch_over=True, batch=batch)
 
-    def stop(self, running_tasks: Collection[str] | None, closing_words: str = "") -> None:
-        self._settle_earlier_calls(follows_hooks=False, is_batch_over=bool(self._speaker.agent))
+    def stop(
+        self,
+        running_tasks: Collection[str] | None,
+        closing_words: str = "",
+        *,
+        is_timely: bool = False,
+    ) -> None:
+        """`is_timely` if it comes right after the last batch, whose own event may be late."""
+        self._settle_earlier_calls(follows_hooks=is_timely, is_batch_over=bool(self._speaker.agent))
         if self._speaker.agent:
             return
         if running_tasks is not None:
@@ -152,11 +167,14 @@ class TurnEvents:
         if steps := list(filter(has_ended, tasks)):
             self._after_a_look(steps, partial(calls.end_unreported, steps=steps))
 
-    def _settle_earlier_calls(self, *, follows_hooks: bool, is_batch_over: bool) -> None:
+    def _settle_earlier_calls(
+        self, *, follows_hooks: bool, is_batch_over: bool, batch: Collection[str] | None = None
+    ) -> None:
         """Claude Code waits for a call's hooks before it goes on."""
         agent, prompt_id = self._speaker.agent, self._speaker.prompt_id
         with open_records(self._checkout, writes=True) as records:
             steps = self._steps(records, f"state IN ('{ENDED}', '{RUNNING}') AND agent = ?", agent)
+            steps = [step for step in steps if batch is None or step.call in batch]
             for step in (step for step in steps if step.state == ENDED):
                 calls.finish(records, Observer(records), step, follows_hooks=follows_hooks)
         unreported = [
@@ -207,26 +225,32 @@ class TurnEvents:
         with open_records(self._checkout) as records:
             return records.turn(number)
 
+    def _opened(self, turn: TurnRecord | None) -> TurnRecord | None:
+        """Its first step waits for its snapshot."""
+        if not turn or turn.latest or turn.ended:
+            return turn
+        with open_records(self._checkout) as records:
+            has_waited = bool(find_steps(records, "turn = ?", turn.number))
+        if not has_waited:
+            with suppress(CltreeError):  # The prompt or the turn's end says so.
+                self._background.finish_opening(self._checkout, turn.number)
+        return turn
+
     def _open(self, prompt: str, asked: int, closing: Sequence[int] = ()) -> int:
         run, conversation, _, prompt_id, transcript = self._speaker
         with open_records(self._checkout, writes=True) as records:
-            number = records.add(prompt, run, conversation, os.getppid())
+            number = records.add(prompt, run, conversation, hook_parent())
             details = {"prompt_id": prompt_id, "transcript": transcript}
             records.note(number, asked=asked, processes=process_space(), **details)
-        deadline = self._background.deadline
-        self._background.record(
-            self._checkout,
-            closing=closing,
-            opening=number,
-            starting_run=run,
-            in_time_until=deadline,
-        )
+        self._background.open(self._checkout, number, closing)
         return number
 
     def _close(self, turns: Sequence[tuple[Checkout, TurnRecord]]) -> None:
         """Of a prompt's turns in several checkouts, the idle ones go, but one always stays."""
         left = len(turns)
         for checkout, turn in reversed(turns):
+            if checkout is self._checkout:
+                self._opened(turn)
             self._background.record(checkout, closing=[turn.number], drops_idle=left > 1)
             with open_records(checkout) as records:
                 left -= not records.turns("number = ?", turn.number)

@@ -66,6 +66,11 @@ class Observer:
                 self._compare(turn.number, path, known, max(seen, turn.scanned), scanned.get(path))
         self._records.update(turn.number, latest=snapshot.key, scanned=self.now)
 
+    def follow(self, turn: TurnRecord, changes: Iterable[Change]) -> None:
+        """The latest snapshot lacks these, so the turn keeps track of their files itself."""
+        for change in changes:
+            self._add(turn.number, change, turn.scanned, is_followed=True)
+
     def look_at(self, turn: TurnRecord, paths: Collection[str]) -> None:
         """Paths are from the root, or absolute outside it."""
         followed, storage = self._followed(turn.number), Storage(self._checkout.root)

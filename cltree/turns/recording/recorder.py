@@ -29,16 +29,19 @@ from cltree.workspace.checkout import Checkout
 
 @contextmanager
 def scanning(
-    checkout: Checkout, *, joining: int = 0, is_quick: bool = False
+    checkout: Checkout, *, joining: int = 0, is_first: bool = False, is_quick: bool = False
 ) -> Iterator[tuple[Records, Observer, Snapshot]]:
     """Takes a snapshot for the turns that are listening, and then gives their transaction.
 
     The `joining` turn listens from here on, and takes in nothing older.
     """
     with locked(checkout) as index:
+        began = time.time_ns()
         snapshot = take_snapshot(checkout, index, is_quick=is_quick)
         with open_records(checkout) as records:
-            listening = [turn for turn in _listening(records) if turn.number != joining]
+            if is_first and records.turn(joining).latest:
+                joining = 0  # Another hook has let it join meanwhile.
+            listening = [turn for turn in listening_turns(records) if turn.number != joining]
             keys = {
                 turn.latest for turn in listening if turn.latest and turn.latest != snapshot.key
             }
@@ -55,9 +58,11 @@ def scanning(
                 changes, heads, moves = found[turn.number]
                 observer.take_in(turn, changes, snapshot)
                 _note_heads(records, turn, heads, moves)
+                records.note(turn.number, looked=began)
             if joining:
                 is_new = not records.turn(joining).latest
                 records.note(joining, **start if is_new else {"heads": start["heads"]})
+                records.note(joining, looked=began)
                 records.update(joining, latest=snapshot.key, scanned=observer.now)
             yield records, observer, snapshot
             observer.settle()
@@ -68,7 +73,7 @@ def record(
     *,
     closing: Sequence[int] = (),
     opening: int = 0,
-    in_time_until: float = float("inf"),
+    is_first: bool = False,
     starting_run: str = "",
     is_abandoned: bool = False,
     drops_idle: bool = False,
@@ -77,11 +82,15 @@ def record(
     try:
         if opening:  # While the files still hold what a damaged object did.
             mend(checkout)
-        with scanning(checkout, joining=opening) as (records, observer, snapshot):
+        with scanning(checkout, joining=opening, is_first=is_first) as (
+            records,
+            observer,
+            snapshot,
+        ):
             if starting_run:
                 records.start_run(starting_run, snapshot.key)
             if opening and (turn := records.turn(opening)).ended is None and not turn.snapshot:
-                is_in_time = time.monotonic() < in_time_until
+                is_in_time = not find_steps(records, "turn = ?", opening)
                 records.update(opening, snapshot=snapshot.key, is_complete=is_in_time)
             _close(records, observer, closing, is_whole=not is_abandoned, is_gone=is_abandoned)
             for number in closing if drops_idle else ():  # Its work was done in another checkout.
@@ -99,10 +108,18 @@ def record(
         checkout.note_first_commit()
 
 
+def finish_opening(checkout: Checkout, number: int) -> None:
+    """Wait for the snapshot that the prompt began, or take it if that has failed."""
+    with locked(checkout), open_records(checkout) as records:
+        turn = records.turn(number)
+    if not turn.latest:
+        record(checkout, opening=number, starting_run=turn.run, is_first=True)
+
+
 def catch_up(checkout: Checkout) -> None:
     """No hook fires when a closed turn's background task writes."""
     with open_records(checkout) as records:
-        is_due = any(turn.ended for turn in _listening(records))
+        is_due = any(turn.ended for turn in listening_turns(records))
     if is_due and os.access(checkout.state_folder, os.W_OK) and os.path.isdir(checkout.root):
         with scanning(checkout, is_quick=True):
             pass
@@ -116,7 +133,7 @@ def abandoned(records: Records) -> list[int]:
     """Turns whose Claude has gone without a word. From inside a sandbox, that cannot be told."""
     return [
         turn.number
-        for turn in _listening(records)
+        for turn in listening_turns(records)
         if turn.details.get("processes", process_space()) == process_space()
         and not is_alive(turn.process)
     ]
@@ -161,7 +178,7 @@ def _note_heads(records: Records, turn: TurnRecord, heads: Marks, moves: Sequenc
     )
 
 
-def _listening(records: Records) -> list[TurnRecord]:
+def listening_turns(records: Records) -> list[TurnRecord]:
     """Those that are open, and those that have work going on in the background."""
     unfinished = f"SELECT turn FROM steps WHERE {records.own} AND finished = {FOR_EVER}"
     return records.turns(f"ended IS NULL OR number IN ({unfinished})")

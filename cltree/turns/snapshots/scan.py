@@ -21,6 +21,7 @@ from cltree.turns.model import (
     ABSENT,
     GENERATED,
     SECRET,
+    STASH,
     STORAGE,
     Version,
     change_time,
@@ -80,6 +81,18 @@ def take_snapshot(checkout: Checkout, index: GitFolder, *, is_quick: bool = Fals
     checkout.repository.store.doubt()
     index.discard("index")  # It may name objects that are lost.
     return _Scan(checkout, index).run()
+
+
+def is_inventory_current(index: GitFolder, root: str, snapshot: Snapshot) -> bool:
+    """Whether the ignored files, which nothing watches, are as the snapshot noted them."""
+    try:
+        with open(index.path(_MEMORY)) as file:
+            ignored = _Memory(**json.load(file)).ignored
+    except (OSError, ValueError, TypeError):
+        return False
+    found = take_inventory(root, ignored, snapshot.notes, Storage(root))
+    noted = (path for path, note in snapshot.notes.items() if note.is_ignored or path == STASH)
+    return found.items() <= snapshot.notes.items() and all(path in found for path in noted)
 
 
 class _Scan:

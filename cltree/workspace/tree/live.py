@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from cltree.workspace.tree.audit import Audit
 from cltree.workspace.tree.ignores import Ignores
 from cltree.workspace.tree.index import Index
+from cltree.workspace.tree.journal import Journal
 from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, ancestors, split
 from cltree.workspace.tree.statuses import Statuses
 from cltree.workspace.tree.uncommitted import Uncommitted
@@ -32,6 +33,7 @@ class LiveIndex:
         self.index = Index(root, Ignores(root), since_ns)
         self.statuses = Statuses(self.index)
         self.uncommitted = Uncommitted(self.index, self.statuses)
+        self._journal = Journal(self.index)
         self.last_event = time.monotonic()
         in_repository = self.index.ignores.repository_of(ROOT) is not None
         self._limit = limit or (REPOSITORY_LIMIT if in_repository else PLAIN_FOLDER_LIMIT)
@@ -78,12 +80,24 @@ class LiveIndex:
                     self.index.read({path: None})
                     self.index.waiting[path] = None
 
+    def files_written(self, since: int) -> list[str] | None:
+        """None unless the watcher is known to have missed nothing."""
+        try:
+            has_passed = self._is_read and self._watcher.pass_barrier()
+            self._follow_events()
+        except (WatchLostError, OSError):
+            self.refresh()
+            return None
+        is_whole = has_passed and self._is_read and not self.limitation
+        return self._journal.files_written(since) if is_whole else None
+
     def clear_marks(self) -> None:
         self.index.clear_marks()
         self._has_contents = False
 
     def refresh(self) -> None:
         self._watcher.close()
+        self._journal.break_off()
         self.audit.forget()
         self._queue.clear()
         self.index.waiting.clear()
@@ -96,6 +110,7 @@ class LiveIndex:
             self._follow_events()
             if not self._is_read:
                 self._index_a_slice()
+                self._journal.break_off()
             elif not self._has_contents:
                 self._has_contents = True
                 if not self._is_partial:  # A home folder's files are not cltree's to read.
@@ -131,7 +146,8 @@ class LiveIndex:
     def _follow_events(self) -> None:
         folders = self.index.folders
         wanted: dict[str, set[str]] = defaultdict(set)
-        for path, came_or_went in self._watcher.take().items():
+        self._journal.add(events := self._watcher.take())
+        for path, came_or_went in events.items():
             parent, name = split(path)
             if name and parent in folders and folders[parent].was_read:
                 wanted[parent].add(name)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Collection, Generator, Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from cltree.workspace.tree.model import ROOT
 
 Events = set[tuple[Change, str]]
 
+_BARRIER_SECONDS = 0.1
 SMALL_GROUP = 256
 MOST_GROUPS = 8  # Each takes one of the user's inotify instances, of which 128 is usual.
 
@@ -45,6 +47,26 @@ class Watcher:
         self._recursive = recursive
         self._groups: list[_Group] = []
         self._events: Events = set()
+        self._barriers = ""
+
+    def watch_for_barriers(self, folder: str) -> None:
+        """Before any other folder. Only inotify gives events in the order that they happened."""
+        if sys.platform == "linux" and is_text(folder) and not _is_polling():
+            self._barriers = folder
+
+    def pass_barrier(self) -> bool:
+        """Whether every event up to now is known to have arrived."""
+        if self.unwatched or not (self._barriers and self._groups):
+            return False
+        mark = os.path.join(self._barriers, os.urandom(8).hex())
+        os.close(os.open(mark, os.O_CREAT | os.O_WRONLY, 0o600))
+        os.unlink(mark)
+        deadline = time.monotonic() + _BARRIER_SECONDS
+        for group in self._groups:
+            while not any(path == mark for _, path in self._drain(group)):
+                if time.monotonic() > deadline:
+                    return False
+        return True
 
     def add(self, folders: Iterable[str], *, polled: Collection[str] = ()) -> None:
         """Watch these folders from now on, even if one has replaced another of its name."""
@@ -106,6 +128,7 @@ class Watcher:
         while usable:
             events = watch(
                 *(self._prefix + folder for folder in usable),
+                *filter(os.path.isdir, [self._barriers]),
                 watch_filter=None,
                 recursive=self._recursive,
                 ignore_permission_denied=False,
@@ -139,11 +162,18 @@ class Watcher:
         self.unwatched |= folders - usable
         return usable
 
-    def _drain(self, group: _Group) -> None:
+    def _drain(self, group: _Group) -> Events:
         try:
-            self._events |= next(group.events)
+            events = next(group.events)
         except (OSError, RuntimeError) as error:  # A name that is not UTF-8 does this.
             raise WatchLostError from error
+        self._events |= {each for each in events if os.path.dirname(each[1]) != self._barriers}
+        return events
+
+
+def _is_polling() -> bool:
+    """watchfiles does so by itself under WSL, and when told to."""
+    return "microsoft" in os.uname().release.lower() or "WATCHFILES_FORCE_POLLING" in os.environ
 
 
 def is_text(path: str) -> bool:
