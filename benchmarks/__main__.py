@@ -8,7 +8,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ["claude", "pane", "streaming", "tree", "hooks", "turns", "viewer", "review", "hub", "context"]
+GROUPS = [
+    "claude",
+    "pane",
+    "streaming",
+    "tree",
+    "hooks",
+    "turns",
+    "viewer",
+    "review",
+    "hub",
+    "context",
+]
 
 
 def main(wanted):

@@ -72,8 +72,23 @@ class Reader:
             other._start_hunk(0)
         return other.frame()
 
-    def preview(self, path: str) -> None:
+    def preview(self, path: str, line: int = 0) -> None:
         self.open(path, lambda: disk_preview(self._root, path))
+        if line:
+            self.go_to_line(line)
+
+    def go_to_line(self, line: int) -> str:
+        """Counted from 1. Says so if the cursor could only come near it."""
+        if self._document.folded_as:
+            self._unfold()
+        document = self._document
+        if not document.rows:
+            return ""
+        self._put(self._row_at(line - 1, 0), self._window.height // 2)
+        if line > len(document.file):
+            return f"The file has {counted(len(document.file), 'line')}"
+        is_hidden = document.hunks and document.line_at(self._cursor) != line - 1
+        return f"Line {line:,} is not in this diff" if is_hidden else ""
 
     def diff(
         self, path: str, name: str, before: bytes | None, mode: int = 0, is_committed: bool = False

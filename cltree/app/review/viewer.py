@@ -49,8 +49,9 @@ class ViewerController(Feature):
             prompt=lambda: self._shows,
         )
 
-    def preview(self, path: str) -> None:
-        self._open(path, partial(self.display.client.call, "preview", path), "Preview")
+    def preview(self, path: str, line: int = 0) -> None:
+        """Lines count from 1."""
+        self._open(path, partial(self.display.client.call, "preview", path, line), "Preview")
 
     def diff(self, path: str, *, is_next: bool = False) -> None:
         if self.mode not in self.modes:
