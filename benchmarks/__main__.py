@@ -13,6 +13,7 @@ GROUPS = [
     "pane",
     "streaming",
     "tree",
+    "find",
     "hooks",
     "turns",
     "viewer",

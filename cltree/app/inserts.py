@@ -46,8 +46,11 @@ class InsertController(Feature):
                 self._try_later(conversation)
 
     def mention(self, paths: Sequence[Path], lines: LineRange = None) -> None:
+        self.mention_places([(path, lines) for path in paths])
+
+    def mention_places(self, places: Sequence[tuple[Path, LineRange]]) -> None:
         warnings, folder = [], self.conversation.mention_folder()
-        for path in paths:
+        for path, lines in places:
             try:
                 if not os.path.lexists(path):
                     raise UnattachableError(f"cannot attach {path.name}: it has been deleted")

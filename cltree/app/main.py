@@ -17,6 +17,7 @@ from cltree.app.farewell import Farewell
 from cltree.app.faults import contain_faults
 from cltree.app.feature import Feature, Services
 from cltree.app.fields import TextInput
+from cltree.app.find.content import FindInFiles
 from cltree.app.following import Following
 from cltree.app.help import HelpController
 from cltree.app.hook_worker import HookWorker
@@ -70,6 +71,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ReviewScreen,
     TintsController,
     ReviewController,
+    FindInFiles,
     Panel,
     TreeInput,
     ChangeList,

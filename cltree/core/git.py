@@ -7,8 +7,8 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
@@ -141,6 +141,42 @@ def attempt_git(
     return _run(
         folder, options, command, arguments, variables, timeout, stdin, pass_fds, rule_files
     )
+
+
+def stream_git(
+    folder: str, command: str, *arguments: str, environment: Mapping[str, str]
+) -> AbstractContextManager[subprocess.Popen[bytes]]:
+    """For output of any size. The environment names ``GIT_DIR``, so no project's config applies."""
+    assert "GIT_DIR" in environment
+    variables = {**without_repository_variables(), **_UNATTENDED, **_OFFLINE, **environment}
+    return started(["git", *_OPTIONS, *_LOOKING_OPTIONS, command, *arguments], folder, variables)
+
+
+@contextmanager
+def started(
+    argv: Sequence[str], folder: str, variables: Mapping[str, str] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A program to read from, which ends with the block or with this process."""
+    try:
+        process = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=folder,
+            env=variables,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise CltreeError(f"cannot run {argv[0]}: {error.strerror}") from None
+    _running.add(process)
+    with process:
+        try:
+            yield process
+        finally:
+            _running.discard(process)
+            if process.returncode is None:
+                _end(process)
 
 
 def config_variables(

@@ -39,6 +39,10 @@ class TreeRow(Protocol):
         """Any text at all. What comes before its last slash is dimmed."""
 
     @property
+    def is_text(self) -> bool:
+        """Its label is no path: nothing is dimmed, and it loses its end."""
+
+    @property
     def style(self) -> str: ...
 
     @property
@@ -57,7 +61,9 @@ def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> l
     guides = _guides(row.branches, room - _LEAST_NAME_WIDTH)
     room -= len(guides)
     letters = _letters(row)
-    name = to_segments(shorten(letters, room, tail=_tail_width(row.label, room)))
+    name = to_segments(
+        shorten(letters, room, tail=0 if row.is_text else _tail_width(row.label, room))
+    )
     gap = " " * (room - sum(part.cell_length for part in name))
     segments = [
         Segment("›" if is_cursor else " ", DIM),
@@ -128,7 +134,7 @@ def _is_space(letter: Letter) -> bool:
 
 
 def _letters(row: TreeRow) -> list[Letter]:
-    folder, slash, name = row.label.rpartition("/")
+    folder, slash, name = ("", "", row.label) if row.is_text else row.label.rpartition("/")
     letters = escape(folder + slash, DIM) + escape(name, Style.parse(row.style or "none"))
     return [
         (text, style + _MATCH if place in row.matched else style)

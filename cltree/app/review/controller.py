@@ -31,6 +31,7 @@ class ReviewController(Feature):
         self._turns, self.viewer = services.get(TurnsController), services.get(ViewerController)
         self._screen, self._pending = services.get(ReviewScreen), services.get(PendingFiles)
         services.get(StepsController).show_diff = self._show_change
+        tree.preview = self.viewer.preview
         self.viewer.baselines = self._baselines
         self.actions.update(
             preview=tree.with_row(partial(self._open, is_diff=False)),

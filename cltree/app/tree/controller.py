@@ -12,12 +12,12 @@ from typing import Any
 from cltree.app.feature import Feature, Services
 from cltree.app.modes import Handler
 from cltree.app.tree.rows import ClaudeMarks, DrawnRows, Looks
-from cltree.app.tree.search import TIMEOUT_SECONDS, TreeSearch
+from cltree.app.tree.search import TIMEOUT_SECONDS, Accept, TreeSearch
 from cltree.app.tree.selection import Selection
 from cltree.claude.conversation import Conversation
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.client import IndexClient
-from cltree.workspace.tree.model import MOST_HITS, ROOT, Hit, Listing, View, ancestors
+from cltree.workspace.tree.model import MOST_HITS, ROOT, Listing, View, ancestors
 from cltree.workspace.tree.outline import Outline, OutlineRow
 from cltree.workspace.worktrees import worktrees_around
 from cltree_widgets.file_tree import FileTree, TreeFrame
@@ -51,6 +51,7 @@ class TreeController(Feature):
         self.on_clear: list[Handler] = []
         self.on_disk_change: list[Handler] = []
         self.on_draw: list[Handler] = []
+        self.preview: Callable[[str, int], object] = lambda path, line: None
         self.path_above = ""
         """Under the cursor of the list of changed files, while that has the keyboard."""
         self._indexes: set[IndexClient] = set()
@@ -106,8 +107,14 @@ class TreeController(Feature):
     def reveal(self, path: str) -> None:
         """Open the folders above a path, and put the cursor on it."""
         view, above = self.view, set(ancestors(path))
+        view = view._replace(show_hidden=view.show_hidden or "/." in f"/{path}")
         self.show(view._replace(folders=view.folders | above, closed=view.closed - above))
         self.go_to(path)
+
+    def open_place(self, path: str, line: int) -> None:
+        self.reveal(path)
+        self.modes.changed()  # Or the viewer would follow the cursor once it is open.
+        self.preview(path, line)
 
     def filter(self, **changes: Any) -> None:
         """Change what is shown, with the cursor on the same path or the nearest above it."""
@@ -256,7 +263,7 @@ class TreeController(Feature):
             for listener in self.on_clear:
                 listener()
 
-    def begin_search(self, on_accept: Callable[[Hit], object]) -> None:
+    def begin_search(self, on_accept: Accept) -> None:
         top = self.tree.top
 
         def redraw() -> None:

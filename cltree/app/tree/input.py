@@ -147,9 +147,13 @@ class TreeInput(Feature):
         else:
             self._files.go_to(split(row.path)[0])
 
-    def _take_hit(self, hit: Hit) -> None:
+    def _take_hit(self, hit: Hit, line: int | None, inserts: bool) -> None:
+        if line and hit.kind != Kind.FOLDER:
+            self._files.open_place(hit.path, line)
+            return
         self._files.reveal(hit.path)
         if hit.kind != Kind.FOLDER:
-            self._inserts.mention([self.checkout.path / hit.path])
+            if inserts:
+                self._inserts.mention([self.checkout.path / hit.path])
         elif (row := self._files.row) and row.path == hit.path and not row.is_open:
             self._toggle(row)

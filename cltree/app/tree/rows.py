@@ -68,6 +68,7 @@ class DrawnRow(NamedTuple):
     marks: Sequence[tuple[str, str]]
     branches: Sequence[bool] = ()
     matched: Sequence[int] = ()
+    is_text: bool = False
 
 
 class ClaudeMarks(NamedTuple):

@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 
 from cltree.app.feature import Feature
 from cltree.app.fields import field_mode
+from cltree.core.places import parse_place
 from cltree.workspace.tree.model import Hit
 
 TIMEOUT_SECONDS = 3.0
+Accept = Callable[[Hit, int | None, bool], object]
+"""Takes a hit, the line that the query names, and whether to insert it."""
 
 
 class TreeSearch:
@@ -19,7 +22,7 @@ class TreeSearch:
         tree: Feature,
         *,
         on_change: Callable[[], object],
-        on_accept: Callable[[Hit], object],
+        on_accept: Accept,
     ) -> None:
         self._index, self._modes, self._status = tree.checkout.index, tree.modes, tree.status
         self._on_change, self._on_accept = on_change, on_accept
@@ -28,11 +31,17 @@ class TreeSearch:
             self._ask,
             {
                 "accept": self._accept,
+                "go_to_match": lambda: self._accept(inserts=False),
                 "cancel": lambda: self._modes.leave(self.mode),
                 "next_match": lambda: self._move(1),
                 "previous_match": lambda: self._move(-1),
             },
-            hints=(("accept", "insert"), ("next_match", "next"), ("cancel", "cancel")),
+            hints=(
+                ("accept", "insert"),
+                ("go_to_match", "go"),
+                ("next_match", "next"),
+                ("cancel", "cancel"),
+            ),
             on_leave=lambda: self._ask(None),
             in_tree=True,
         )
@@ -50,11 +59,13 @@ class TreeSearch:
         self._modes.enter(self.mode)
         self._ask("")
 
-    def take(self, path: str) -> None:
+    def take(self, path: str, *, inserts: bool = True) -> None:
         for hit in self.hits:
             if hit.path == path:
+                query = self._index.view.query or ""
+                line = None if hit.path.endswith(query) else parse_place(query)[1]
                 self._modes.leave(self.mode)
-                self._on_accept(hit)
+                self._on_accept(hit, line, inserts)
                 return
 
     def _ask(self, query: str | None) -> None:
@@ -67,11 +78,11 @@ class TreeSearch:
             self._picked = self.hits[(self.cursor + step) % len(self.hits)].path
         self._on_change()
 
-    def _accept(self) -> None:
+    def _accept(self, *, inserts: bool = True) -> None:
         if not (self._index.view.query or "").strip():
             self._modes.leave(self.mode)
         elif self._has_hits():
-            self.take(self.hits[self.cursor].path)
+            self.take(self.hits[self.cursor].path, inserts=inserts)
         else:
             self._on_change()
 

@@ -23,12 +23,13 @@ def list_files(
     show_hidden: bool,
     depth: int | None,
     on_notice: Callable[[str], object] = lambda notice: None,
+    has_links: bool = True,
 ) -> list[str]:
     """The paths of files and links, relative and in the tree's order.
 
     An ignore file that cannot be read is an error, or the list would hold what it hides.
     """
-    walk = _Walk(os.path.realpath(root), show_hidden, on_notice)
+    walk = _Walk(os.path.realpath(root), show_hidden, has_links, on_notice)
     level, levels_read = {ROOT: walk.start()}, 0
     while level and levels_read != depth:
         level, levels_read = walk.read(level), levels_read + 1
@@ -76,9 +77,11 @@ class _Walk:
     """The disk says what exists, and git's index vouches for most of it. The tree's rules are asked
     only about the rest. Reading folders is quicker than having git look at each tracked file."""
 
-    def __init__(self, root: str, show_hidden: bool, on_notice: Callable[[str], object]) -> None:
+    def __init__(
+        self, root: str, show_hidden: bool, has_links: bool, on_notice: Callable[[str], object]
+    ) -> None:
         self._prefix = os.path.join(root, "")
-        self._show_hidden = show_hidden
+        self._show_hidden, self._has_links = show_hidden, has_links
         self._on_notice = on_notice
         self._ignores = Ignores(root, spare_tracked=False)
         self._contents: dict[str, tuple[list[str], list[str]]] = {}
@@ -169,8 +172,10 @@ class _Walk:
                         has_ignore_file |= name == IGNORE_FILE
                         if name == GIT_FOLDER or not self._show_hidden:
                             continue
-                    if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                    if entry.is_file(follow_symlinks=False):
                         files.append(prefix + name)
+                    elif entry.is_symlink():
+                        files += [prefix + name] * self._has_links
                     elif entry.is_dir():
                         folders.append(prefix + name)
         except (FileNotFoundError, NotADirectoryError):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from itertools import islice
 
+from cltree.core.places import parse_place
 from cltree.workspace.tree.index import Index
 from cltree.workspace.tree.model import MOST_HITS, Hit
 from cltree.workspace.tree.ranking import Ranker, matched_positions
@@ -27,7 +29,12 @@ class Search:
         index = self._index
         if self._seen - index.size > _MOST_GONE:
             self._load()
+        query = self._path_in(query)
         ranked = self._ranker.rank(query, _CANDIDATES + self._seen - index.size)
+        if not self.scope[0]:
+            ranked.sort(key=lambda path: _is_hidden(path) and not _is_named(path, query))
+        if "/" in query and query in ranked:
+            ranked.insert(0, query)
         present = ((path, kind) for path in ranked if (kind := index.kind_of(path)) is not None)
         kinds = dict(islice(present, MOST_HITS))
         return [
@@ -44,6 +51,19 @@ class Search:
         elif arrivals:
             self._ranker.extend(self._in_scope(arrivals))
 
+    def _path_in(self, query: str) -> str:
+        """Without a line number, and from the root. A name may itself look like a place."""
+        if self._index.kind_of(query) is not None:
+            return query
+        path = parse_place(query)[0]
+        if os.path.isabs(whole := os.path.expanduser(path)):
+            folder, name = os.path.split(whole)
+            whole = os.path.join(os.path.realpath(folder), name)
+            inside = whole.removeprefix(os.path.join(self._index.root, ""))
+            if inside != whole:
+                return inside
+        return path.removeprefix("./") or query
+
     def _load(self) -> None:
         self._index.arrivals = []
         self._seen: int = self._index.size
@@ -51,9 +71,16 @@ class Search:
         self._ranker.extend(self._in_scope(self._index.paths()))
 
     def _in_scope(self, paths: Iterable[str]) -> Iterable[str]:
-        show_hidden, depth = self.scope
-        if not show_hidden:
-            paths = (path for path in paths if path[0] != "." and "/." not in path)
+        depth = self.scope[1]
         if depth is not None:
             paths = (path for path in paths if path.count("/") < depth)
         return paths
+
+
+def _is_hidden(path: str) -> bool:
+    return path[0] == "." or "/." in path
+
+
+def _is_named(path: str, query: str) -> bool:
+    """Then a hidden file keeps its rank. Otherwise it follows those that the tree shows."""
+    return query.startswith(".") or (path.endswith(f"/{query}") and "." in query)

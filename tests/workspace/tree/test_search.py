@@ -33,10 +33,10 @@ def test_decomposed_name_is_found_and_highlighted_by_character(tmp_path, watch):
     assert (hit.path, hit.matched) == (name, (3, 4, 5))
 
 
-def test_hidden_and_deep_files_follow_the_view(tmp_path, watch):
+def test_hidden_files_come_last_and_deep_ones_follow_the_view(tmp_path, watch):
     write(tmp_path, "note", ".config/note", "a/b/note")
     live = watch(tmp_path)
-    assert paths(searcher(live).find("note")) == ["note", "a/b/note"]
+    assert paths(searcher(live).find("note")) == ["note", "a/b/note", ".config/note"]
     assert paths(searcher(live, True, 2).find("note")) == ["note", ".config/note"]
 
 
