@@ -85,7 +85,7 @@ def main(arguments: list[str]) -> int:
     record = flags.pop("record")
     if split < len(arguments) or "command" in flags:  # Saved arguments are for the saved command.
         flags["args"] = tuple(arguments[split + 1 :])
-    settings = load_settings()._replace(**flags)
+    settings = load_settings()._replace(**flags, flags=frozenset(flags))
     root = chosen_root(settings.path, is_flag="path" in flags)
     if not settings.hub:
         return _run(root, settings, record)

@@ -10,6 +10,7 @@ from textual.driver import Driver
 from cltree.terminal.host import mouse
 from cltree.terminal.host.mouse import Mouse
 from cltree.terminal.host.terminal import HostTerminal
+from cltree_widgets.tree_text import UNCOUNTED_CELL
 
 _WHEELS = (
     events.MouseScrollUp,
@@ -27,7 +28,7 @@ def driver_for(host: HostTerminal, take_overdrawn: Callable[[], bool]) -> type[D
             pending.append(data)
 
         def flush(self) -> None:
-            host.draw("".join(pending), take_overdrawn())
+            host.draw("".join(pending).replace(UNCOUNTED_CELL, ""), take_overdrawn())
             pending.clear()
 
         def start_application_mode(self) -> None:

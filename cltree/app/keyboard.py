@@ -38,6 +38,7 @@ _WORD = re.compile(r"[^\W\d]{3}\Z")
 class Keyboard(Feature):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
+        self.takes_paste: Callable[[str], bool] = lambda text: False
         self._recent = self._last_key = ""
         self._last_time = float("-inf")
         self._is_typing = self._was_typing = self._is_in_field = False
@@ -55,7 +56,8 @@ class Keyboard(Feature):
             case Key():
                 self.press(event.name, event.text)
             case Paste():
-                self.press("", event.data.decode("utf-8", "replace"))
+                if not self.takes_paste(text := event.data.decode("utf-8", "replace")):
+                    self.press("", text)
             case PaneClicked():
                 self.click()
                 self.modes.focus_pane()

@@ -12,12 +12,14 @@ from cltree.app.checks import Checks
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.driver import driver_for, mouse_event
+from cltree.app.drops import Drops
 from cltree.app.editor import Editor
 from cltree.app.farewell import Farewell
 from cltree.app.faults import contain_faults
 from cltree.app.feature import Feature, Services
 from cltree.app.fields import TextInput
 from cltree.app.find.content import FindInFiles
+from cltree.app.find.paths import PanePaths
 from cltree.app.following import Following
 from cltree.app.help import HelpController
 from cltree.app.hook_worker import HookWorker
@@ -38,6 +40,7 @@ from cltree.app.review.viewer import ViewerController
 from cltree.app.scrollback import ScrollbackController
 from cltree.app.status import StatusController
 from cltree.app.tree.input import TreeInput
+from cltree.app.tree.memory import TreeMemory
 from cltree.app.tree.read_marks import ReadMarks
 from cltree.app.turns.controller import TurnsController
 from cltree.app.turns.restoring import Restoring
@@ -48,7 +51,7 @@ from cltree.settings.user import Settings
 from cltree.terminal.host.input import Paste
 from cltree.terminal.host.keys import Key
 from cltree.terminal.host.mouse import Mouse
-from cltree.terminal.host.router import PaneClicked
+from cltree.terminal.host.router import ClickOffered, PaneClicked
 from cltree.terminal.host.terminal import HostTerminal
 
 FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from the left.
@@ -81,6 +84,9 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     Following,
     Clipboard,
     Editor,
+    PanePaths,
+    Drops,
+    TreeMemory,
     HubController,
     ContextController,
     Farewell,
@@ -130,7 +136,7 @@ class CltreeApp(App[int], inherit_bindings=False):
 
     def on_host_event(self, message: HostEvent) -> None:
         self.services.handle(event := message.event)
-        if isinstance(event, Key | Paste | PaneClicked):
+        if isinstance(event, Key | Paste | PaneClicked | ClickOffered):
             self.services.host.resume_input()
         elif isinstance(event, Mouse):
             self.post_message(mouse_event(event))

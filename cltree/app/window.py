@@ -21,15 +21,15 @@ class WindowController(Feature):
         super().__init__(services)
         self.pane, self._panel = TerminalPane(self._pane_lines), services.get(Panel)
         self.widgets = [self.pane]
-        self._percent: float = services.settings.tree_width
+        self.percent: float = services.settings.tree_width
         self._dragged_percent: float | None = None
         self._is_tree_hidden = False
         self._window = self.host.tty.size()
         self._arranged: tuple[list[Widget], Layout, Layout, bool] | None = None
         self.modes.listeners.append(self.arrange)
         self.actions.update(
-            narrower=lambda: self._size_tree(self._percent - STEP_PERCENT),
-            wider=lambda: self._size_tree(self._percent + STEP_PERCENT),
+            narrower=lambda: self.size_tree(self.percent - STEP_PERCENT),
+            wider=lambda: self.size_tree(self.percent + STEP_PERCENT),
             hide_tree=self._hide_tree,
         )
 
@@ -50,7 +50,7 @@ class WindowController(Feature):
         columns = self._window.columns
         percent = _within_limits((columns - column + 0.5) * 100 / columns)
         self._dragged_percent = None if is_dropped else percent
-        self._size_tree(percent if is_dropped else self._percent)
+        self.size_tree(percent if is_dropped else self.percent)
 
     def measure(self) -> None:
         """Take up the window's size, and draw everything anew."""
@@ -64,7 +64,7 @@ class WindowController(Feature):
         is_in_tree = bool(top and top.in_tree)
         side = next((mode.side for mode in reversed(modes) if mode.side), self._panel.box)
         self._is_tree_hidden &= not is_in_tree
-        percent = 0 if self._is_tree_hidden else self._percent
+        percent = 0 if self._is_tree_hidden else self.percent
         covers = [mode.cover for mode in modes if mode.cover]
         has_reader = any(mode.goes_beside for mode in modes)
         layout = lay_out(self._window, percent, has_reader=has_reader)
@@ -85,8 +85,8 @@ class WindowController(Feature):
         side.styles.width = shown.tree_columns
         self._panel.resize(shown.tree_columns, shown.pane.rows)
 
-    def _size_tree(self, percent: float) -> None:
-        self._percent = _within_limits(percent)
+    def size_tree(self, percent: float) -> None:
+        self.percent = _within_limits(percent)
         self.arrange()
 
     def _hide_tree(self) -> None:

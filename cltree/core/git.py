@@ -118,6 +118,9 @@ def attempt_git(
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a git command, whatever its exit status. What it printed may hold credentials."""
     variables = {**without_repository_variables(), **_UNATTENDED, **(environment or {})}
+    is_ours = "GIT_DIR" in variables  # Only cltree's own repositories are named so.
+    if not is_ours and command not in ("init", "clone"):
+        variables = named_repository(folder) | variables
     converts = _has_converting_option(command, arguments)
     rule_files = []
     if command in _READS_IGNORES or "--exclude-standard" in arguments:
@@ -132,7 +135,6 @@ def attempt_git(
         if command in _ENTERS_SUBMODULES:  # Git would run itself there, under that one's config.
             arguments = ("--ignore-submodules=dirty", *arguments)
         is_inert = command in _INERT or (command in _CONVERTING_OPTIONS and not converts)
-        is_ours = "GIT_DIR" in variables  # Only cltree's own repositories are named so.
         if not is_inert and not is_ours:
             variables |= config_variables(
                 _disarming(folder, command, variables, timeout), variables
@@ -304,6 +306,21 @@ def failure_of(command: str, done: subprocess.CompletedProcess[bytes]) -> GitErr
 def without_repository_variables() -> dict[str, str]:
     """This process's environment, less what would aim git at some other repository."""
     return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
+def named_repository(folder: Path | str) -> dict[str, str]:
+    """The user's GIT_DIR and GIT_WORK_TREE, if the folder is in that tree and in no nearer one."""
+    named = {name: os.environ.get(name, "") for name in ("GIT_DIR", "GIT_WORK_TREE")}
+    if not all(map(os.path.isabs, named.values())):
+        return {}
+    top, here = Path(named["GIT_WORK_TREE"]).resolve(), Path(folder).resolve()
+    for above in (here, *here.parents):
+        is_bare = os.path.isfile(above / "HEAD") and os.path.isdir(above / "objects")
+        if is_bare or os.path.lexists(above / ".git"):
+            break
+        if above == top:
+            return named
+    return {}
 
 
 def end_running_git() -> None:

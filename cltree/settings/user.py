@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     checks: tuple[str, ...] = ()
     guard: Guard = Guard()
     keymap: Keymap = Keymap()
+    flags: frozenset[str] = frozenset()  # Which of these the command line gave.
 
 
 class _Rule(NamedTuple):

@@ -12,10 +12,13 @@ from cltree.viewer import source
 from cltree.viewer.diff import diff_document
 from cltree.viewer.documents import ByteDocument, Document, TextDocument
 from cltree.viewer.frame import LARGEST_DIFF_BYTES
+from cltree.viewer.markdown import LONGEST_RENDERED, SUFFIXES, MarkdownDocument
 from cltree.workspace.committed import as_git_compares
 
 
 def disk_preview(root: str, path: str) -> Document:
+    """An absolute path is one that the user chose outside the project, such as a plan's."""
+    root = os.sep if os.path.isabs(path) else root
     target = source.link_target(root, path)
     if target and source.leads_out(root, path):
         return Document(f"A link to {target}, outside the project", "link")
@@ -23,7 +26,9 @@ def disk_preview(root: str, path: str) -> Document:
     if data is None:
         return Document(f"A link to {target}, which is missing" if target else "No such file")
     text = source.as_text(data)
-    document = TextDocument(path, text) if text else ByteDocument(data)
+    is_markdown = text and path.lower().endswith(SUFFIXES) and len(text.text) <= LONGEST_RENDERED
+    kind = MarkdownDocument if is_markdown else TextDocument
+    document = kind(path, text) if text else ByteDocument(data)
     if target:
         document.subject = f"link to {target}"
     return document

@@ -24,6 +24,7 @@ class View(NamedTuple):
     wraps_files: bool = False
     is_side_by_side: bool = False
     context: int = CONTEXT_LINES
+    renders_markdown: bool = False
 
 
 class Cell(NamedTuple):
@@ -48,6 +49,8 @@ class Document:
         """By hunk."""
         self.remarks: Mapping[int, Sequence[str]] = {}
         """By line of the new file."""
+        self.is_prose = False
+        """Then its rows always wrap."""
         self.folded_as = ""
         """What kind of file it is, while its hunks are hidden."""
 

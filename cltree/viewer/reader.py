@@ -13,6 +13,7 @@ from cltree.viewer.documents import Document, View
 from cltree.viewer.frame import LARGEST_DIFF_BYTES, ViewerFrame, ViewerRow
 from cltree.viewer.history import blame_document
 from cltree.viewer.lines import TextPosition
+from cltree.viewer.markdown import LONGEST_RENDERED, MarkdownDocument
 from cltree.viewer.window import Window
 
 _MARGIN = 3
@@ -170,6 +171,14 @@ class Reader:
         self.resize(self._window.width, self._window.height)
         return "Long lines are " + ("wrapped" if is_on else "cut")
 
+    def toggle_rendering(self) -> str:
+        if not isinstance(self._document, MarkdownDocument):
+            return f"Only Markdown of up to {LONGEST_RENDERED:,} characters can be rendered"
+        self.view = self.view._replace(renders_markdown=not self.view.renders_markdown)
+        self._window.left = 0
+        self._rearrange()
+        return ""
+
     def toggle_side_by_side(self) -> str:
         self.view = self.view._replace(is_side_by_side=not self.view.is_side_by_side)
         self._rearrange()
@@ -220,6 +229,10 @@ class Reader:
         """The lines of the new file that the selection, or else the cursor's row, stands for."""
         rows = self._selected() or [self._cursor]
         return self._document.lines_in(rows[0], rows[-1]) if self._document.rows else None
+
+    def cursor_place(self) -> tuple[str, int]:
+        """The line counts from 1, and is zero if there is none."""
+        return self._path, lines[0] + 1 if (lines := self.cursor_lines()) else 0
 
     def select(self, is_on: bool) -> None:
         self._anchor = self._cursor if is_on else None

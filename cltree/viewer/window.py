@@ -179,7 +179,8 @@ class Window:
 
     def _wraps(self, cell: Cell) -> bool:
         is_short = cell.end - cell.start <= LONGEST_WRAPPED
-        return is_short and (self.is_wrapped or cell.kind in ("note", "fold"))
+        is_prose = self.document.is_prose or cell.kind in ("note", "fold")
+        return is_short and (self.is_wrapped or is_prose)
 
     def _room(self, row: int, cell: Cell) -> int:
         halves = len(self.document.cells(row))

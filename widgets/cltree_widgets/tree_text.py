@@ -18,6 +18,8 @@ _CURSOR = Style(reverse=True)
 _LEAST_NAME_WIDTH = 10
 # Terminals disagree on the width of what these join or restyle.
 _DROPPED = frozenset("\u200c\u200d\ufe0e\ufe0f")
+UNCOUNTED_CELL = "\ufdd0"
+"""Follows a vowel sign to which terminals give a cell and Rich none. It is never to be sent."""
 
 Letter = tuple[str, Style]
 
@@ -162,6 +164,8 @@ def _guides(branches: Sequence[bool], room: int) -> str:
 def _printable(letter: str) -> str:
     if letter in _DROPPED:
         return ""
+    if letter > "\u08ff" and unicodedata.category(letter) == "Mc" and not cell_len(letter):
+        return letter + UNCOUNTED_CELL
     if letter.isprintable() or unicodedata.category(letter) == "Zs":
         return letter
     if "\udc80" <= letter <= "\udcff":  # A byte that is not UTF-8.

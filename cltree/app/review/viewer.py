@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from cltree.app.feature import Feature, Services
+from cltree.app.fields import field_mode
 from cltree.app.modes import Mode
 from cltree.app.review.baselines import Baseline, Comparison
 from cltree.app.review.display import Display
@@ -44,6 +45,8 @@ class ViewerController(Feature):
                 "preview": lambda: self.preview(display.path),
                 "diff": lambda: self.diff(display.path),
                 "blame": self._toggle_blame,
+                "go_to_line": self._ask_for_line,
+                "render": self._toggle_rendering,
                 "baseline": lambda: self.diff(display.path, is_next=self._shows == "Diff"),
             },
             prompt=lambda: self._shows,
@@ -67,6 +70,30 @@ class ViewerController(Feature):
             self._open(
                 path, partial(self.display.client.call, self._shows.lower(), path), self._shows
             )
+
+    def _ask_for_line(self) -> None:
+        typed = [""]
+
+        def go() -> None:
+            self.modes.leave(field)
+            if (text := typed[-1].strip()).isdecimal():
+                self.display.send("go_to_line", max(int(text), 1))
+            elif text:
+                self.status.notify("That is not a line number", warning=True)
+
+        field: Mode = field_mode(
+            typed.append,
+            {"accept": go, "cancel": lambda: self.modes.leave(field)},
+            hints=(("accept", "go to the line"), ("cancel", "cancel")),
+            prompt=lambda text: f":{text}▏",
+        )
+        self.modes.enter(field)
+
+    def _toggle_rendering(self) -> None:
+        if self._shows == "Preview":
+            self.display.send("toggle_rendering")
+        else:
+            self.status.notify("Only a preview can be rendered")
 
     def _toggle_blame(self) -> None:
         if self._shows == "Blame":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from cltree.app.feature import Feature, Services
 from cltree.app.inserts import InsertController
 from cltree.app.modes import Handler, Hints, Mode, movement
@@ -49,12 +51,17 @@ class TreeInput(Feature):
         """Then a click on a file shows it, and inserts nothing."""
         return any(mode.goes_beside for mode in self.modes)
 
+    def _opens(self, row: OutlineRow) -> bool:
+        if row.kind == Kind.LINK and not self._files.view.is_narrowed:
+            return row.is_open or os.path.isdir(self.checkout.path / row.path)
+        return row.kind == Kind.FOLDER
+
     def _describe_row(self) -> tuple[str, Hints]:
         others = [("review", "review"), ("search", "search"), ("turns", "turns")]
         if not (row := self._files.row):
             return "", others
         words = in_words(self._files.state.looks.signs(row, row.is_open))
-        if row.kind == Kind.FOLDER:
+        if self._opens(row):
             return words, [("choose", "close" if row.is_open else "open"), *others]
         hints = [("choose", "insert")] * (row.mark != Mark.DELETED)
         is_changed = row.mark or row.status > Status.IGNORED
@@ -77,12 +84,12 @@ class TreeInput(Feature):
         if self._files.go_to(path, follow=False) and (row := self._files.row):
             if is_right_click:
                 self.actions["preview"]()
-            elif row.kind == Kind.FOLDER or not self.is_reading:
+            elif self._opens(row) or not self.is_reading:
                 self._choose(row)
             self.modes.changed()
 
     def _choose(self, row: OutlineRow) -> None:
-        if row.kind == Kind.FOLDER:
+        if self._opens(row):
             self._toggle(row)
         else:
             self._insert(row)
@@ -101,7 +108,7 @@ class TreeInput(Feature):
             self._files.on_row(self._insert)()
 
     def _toggle_or_select(self, row: OutlineRow) -> None:
-        if row.kind == Kind.FOLDER:
+        if self._opens(row):
             self._toggle(row)
         else:
             self._files.state.selection.toggle(row.path)
@@ -111,9 +118,7 @@ class TreeInput(Feature):
         if not self._files.catch_up():
             return
         row = self._files.row
-        folder = (
-            ROOT if row is None else row.path if row.kind == Kind.FOLDER else split(row.path)[0]
-        )
+        folder = ROOT if row is None else row.path if self._opens(row) else split(row.path)[0]
         if (self.checkout.path / folder).is_dir():
             self._inserts.change_directory(self.checkout.path / folder)
         else:
@@ -121,7 +126,7 @@ class TreeInput(Feature):
 
     def _toggle(self, row: OutlineRow) -> None:
         view = self._files.view
-        if row.kind != Kind.FOLDER:
+        if not self._opens(row):
             return
         if view.is_narrowed:
             self._files.show(view._replace(closed=view.closed ^ {row.path}))

@@ -92,6 +92,9 @@ class Multiplexer:
         self._router.resume()
         self._after_routing()
 
+    def take_click(self) -> None:
+        self._router.take_click()
+
     def ask_colours(self) -> None:
         ask_colours(self._queries, self.emit)
 

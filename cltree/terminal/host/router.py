@@ -23,11 +23,18 @@ class PaneClicked(NamedTuple):
     """Like a key, a paste or a click, it holds up further input until ``resume``."""
 
 
+class ClickOffered(NamedTuple):
+    """A Ctrl+click in the pane. It goes its usual way, unless the app takes it first."""
+
+    x: int
+    y: int
+
+
 class Selected(NamedTuple):
     text: str
 
 
-Routed = Key | Paste | Mouse | PaneClicked | Selected
+Routed = Key | Paste | Mouse | PaneClicked | ClickOffered | Selected
 
 
 class Router:
@@ -41,6 +48,7 @@ class Router:
         self._is_waiting = False
         self._has_host_focus = True
         self._drag: Callable[[Mouse], None] | None = None
+        self._offered: Mouse | None = None
         self._last_click = (0.0, (0, 0), 0)
         self.has_keyboard = True
         self.is_pane_visible = True
@@ -69,6 +77,11 @@ class Router:
         self._is_waiting = False
         self.route()
 
+    def take_click(self) -> None:
+        """Drop the click that was offered, up to its release."""
+        self._queue.popleft()
+        self._drag = lambda _: None
+
     def give_keyboard(self, to_pane: bool) -> None:
         if to_pane != self.has_keyboard and self._has_host_focus:
             self._report_focus(to_pane)
@@ -93,7 +106,7 @@ class Router:
         self._for_child += data
         self.has_moved_view |= self.pane.viewport.follow()
 
-    def _hand_over(self, event: Key | Paste | Mouse | PaneClicked) -> None:
+    def _hand_over(self, event: Key | Paste | Mouse | PaneClicked | ClickOffered) -> None:
         self._is_waiting = True
         self._to_app(event)
 
@@ -116,6 +129,12 @@ class Router:
     def _route_mouse(self, event: Mouse) -> None:
         screen = self.pane.terminal.screen
         is_inside = self.is_pane_visible and event.x < screen.columns and event.y < screen.lines
+        is_ctrl_click = event.is_press and event.code == mouse.CTRL | mouse.LEFT
+        if is_inside and is_ctrl_click and event is not self._offered:
+            self._offered = event
+            self._queue.appendleft(event)
+            self._hand_over(ClickOffered(event.x, event.y))
+            return
         # Shift is the usual way to select in a program that has taken the mouse.
         is_childs = not (screen.mode.isdisjoint(modes.MOUSE_TRACKING) or event.code & mouse.SHIFT)
         if event.is_press:

@@ -79,6 +79,10 @@ class HostTerminal:
     def resume_input(self) -> None:
         self._call(self._multiplexer.resume_input)
 
+    def take_click(self) -> None:
+        """Keep a `ClickOffered` from the pane. Call it before input is resumed."""
+        self._call(self._multiplexer.take_click)
+
     def ask_colours(self) -> None:
         """The listener gets a `HostColours`."""
         self._call(self._multiplexer.ask_colours)

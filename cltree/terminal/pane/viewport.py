@@ -21,6 +21,7 @@ class Viewport:
         self._clicks = 0
         self._pattern: re.Pattern[str] | None = None
         self._top_before_search = 0
+        self._frozen: Frame | None = None
 
     @property
     def lines_above_bottom(self) -> int:
@@ -29,7 +30,19 @@ class Viewport:
         lines = Lines(self._terminal)
         return lines.frame.first_line - self._first_line(lines)
 
+    def copy_of_frame(self) -> Frame:
+        frame = self.frame()
+        return Frame([row.copy() for row in frame.rows], frame.cursor, False, frame.first_line)
+
+    def freeze(self, frame: Frame | None) -> None:
+        """Show this in the place of the screen, while the two have one size."""
+        self._frozen = frame
+
     def frame(self) -> Frame:
+        if frozen := self._frozen:
+            screen = self._terminal.screen
+            if (len(frozen.rows), len(frozen.rows[0].cells)) == (screen.lines, screen.columns):
+                return frozen
         if self._top is None and self._highlight is None:
             return self._terminal.frame()
         lines = Lines(self._terminal)

@@ -14,7 +14,7 @@ from cltree.core.rule_files import IGNORE_FILE, SlowPatternError, has_rules
 from cltree.core.task import Task
 from cltree.workspace.placeholders import is_placeholder_at
 from cltree.workspace.tree.ignores import GIT_FOLDER, Ignores
-from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, join
+from cltree.workspace.tree.model import ROOT, SYSTEM_FOLDERS, in_natural_order, join
 
 
 def list_files(
@@ -152,10 +152,10 @@ class _Walk:
         while pending:
             item = pending.pop()
             if isinstance(item, list):
-                ordered += _blind_to_case(item)
+                ordered += in_natural_order(item)
             elif item in self._contents:
                 folders, files = self._contents[item]
-                pending += [files, *reversed(_blind_to_case(folders))]
+                pending += [files, *reversed(in_natural_order(folders))]
         return ordered
 
     def _scan(self, folder: str) -> _Scan:
@@ -183,9 +183,3 @@ class _Walk:
         except OSError as error:
             return _Scan([], [], problem=error.strerror or "unreadable")
         return _Scan(sorted(folders), sorted(files), has_git, has_ignore_file)
-
-
-def _blind_to_case(paths: list[str]) -> list[str]:
-    """Sort sorted paths again, as the tree does, if case makes any difference."""
-    joined = "".join(paths)
-    return paths if joined == joined.casefold() else sorted(paths, key=str.casefold)

@@ -12,7 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cltree.core.git import GitError, GitMissingError, join_paths, run_git, split_paths
+from cltree.core.git import (
+    GitError,
+    GitMissingError,
+    join_paths,
+    named_repository,
+    run_git,
+    split_paths,
+)
 from cltree.core.rule_files import IGNORE_FILE, RuleFileError, has_rules
 from cltree.workspace.tree.model import ROOT, ancestors, join, split
 from cltree.workspace.worktrees import is_other_worktree
@@ -133,7 +140,7 @@ class Ignores:
     def _starts_repository(self, folder: str) -> bool:
         path = os.path.join(self._root, folder)
         is_top = os.path.lexists(os.path.join(path, GIT_FOLDER))
-        if not is_top and (
+        if not (is_top or named_repository(path)) and (
             folder != ROOT
             or not any(os.path.lexists(above / GIT_FOLDER) for above in Path(path).parents)
         ):

@@ -19,6 +19,7 @@ from cltree.workspace.tree.model import (
     Mark,
     Status,
     View,
+    ancestors,
     join,
     make_listing,
     split,
@@ -34,6 +35,8 @@ class Listings:
         self._statuses = statuses
         self._unwatched: dict[str, Signature] = {}
         self._next_recheck = 0.0
+        self.targets: dict[str, str] = {}
+        """For a folder that is shown through a link, the indexed one that it is."""
 
     def outdated(self, shown: Collection[str]) -> set[str]:
         """The shown folders that changed without an event, as ignored ones do."""
@@ -45,8 +48,13 @@ class Listings:
 
     def whole(self, path: str, view: View) -> Listing:
         self._unwatched.pop(path, None)
+        self.targets.pop(path, None)
+        where = os.path.join(self._index.root, path)
+        if path and path not in self._index.folders and (real := os.path.realpath(where)) != where:
+            return self._linked(path, real, view)
         if view.show_ignored and self._index.is_ignored(path):
-            return self._ignored(path, view.show_hidden)
+            listing = self._unindexed(path, where, view.show_hidden)
+            return listing._replace(statuses=bytes([Status.IGNORED]) * len(listing.names))
         listing = self._index.listing(path, view.show_hidden, show_ignored=view.show_ignored)
         return self._with_statuses(path, listing, view.show_ignored)
 
@@ -93,16 +101,25 @@ class Listings:
             return None
         return Kind.FOLDER if stat.S_ISDIR(mode) else Kind.LINK if stat.S_ISLNK(mode) else Kind.FILE
 
-    def _ignored(self, path: str, show_hidden: bool) -> Listing:
-        where = os.path.join(self._index.root, path)
-        self._unwatched[path] = sign([where])
+    def _linked(self, path: str, real: str, view: View) -> Listing:
+        """The index never follows a link, so that nothing is marked or found twice."""
+        root = self._index.root
+        self._unwatched[path] = sign([os.path.join(root, path)])
+        if any(os.path.realpath(os.path.join(root, above)) == real for above in ancestors(path)):
+            return Listing(problem="the link leads back to a folder above it")
+        if (target := os.path.relpath(real, root)) not in self._index.folders:
+            return self._unindexed(path, real, view.show_hidden)
+        self.targets[path] = target
+        return self.whole(target, view)
+
+    def _unindexed(self, path: str, real: str, show_hidden: bool) -> Listing:
+        self._unwatched[path] = sign([os.path.join(self._index.root, path)])
         try:
-            kinds = kinds_in(where) if os.path.realpath(where) == where else {}
+            kinds = kinds_in(real)
         except OSError as error:
             return Listing(problem=error.strerror or "unreadable")
         kinds.pop(GIT_FOLDER, None)
-        listing = make_listing(kinds, {}, show_hidden)
-        return listing._replace(statuses=bytes([Status.IGNORED]) * len(listing.names))
+        return make_listing(kinds, {}, show_hidden)
 
     def _with_statuses(self, path: str, listing: Listing, with_ignored: bool) -> Listing:
         listed, usual = self._statuses.listed_in(path), self._statuses.usual_in(path)

@@ -5,6 +5,7 @@ A path is a string relative to the root, with ``/`` between names. The root itse
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 ROOT = ""
 SYSTEM_FOLDERS = frozenset({"/proc", "/sys", "/dev"})
 MOST_HITS = 200
+_NUMBER = re.compile(r"([0-9]+)")
 
 
 class Kind(IntEnum):
@@ -140,11 +142,24 @@ def depth_of(path: str) -> int:
     return path.count("/") + 1 if path else 0
 
 
+def in_natural_order(names: list[str]) -> list[str]:
+    """Sort sorted names again, blind to case and with numbers by their value."""
+    # All keys are made in one text, as a call for each name would be several times slower.
+    joined = "\0".join(names)
+    parts = _NUMBER.split(joined.casefold())
+    if numbers := parts[1::2]:
+        width = max(map(len, numbers))
+        parts[1::2] = [number.zfill(width) for number in numbers]
+    if (padded := "".join(parts)) == joined:
+        return names
+    keys = padded.split("\0")
+    return [names[place] for place in sorted(range(len(names)), key=keys.__getitem__)]
+
+
 def make_listing(
     kinds: Mapping[str, int], marks: Mapping[str, int], show_hidden: bool, problem: str = ""
 ) -> Listing:
-    names = sorted(name for name in kinds if show_hidden or name[0] != ".")
-    names.sort(key=str.casefold)
+    names = in_natural_order(sorted(name for name in kinds if show_hidden or name[0] != "."))
     names.sort(key=lambda name: kinds[name] != Kind.FOLDER)
     return Listing(
         names,

@@ -53,7 +53,7 @@ class Outline:
         listing = self._listings[run.folder]
         place = run.start + row - run.row
         path, kind = join(run.folder, listing.names[place]), Kind(listing.kinds[place])
-        is_open = kind == Kind.FOLDER and path in self._listings
+        is_open = kind != Kind.FILE and path in self._listings
         branches = (*run.branches, place + 1 < len(listing.names))
         status = Status(listing.statuses[place]) if listing.statuses else Status.CLEAN
         return OutlineRow(path, kind, Mark(listing.marks[place]), is_open, branches, status)
@@ -79,7 +79,7 @@ class Outline:
         places = (self._place(folder, name) for name in self._open_names[folder])
         start = 0
         for place in sorted(place for place in places if place is not None):
-            if listing.kinds[place] == Kind.FOLDER:
+            if listing.kinds[place] != Kind.FILE:
                 self._add_run(folder, start, place + 1, branches)
                 start = place + 1
                 inner = join(folder, listing.names[place])

@@ -105,7 +105,7 @@ class Presenter:
         return listings
 
     def _is_stale(self, path: str, view: View) -> bool:
-        if path in self._stale:
+        if path in self._stale or self._maker.targets.get(path) in self._stale:
             return True
         # An ignored folder is not indexed, but one above it tells when it comes or goes.
         if view.show_ignored and self._stale and path not in self._live.index.folders:
