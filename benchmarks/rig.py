@@ -83,7 +83,7 @@ class OuterTerminal:
 
     def wait_for(self, *markers):
         """Drain until every marker has been painted, and return that time."""
-        return max(self.times_of(*markers))
+        return max(self.times_of(*markers), default=time.perf_counter())
 
     def times_of(self, *markers):
         times, tail = {}, b""
