@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from cltree.core.places import LINE_SUFFIX, parse_place
 from cltree.terminal.emulator.row import Row
@@ -80,8 +81,8 @@ def _written(
             name = text[start : end.start()]
             if _BREAK * 2 in name or name.endswith(_BREAK):
                 continue
-            is_url = name.startswith("//") and text.endswith("file:", 0, start)
-            name = parse_place(f"file:{name.replace(_BREAK, '')}")[0] if is_url else name
+            if name.startswith("//") and text.endswith("file:", 0, start):
+                name = "/" + unquote(name.replace(_BREAK, "")[2:].partition("/")[2])
             if path := locate(name.replace(_BREAK, "")) or locate(name.replace(_BREAK, " ")):
                 line, position = _line_after(text, end.start(), cells, width)
                 # A word of a sentence may happen to be a file's name.
