@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from textual import events, on
+from textual import events, on, screen
 from textual.app import App, ComposeResult
 from textual.message import Message
 
@@ -93,6 +93,9 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     TextInput,
     StatusController,
 )
+# At Textual's 60 Hz, a search's hits would wait up to 17 ms behind the echo of their key. Its
+# variable for this would reach every program that cltree starts.
+vars(screen)["UPDATE_PERIOD"] = 0.002
 CLICK_SECONDS = 0.03
 """Input waits this long for a click to pass through Textual's queues, which give no receipt."""
 

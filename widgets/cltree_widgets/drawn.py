@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from rich.segment import Segment
 from textual.geometry import Region
 from textual.strip import Strip
@@ -37,9 +39,13 @@ class DrawnWidget(Widget):
     def _replace_lines(self, lines: list[Strip]) -> None:
         """Repaint only those that differ."""
         before, self._lines = self._lines, lines
-        for y, line in enumerate(lines):
-            if y >= len(before) or line != before[y]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        width, top = self.size.width, 0
+        changes = (y >= len(before) or line != before[y] for y, line in enumerate(lines))
+        for is_changed, run in groupby(changes):
+            height = len(list(run))
+            if is_changed:
+                self.refresh(Region(0, top, width, height))
+            top += height
 
     def _draw(self) -> list[Strip]:
         raise NotImplementedError

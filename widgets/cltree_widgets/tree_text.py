@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Collection, Sequence
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, repeat
+from operator import itemgetter
 from typing import Protocol
 
 from rich.cells import cell_len
@@ -22,6 +24,7 @@ UNCOUNTED_CELL = "\ufdd0"
 """Follows a vowel sign to which terminals give a cell and Rich none. It is never to be sent."""
 
 Letter = tuple[str, Style]
+_TEXT, _STYLE = itemgetter(0), itemgetter(1)
 
 
 class TreeRow(Protocol):
@@ -62,17 +65,14 @@ def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> l
     room = width - 2 - cell_len(icon) - sum(mark.cell_length for mark in marks)
     guides = _guides(row.branches, room - _LEAST_NAME_WIDTH)
     room -= len(guides)
-    letters = _letters(row)
-    name = to_segments(
-        shorten(letters, room, tail=0 if row.is_text else _tail_width(row.label, room))
-    )
-    gap = " " * (room - sum(part.cell_length for part in name))
+    name = _name(row.label, row.style, tuple(row.matched), row.is_text, room)
+    spare = room - sum(cell_len(part.text) for part in name)
     segments = [
         Segment("›" if is_cursor else " ", DIM),
         Segment(guides, DIM),
         Segment(icon, PLAIN),
         *name,
-        Segment(gap, PLAIN),
+        Segment(" " * spare, PLAIN),
         *marks,
         Segment(" ", PLAIN),
     ]
@@ -82,7 +82,7 @@ def draw_row(row: TreeRow, width: int, *, is_cursor: bool, is_active: bool) -> l
             Segment(text, (style or PLAIN).without_color + Style(dim=False) + _CURSOR)
             for text, style, _ in segments
         ]
-    return Segment.adjust_line_length(segments, width, PLAIN)
+    return segments if spare >= 0 else Segment.adjust_line_length(segments, width, PLAIN)
 
 
 def draw_rule(corners: str, text: str, style: Style, edge: Style, width: int) -> list[Segment]:
@@ -95,6 +95,8 @@ def draw_rule(corners: str, text: str, style: Style, edge: Style, width: int) ->
 
 def escape(text: str, style: Style) -> list[Letter]:
     """One item per character, with all that could disturb a terminal written out as an escape."""
+    if text.isascii() and text.isprintable():
+        return list(zip(text, repeat(style)))
     return [(_printable(letter), style) for letter in unicodedata.normalize("NFC", text)]
 
 
@@ -126,8 +128,8 @@ def shorten_phrase(letters: list[Letter], width: int) -> list[Letter]:
 
 def to_segments(letters: list[Letter]) -> list[Segment]:
     return [
-        Segment("".join(text for text, _ in run), style)
-        for style, run in groupby(letters, key=lambda letter: letter[1])
+        Segment("".join(map(_TEXT, run)), style)
+        for style, run in groupby(letters, key=_STYLE)
     ]
 
 
@@ -135,13 +137,14 @@ def _is_space(letter: Letter) -> bool:
     return letter[0] == " "
 
 
-def _letters(row: TreeRow) -> list[Letter]:
-    folder, slash, name = ("", "", row.label) if row.is_text else row.label.rpartition("/")
-    letters = escape(folder + slash, DIM) + escape(name, Style.parse(row.style or "none"))
-    return [
-        (text, style + _MATCH if place in row.matched else style)
-        for place, (text, style) in enumerate(letters)
-    ]
+@lru_cache(maxsize=512)  # A key in a search draws the same rows again, until its hits come.
+def _name(label: str, style: str, matched: Sequence[int], is_text: bool, room: int) -> Sequence[Segment]:
+    folder, slash, name = ("", "", label) if is_text else label.rpartition("/")
+    letters = escape(folder + slash, DIM) + escape(name, Style.parse(style or "none"))
+    for place in matched:
+        if place < len(letters):
+            letters[place] = letters[place][0], letters[place][1] + _MATCH
+    return to_segments(shorten(letters, room, tail=0 if is_text else _tail_width(label, room)))
 
 
 def _tail_width(label: str, room: int) -> int:
@@ -174,12 +177,13 @@ def _printable(letter: str) -> str:
 
 
 def _width(letters: list[Letter]) -> int:
-    return sum(cell_len(text) for text, _ in letters)
+    text = "".join(map(_TEXT, letters))
+    return len(text) if text.isascii() else sum(map(cell_len, map(_TEXT, letters)))
 
 
 def _take(letters: list[Letter], width: int) -> list[Letter]:
     for count, (text, _) in enumerate(letters):
-        width -= cell_len(text)
+        width -= len(text) if text.isascii() else cell_len(text)
         if width < 0:
             return letters[:count]
     return letters

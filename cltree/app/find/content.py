@@ -151,7 +151,7 @@ class _Use:
             self._timer.cancel()
             self._timer = None
         hits, display = self._search.hits, self._display
-        rows = HitRows(hits, self._picked)
+        rows = HitRows(hits, self._picked, lambda: self._list.size.width)
         self._list.show(
             rows, rows.row_of[self._cursor] if hits else 0, self._frame(), follow=follow
         )

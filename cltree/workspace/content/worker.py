@@ -14,7 +14,7 @@ from cltree.workspace.content.programs import SupersededError, matching_lines
 from cltree.workspace.tree.file_list import list_files
 
 _FIRST_BATCH, _LARGEST_BATCH, _BATCH_CHARACTERS = 64, 4096, 200_000
-_SHOWN, _LEAD = 120, 12
+_SHOWN, _LEAD = 120, 40
 
 
 def serve(app: Connection, root: str) -> None:
@@ -80,7 +80,7 @@ def _glob_filter(globs: str) -> Callable[[str], bool]:
 
 
 def _excerpt(line: str, query: Query) -> tuple[str, range]:
-    """The list is narrow, so plain text is shown from just before its match."""
+    """Plain text is kept from a little before its match."""
     text = unicodedata.normalize("NFC", line.strip().replace("\t", " "))
     searched = text.lower() if query.text == query.text.lower() else text
     if query.is_regex or (at := searched.find(query.text)) < 0:
