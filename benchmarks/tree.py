@@ -148,7 +148,7 @@ def search(scratch):
             for length, letter in enumerate(query, 1):
                 own.append(milliseconds_to_settle(terminal, letter.encode()))
                 peer.append(milliseconds_in_fzf(listed, query[:length]))
-    yield Result("A search key, p50", "ms", *map(statistics.median, (own, peer)), at_most=1 / 6)
+    yield Result("A search key, p50", "ms", *map(statistics.median, (own, peer)), at_most=0.166)
     yield Result("A search key, the slowest", "ms", max(own), max(peer), at_most=1)
     first_peer = statistics.median(milliseconds_in_fzf(listed, "z") for _ in range(5))
     yield Result("The first `/` and a key, sent together", "ms", first, first_peer, at_most=1)

@@ -1,10 +1,14 @@
 """The search of names and the search of contents, in the installed command."""
 
+import re
+
 import pytest
 
 from tests.e2e.app import ENTER, IN_PANE, pasted
+from tests.e2e.journeys import send_prompt, start_claude
 
 TAB, PICK, REGEX, GLOB = "\t", "\x14", "\x12", "\x07"
+CTRL = 16
 NUMBERED = "".join(f"entry-{number:03}-text\n" for number in range(1, 401))
 
 
@@ -66,3 +70,27 @@ def test_tab_goes_to_a_new_file_in_a_dot_folder(app, recorder, project):
     app.wait_for_row("notes.md")
     app.send(ENTER)
     recorder.expect(app, pasted(" @.github/new.yaml "))
+
+
+def test_from_a_path_in_claudes_reply_to_two_hits_that_the_model_gets(start, claude, project):
+    (project / "src/app.py").write_text(NUMBERED.replace("338-text", "338-text settle_up()"))
+    (project / "src/a.py").write_text(NUMBERED.replace("012-text", "012-text def settle_up():"))
+    claude.prepare(["It fails at src/app.py:338, I think.", "Seen."])
+    app = start_claude(start, claude)
+    send_prompt(app, "where")
+    app.wait_for_pane("I think.")
+    app.click(*app.find("src/app.py:338"), button=CTRL)
+    app.wait_for("line 338 of 400")
+    app.send("q")
+    app.focus_tree()
+    app.send("o")
+    app.wait_for_pane("1src/app.py")
+    app.send("1")
+    app.wait_for("line 338 of 400")
+    app.wait_for("settle_up()")
+
+    app.send("qFsettle_up" + PICK + PICK + ENTER)
+    app.wait_for_pane("@src/a.py#L12 @src/app.py#L338")
+    send_prompt(app, "compare")
+    app.wait_for_pane("Seen.")
+    assert sorted(re.findall(r"entry-(\d+)-text", claude.turns()[-1])) == ["012", "338"]

@@ -127,10 +127,7 @@ def shorten_phrase(letters: list[Letter], width: int) -> list[Letter]:
 
 
 def to_segments(letters: list[Letter]) -> list[Segment]:
-    return [
-        Segment("".join(map(_TEXT, run)), style)
-        for style, run in groupby(letters, key=_STYLE)
-    ]
+    return [Segment("".join(map(_TEXT, run)), style) for style, run in groupby(letters, key=_STYLE)]
 
 
 def _is_space(letter: Letter) -> bool:
@@ -138,7 +135,9 @@ def _is_space(letter: Letter) -> bool:
 
 
 @lru_cache(maxsize=512)  # A key in a search draws the same rows again, until its hits come.
-def _name(label: str, style: str, matched: Sequence[int], is_text: bool, room: int) -> Sequence[Segment]:
+def _name(
+    label: str, style: str, matched: Sequence[int], is_text: bool, room: int
+) -> Sequence[Segment]:
     folder, slash, name = ("", "", label) if is_text else label.rpartition("/")
     letters = escape(folder + slash, DIM) + escape(name, Style.parse(style or "none"))
     for place in matched:

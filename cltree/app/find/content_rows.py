@@ -13,7 +13,9 @@ _MARGINS = 12
 class HitRows:
     """A row's key is the place of its hit. A file's row stands for its first."""
 
-    def __init__(self, hits: Sequence[LineHit], picked: Container[tuple[str, int]], width: Callable[[], int]) -> None:
+    def __init__(
+        self, hits: Sequence[LineHit], picked: Container[tuple[str, int]], width: Callable[[], int]
+    ) -> None:
         self._hits, self._picked, self._width = hits, picked, width
         self._rows: list[tuple[int, bool]] = []
         self.row_of: list[int] = []

@@ -104,15 +104,15 @@ class TreeController(Feature):
         self._sync()
         return is_settled
 
-    def reveal(self, path: str) -> None:
+    def reveal(self, path: str, *, unhides: bool = False) -> None:
         """Open the folders above a path, and put the cursor on it."""
         view, above = self.view, set(ancestors(path))
-        view = view._replace(show_hidden=view.show_hidden or "/." in f"/{path}")
+        view = view._replace(show_hidden=view.show_hidden or (unhides and "/." in f"/{path}"))
         self.show(view._replace(folders=view.folders | above, closed=view.closed - above))
         self.go_to(path)
 
     def open_place(self, path: str, line: int) -> None:
-        self.reveal(path)
+        self.reveal(path, unhides=True)
         self.modes.changed()  # Or the viewer would follow the cursor once it is open.
         self.preview(path, line)
 

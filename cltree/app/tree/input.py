@@ -79,7 +79,7 @@ class TreeInput(Feature):
                 self._files.search.take(path)
                 return
             self.modes.leave(self._files.search.mode)
-            self._files.reveal(path)
+            self._files.reveal(path, unhides=True)
         # Following the cursor could scroll another row under the pointer.
         if self._files.go_to(path, follow=False) and (row := self._files.row):
             if is_right_click:
@@ -156,7 +156,7 @@ class TreeInput(Feature):
         if line and hit.kind != Kind.FOLDER:
             self._files.open_place(hit.path, line)
             return
-        self._files.reveal(hit.path)
+        self._files.reveal(hit.path, unhides=True)
         if hit.kind != Kind.FOLDER:
             if inserts:
                 self._inserts.mention([self.checkout.path / hit.path])

@@ -11,6 +11,7 @@ from itertools import accumulate, islice
 from frizbee import Haystacks, Matcher, Pattern, Scoring
 
 _BATCH = 4096
+_THREADS = 2
 _NAME_BONUS = 16
 _STEM_BONUS = 12
 # Without the case bonus, "readme" likes README.md as much as a name in lower case.
@@ -50,9 +51,9 @@ class Ranker:
         if not words:
             return []
         matcher = _matcher(words, candidates)
-        matches = matcher.match_list(self._names)
+        matches = matcher.match_list_parallel(self._names, _THREADS)
         if len(matches) != candidates or not _is_unbeatable(words, matches[-1].score):
-            matches += matcher.match_list(self._whole)
+            matches += matcher.match_list_parallel(self._whole, _THREADS)
         places = {match.index for match in matches}
         packed, offsets = self._packed, self._offsets
         paths = list(
