@@ -138,7 +138,7 @@ def test_a_paste_is_text_and_cancels_a_question(typist):
 def test_a_key_that_is_no_letter_acts_at_once_but_not_in_text():
     typist = Typist(keys={"edit": ("ctrl+e",)})
     typist.press("ctrl+e")
-    typist.type("so")
+    typist.type("saw")
     typist.press("ctrl+e")
     assert typist.done == ["edit"]
     typist.close()

@@ -147,3 +147,11 @@ def test_a_name_with_vowel_signs_keeps_its_mark_under_tmux(start, project):
             app.wait_until(marked, "the mark, and the border after it")
         finally:
             subprocess.run(["tmux", *tmux, "kill-server"], check=False)
+
+
+def test_a_word_that_passes_through_the_labels_opens_nothing(start_recording):
+    app = start_recording()
+    app.focus_tree()
+    app.send("joke")
+    app.wait_for_status("No such label")
+    assert "cancels" not in app.status()

@@ -149,4 +149,4 @@ def test_the_documented_sample_holds_every_setting_at_its_default(settings_file)
 
     table = tomllib.loads(sample.replace("# command =", "command ="))
     assert set(table.pop("keys")) == {action.name for action in ACTIONS}
-    assert set(table) - {"version"} == set(Settings._fields) - {"keymap"}
+    assert set(table) - {"version"} == set(Settings._fields) - {"keymap", "flags"}
