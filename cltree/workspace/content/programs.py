@@ -7,6 +7,7 @@ import re
 import select
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Collection, Generator
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
@@ -15,7 +16,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.git import started, stream_git
 from cltree.workspace.content.model import MOST_IN_A_FILE, Query
 
-_LINE_BYTES = 4096
+_LINE_BYTES, _MOST_NAMED = 4096, 4
 _HEAD = re.compile(rb"([^\0]*)\0(\d+)[:\0]")
 # The files are already chosen, so git need not open the repository, or read its config.
 _NO_REPOSITORY = {"GIT_DIR": os.devnull, "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C.UTF-8"}
@@ -77,10 +78,32 @@ def _start(
         names = ("./-" if path == "-" else path for path in paths)  # Else it is standard input.
         argv = [program, *common, *limits, *quiet, f"--regexp={query.text}", "--", *names]
         return started(argv, root)
-    options = ["--no-index", "--no-column", "-I", *common, *["-P"] * query.is_regex]
+    options = [
+        "--no-index",
+        "--no-column",
+        "--max-depth=0",
+        "-I",
+        *common,
+        *["-P"] * query.is_regex,
+    ]
     return stream_git(
-        root, "grep", *options, "-e", query.text, "--", *paths, environment=_NO_REPOSITORY
+        root,
+        "grep",
+        *options,
+        "-e",
+        query.text,
+        "--",
+        *_pathspecs(paths),
+        environment=_NO_REPOSITORY,
     )
+
+
+def _pathspecs(paths: Collection[str]) -> set[str]:
+    """Git tries each on every file, so a folder stands in for many. Other hits are dropped."""
+    folders = [path.rpartition("/")[0] for path in paths]
+    counts = Counter(filter(None, folders))
+    pairs = zip(paths, folders, strict=True)
+    return {folder if counts[folder] > _MOST_NAMED else path for path, folder in pairs}
 
 
 def _cause(complaint: str, query: Query) -> str:

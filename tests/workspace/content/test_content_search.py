@@ -54,6 +54,13 @@ def test_it_searches_what_the_tree_shows(root, search):
     assert paths(search("needle")) == [".github/new.yaml", "inner/own.log", "kept.log"]
 
 
+def test_ignored_files_among_many_stay_out(root, search):
+    shown = ["src/deep/a", *(f"src/{name}" for name in "abcdefgh")]
+    write(root, *shown, "src/x.log", "src/deep/y.log", text="needle")
+    write(root, ".gitignore", text="*.log")
+    assert paths(search("needle")) == shown
+
+
 def test_text_patterns_case_and_globs_outside_a_repository(root, search):
     write(root, "src/a.py", "b.txt", "ignored", text="a.c\nabc\nÉté 42\n")
     write(root, ".gitignore", text="ignored")
