@@ -77,7 +77,8 @@ class Losses:
         if old.why_unsaved == GENERATED or _CACHE.search(change.path):
             return False
         is_removed = change.new == ABSENT and any(c.effects.may_remove for c in self._calls)
-        if is_named or (looks_secret(change.path) and change.new == ABSENT):
+        is_cut = change.new == ABSENT or (change.author != UNSURE and change.new.size < old.size)
+        if is_named or (looks_secret(change.path) and is_cut):
             return True
         if old.why_unsaved and change.new != ABSENT:  # A program's own data, say.
             return False
@@ -158,11 +159,18 @@ class Losses:
     def _unsaved(self, change: Change) -> list[int] | None:
         if change.new != ABSENT:
             knew = [w.knew for w in writes_of(self._records, change.path) if w.step == change.step]
-            if _APPENDING.search(self.command) or change.old == change.new or any(knew):
+            if self._has_appended(change) or change.old == change.new or any(knew):
                 return None
         head = None if change.old.is_ignored else self._in_head(change.path)
         is_committed = head is not None and len(head) == change.old.size
         return None if is_committed or self._is_claudes(change) else []
+
+    def _has_appended(self, change: Change) -> bool:
+        """With no copy to compare, the command and the sizes have to tell."""
+        name = re.escape(os.path.basename(change.path))
+        is_replaced = re.search(rf"(?<!>)>\|? *[^\s>;&|]*{name}(?![\w.-])", self.command)
+        has_shrunk = change.new.size < change.old.size
+        return bool(_APPENDING.search(self.command)) and not (is_replaced or has_shrunk)
 
     def _is_claudes(self, change: Change) -> bool:
         """Whether a step made the file, and nobody else has written to it."""
