@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import _socket
 import os
+import sys
 from _socket import AF_UNIX, socket
 
 from cltree.core.state import make_private, state_dir
@@ -28,7 +30,18 @@ def listen(path: str) -> socket:
 
 
 def accept(listener: socket) -> socket:
-    return socket(AF_UNIX, fileno=listener._accept()[0])  # type: ignore[attr-defined]
+    """It turns away a client in a sandbox, where paths and process ids mean something else."""
+    client = socket(AF_UNIX, fileno=listener._accept()[0])  # type: ignore[attr-defined]
+    try:
+        if sys.platform == "linux":
+            peer = client.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED)
+            for kind in ("mnt", "pid"):
+                if not os.path.samefile(f"/proc/{peer}/ns/{kind}", f"/proc/self/ns/{kind}"):
+                    raise ConnectionRefusedError
+    except OSError:
+        client.close()
+        raise
+    return client
 
 
 def connect(path: str, timeout: float) -> socket:

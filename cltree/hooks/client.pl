@@ -3,7 +3,8 @@
 # No module is loaded, as that would double the time. server.py describes the messages.
 
 my ($folder, @alone) = @ARGV;
-my ($name, $largest, $silence) = ("$ENV{CLTREE_RUN}.sock", 1 << 24, 2);
+# The worker is silent while it waits for the database, which may take 3 seconds.
+my ($name, $largest, $silence) = ("$ENV{CLTREE_RUN}.sock", 1 << 24, 4);
 my ($event, $answer) = ("", "");
 $ENV{CLTREE_HOOK_PARENT} = getppid;
 $SIG{PIPE} = "IGNORE";

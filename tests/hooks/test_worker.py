@@ -13,6 +13,7 @@ import time
 import psutil
 import pytest
 
+from cltree.core.database import TIMEOUT_SECONDS
 from cltree.core.local_socket import socket_path
 from cltree.core.state import state_dir
 from cltree.core.worker import Worker
@@ -153,3 +154,33 @@ def test_the_watcher_vouches_for_nothing_else(tmp_path, script):
         assert files_written(root, since)[1] == ["b"]
         project.shell(script)
         assert files_written(root, since) is None
+
+
+def test_waiting_for_the_database_is_not_taken_for_a_hang(tmp_path):
+    talk = PluginTalk(project := new_project(tmp_path / "project"))
+    with workers(project.root):
+        talk.read("a")
+        project.shell("echo mine >> a")
+        first, prompt = os.stat(socket_path("run")), threading.Thread(target=talk.prompt)
+        with project.checkout.database(writes=True):
+            prompt.start()
+            prompt.join(TIMEOUT_SECONDS - 0.4)
+        prompt.join()
+        assert "additionalContext" in talk.answers[-1]
+        assert os.stat(socket_path("run")).st_ctime_ns == first.st_ctime_ns
+
+
+def test_a_hook_in_a_sandbox_is_judged_by_the_files_that_it_sees(tmp_path):
+    talk = PluginTalk(project := new_project(tmp_path / "project"))
+    sandbox = [need_program("unshare"), "-rm", "sh", "-c"]
+    if subprocess.run([*sandbox, "true"]).returncode:
+        pytest.skip("namespaces are not allowed here")
+    (folder := project.root / "mounted").mkdir()
+    script = f"mount -t tmpfs none {folder}; echo unread > {folder}/x; {hook_command(state_dir())}"
+    write = {"tool_name": "Write", "tool_input": {"file_path": f"{folder}/x", "content": "x"}}
+    with workers(project.root):
+        event = json.dumps(talk.payload("PreToolUse", **write)).encode()
+        environment = os.environ | {"CLTREE_RUN": "run"}
+        assert b'"deny"' in subprocess.check_output(
+            [*sandbox, script], input=event, env=environment
+        )
