@@ -28,6 +28,7 @@ from cltree.app.tree.rows import (
     in_words,
 )
 from cltree.core.errors import CltreeError
+from cltree.core.wording import counted
 from cltree.turns.model import CLAUDE, OUTSIDE, UNSURE
 from cltree.workspace.tree.model import Delta
 from cltree_widgets.file_tree import FileTree, TreeFrame
@@ -35,7 +36,7 @@ from cltree_widgets.file_tree import FileTree, TreeFrame
 if TYPE_CHECKING:
     from cltree.review.files import ChangedFile
 
-_COLUMNS_FOR_WORDS = 40
+_COLUMNS_FOR_WORDS, _TITLE_FRAME_COLUMNS = 40, 6
 _WORDS = {"✻": " Claude", "↯": "outside", "¿": " unsure"}
 _TREES_OWN = ("search", "open", "close", "change_directory")
 
@@ -133,13 +134,17 @@ class ChangeList(Feature):
         # With nobody in it, the list shows the last write.
         latest = index.last_changed if index.last_changed in index.uncommitted else self._followed
         is_new, self._followed = latest != self._followed and not self._here, latest
-        waiting = len(self._pending.paths) * (self._panel.columns >= _COLUMNS_FOR_WORDS)
-        title = f"{len(self._paths):,} changed {self._totals}" + f" · {waiting:,} to review" * bool(
-            waiting
-        )
         is_active = bool(self._here and self.modes.top and self.modes.top.in_tree)
-        frame = TreeFrame(title, is_active=is_active, has_cursor=bool(self._here))
+        frame = TreeFrame(self._title(), is_active=is_active, has_cursor=bool(self._here))
         self._view.show(self, self._place(self._here or latest), frame, follow=is_new)
+
+    def _title(self) -> str:
+        """The longest that fits, as a number that is cut would mislead."""
+        count, waiting = len(self._paths), len(self._pending.paths)
+        short, room = f"{count:,} changed", self._panel.columns - _TITLE_FRAME_COLUMNS
+        titles = [f"{short} {self._totals} · {waiting:,} to review"] * bool(waiting)
+        titles += [f"{short} {self._totals}", f"{counted(count, 'file')} {self._totals}"]
+        return next((title for title in titles if len(title) <= room), short)
 
     def _list(self) -> None:
         self._reviews = {file.path: file for file in self._pending.files}

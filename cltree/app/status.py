@@ -14,6 +14,8 @@ from cltree_widgets.status_bar import Item, StatusBar
 NOTICE_SECONDS = 6
 _OWNER_STYLE = "bold reverse"
 """For the name of the view that has the keyboard. It shows without colour too."""
+_REPEATED_RANKS = {"alarm": 4, "checks": 5, "unreviewed": 5}
+"""The panel says these too, so they give way to the keys of the view that has the keyboard."""
 _STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "none", "error": "bold red"}
 
 
@@ -51,9 +53,11 @@ class StatusController(Feature):
             for action, word, rank in hints
             if (key := self.services.settings.keymap.label(action))
         ]
+        has_panel = not any(each.side for each in self.modes)
+        ranks = _REPEATED_RANKS if mode and has_panel else {"unreviewed": 4} if has_panel else {}
         right = [
-            Item(printable(text), "yellow" if is_warning else "cyan", rank=int(not is_warning))
-            for _, (text, is_warning) in sorted(self.status.segments.items())
+            Item(printable(text), "yellow" if warns else "cyan", ranks.get(name, int(not warns)))
+            for name, (text, warns) in sorted(self.status.segments.items())
             if text
         ]
         if notice:

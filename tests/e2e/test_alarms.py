@@ -6,6 +6,7 @@ import random
 from tests.e2e.app import CTRL_Q, F2
 from tests.e2e.journeys import start_claude
 from tests.e2e.test_background import say
+from tests.e2e.test_changes import bash
 from tests.hook_events import Conversation
 from tests.sentences import sentence
 
@@ -54,3 +55,19 @@ def test_an_alarm_from_before_the_start_outlasts_sentences_until_dismissed(
     app.agree("Dismiss the alarm?")
     app.wait_until(lambda: "Needs you" not in app.text(), "the alarm's end")
     assert not (project / "notes.md").exists()
+
+
+def test_at_80_columns_the_keys_come_before_what_the_panel_says_too(start, claude, project):
+    (project / "notes.md").write_text("my own line\n")
+    commands = "git checkout -- .", "echo > made", "make test"
+    claude.prepare([*map(bash, commands), "Ok."])
+    app = start_claude(start, claude, "--", "--allowedTools", "Bash", columns=80, rows=24)
+    say(app, "start afresh", "Ok.")
+    for text in ("work lost", "make test failed", "Claude: done"):
+        app.wait_for_status(text)
+    app.send(F2 + "s")
+    app.wait_for_status("created")
+    app.send("!")
+    app.wait_for_status("Enter insert")
+    app.send("qA")
+    app.wait_for_status("y restore · n later · Tab dismiss")

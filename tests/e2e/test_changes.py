@@ -1,5 +1,6 @@
 """The list of changed files above the tree, and the words for marks."""
 
+import os
 import re
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from tests.e2e.app import ENTER, ESCAPE, F2, pasted
 from tests.e2e.journeys import start_claude
 from tests.e2e.test_background import say
+from tests.hook_events import Conversation
 
 
 def bash(command):
@@ -130,3 +132,20 @@ def test_from_200_columns_the_pane_stays_in_view(start_recording, recorder):
     recorder.print("Claude goes on")
     app.wait_for("Claude goes on")
     assert "first draft" in app.text()
+
+
+def test_a_rows_diff_shows_what_its_counts_do(start_recording, project):
+    shell(project, "echo from before the run >> 1.txt")
+    conversation = Conversation(project, os.environ)
+    app = start_recording("--hooks")
+    with conversation.turn("look around"):
+        pass
+    app.wait_for_panel("1 changed")
+    app.focus_tree()
+    app.send("sd")
+    app.wait_for_pane("from before the run")
+
+
+def test_a_narrow_heading_cuts_no_number(start_recording, project):
+    shell(project, "seq 1200 >> 1.txt")
+    start_recording(columns=80, rows=24).wait_for_panel("1 file +1,200 −0")

@@ -98,4 +98,6 @@ class ReviewController(Feature):
     def _baselines(self, path: str) -> Sequence[Baseline]:
         is_pending = path in self._pending.paths and not self._turns.chosen
         first = [pending_baseline(self.checkout)] * is_pending
-        return [*first, *self._turns.baselines(path), head_baseline(self.checkout.path)]
+        turns, head = self._turns.baselines(path), head_baseline(self.checkout.path)
+        is_listed = path == self._tree.path_above and not self._turns.chosen  # Counted from HEAD.
+        return [*first, head, *turns] if is_listed else [*first, *turns, head]
