@@ -86,12 +86,17 @@ class Background:
         self._detach(work, None, lambda: self.claude, TIMEOUT_SECONDS)
 
     def scan(
-        self, checkout: Checkout, act: Callable[[Records, Observer], None], *, joining: int = 0
+        self,
+        checkout: Checkout,
+        act: Callable[[Records, Observer], None],
+        *,
+        joining: int = 0,
+        needs_snapshot: bool = False,
     ) -> None:
         from cltree.turns.recording.glance import glance
         from cltree.turns.recording.recorder import scanning
 
-        if not joining and glance(checkout, act):
+        if not (joining or needs_snapshot) and glance(checkout, act):
             return
 
         def work() -> None:

@@ -191,8 +191,9 @@ class TurnEvents:
     ) -> None:
         """Only a command that may write needs a scan, and a check, to know what it checked."""
         commands = [step for step in steps if step.turn and not step.is_edit]
-        if any(step.effects.may_write or "checks" in step.details for step in commands):
-            self._background.scan(self._checkout, act)
+        has_check = any("checks" in step.details for step in commands)
+        if has_check or any(step.effects.may_write for step in commands):
+            self._background.scan(self._checkout, act, needs_snapshot=has_check)
             return
         with open_records(self._checkout, writes=True) as records:
             act(records, observer := Observer(records))
