@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 
 from cltree.core.local_socket import connect, receive_all, socket_path
 
@@ -22,6 +22,10 @@ def files_written(root: str, since: int) -> tuple[int, list[str]] | None:
         with closing(connect(watcher_socket(root), _ANSWER_SECONDS)) as watcher:
             watcher.sendall(json.dumps([root, since]).encode() + b"\n")
             answer = json.loads(receive_all(watcher))
+    except ConnectionRefusedError:  # Its app has gone, and another's watcher may take its place.
+        with suppress(OSError):
+            os.unlink(watcher_socket(root))
+        return None
     except (OSError, ValueError):
         return None
     return (answer[0], answer[1]) if answer else None

@@ -18,6 +18,7 @@ from cltree.core.local_socket import socket_path
 from cltree.core.state import state_dir
 from cltree.core.worker import Worker
 from cltree.hooks.plugin import hook_command
+from cltree.turns.check_runs import Watched, standing_runs
 from cltree.workspace.tree.client import IndexClient
 from cltree.workspace.tree.model import View
 from cltree.workspace.writes import files_written
@@ -184,3 +185,25 @@ def test_a_hook_in_a_sandbox_is_judged_by_the_files_that_it_sees(tmp_path):
         assert b'"deny"' in subprocess.check_output(
             [*sandbox, script], input=event, env=environment
         )
+
+
+@pytest.mark.parametrize("later", ["", "git checkout -q a"])
+def test_a_pass_is_of_the_files_as_the_check_saw_them(tmp_path, later):
+    talk = PluginTalk(project := new_project(tmp_path / "project"))
+    with workers(project.root), talk.turn():
+        talk.edit("a", "slot 1;", "mended")
+        talk.bash("pytest", runs="true")
+        project.shell(later)
+    (run,), _ = standing_runs(project.checkout, [talk.name], Watched(0))
+    assert (run.verdict, run.is_out_of_date) == ("passed", bool(later))
+
+
+def test_a_watcher_serves_again_once_a_second_app_has_gone(tmp_path):
+    project = new_project(tmp_path / "project")
+    with workers(project.root):
+        with workers(project.root):
+            pass
+        deadline = time.monotonic() + 10
+        while not files_written(str(project.root), time.time_ns()):
+            assert time.monotonic() < deadline
+            project.shell("echo > b")

@@ -56,6 +56,10 @@ def serve(app: Connection, root: str, since_ns: int) -> None:
     live = LiveIndex(root, since_ns, watcher=watcher)
     presenter = Presenter(live)
     while True:
+        if listeners and not os.path.exists(watcher_socket(root)):
+            with suppress(OSError, CltreeError):
+                listeners[0], gone = listen(watcher_socket(root)), listeners[0]
+                gone.close()
         ready = _wait([app, *listeners], live)
         if ready and ready[-1] is not app:
             _answer_hook(ready[-1], live)
