@@ -143,9 +143,10 @@ def depth_of(path: str) -> int:
 
 
 def in_natural_order(names: list[str]) -> list[str]:
-    """Sort sorted names again, blind to case and with numbers by their value."""
+    """Sort one folder's sorted names or paths again, blind to case and with numbers by value."""
     # All keys are made in one text, as a call for each name would be several times slower.
-    joined = "\0".join(names)
+    folder = names[0][: names[0].rfind("/") + 1] if names else ""
+    joined = "\0".join(names)[len(folder) :].replace(f"\0{folder}", "\0")
     parts = _NUMBER.split(joined.casefold())
     if numbers := parts[1::2]:
         width = max(map(len, numbers))
