@@ -19,6 +19,11 @@ class Guard(NamedTuple):
     protected: tuple[str, ...] = ()
 
 
+class ProjectCommands(NamedTuple):
+    setup: str | None = None
+    check: str | None = None
+
+
 class Settings(NamedTuple):
     path: str = "."
     tree_width: int = 30
@@ -34,7 +39,13 @@ class Settings(NamedTuple):
     checks: tuple[str, ...] = ()
     guard: Guard = Guard()
     keymap: Keymap = Keymap()
+    projects: tuple[tuple[str, ProjectCommands], ...] = ()
     flags: frozenset[str] = frozenset()  # Which of these the command line gave.
+
+    def commands_for(self, project: str) -> ProjectCommands:
+        """Only its own entry: a folder above may hold other people's clones."""
+        saved = {os.path.realpath(folder): commands for folder, commands in self.projects}
+        return saved.get(os.path.realpath(project), ProjectCommands())
 
 
 class _Rule(NamedTuple):
@@ -98,12 +109,13 @@ def parse_setting(name: str, text: str) -> object:
 
 def _settings_from(table: dict[str, Any]) -> Settings:
     values: dict[str, Any] = {"guard": _guard_from(table.pop("guard", {}))}
+    values["projects"] = _projects_from(table.pop("projects", {}))
     if "keys" in table:
         values["keymap"] = _keymap_from(table.pop("keys"))
     for spelling, value in table.items():
         name = spelling.replace("-", "_")
         if name not in _RULES:
-            raise unknown("setting", spelling, [*_RULES, "guard", "keys", "version"])
+            raise unknown("setting", spelling, [*_RULES, "guard", "keys", "projects", "version"])
         if name in values:
             raise ValueError(f"{name} is set twice")
         try:
@@ -126,6 +138,20 @@ def _guard_from(table: Any) -> Guard:
             raise ValueError(f"guard.{spelling} is a setting; move it above [guard]")
     check_guard_table(table, ("mode", "protected"))
     return Guard(mode_from(table), patterns_from(table))
+
+
+def _projects_from(table: object) -> tuple[tuple[str, ProjectCommands], ...]:
+    if not isinstance(table, dict) or not all(isinstance(each, dict) for each in table.values()):
+        raise ValueError('projects must hold tables, each written [projects."/its/folder"]')
+    for folder, commands in table.items():
+        if not _is_argument(folder) or not os.path.isabs(os.path.expanduser(folder)):
+            raise ValueError(f"the project {show(folder)} must start with / or ~")
+        for name, value in commands.items():
+            if name not in ProjectCommands._fields:
+                raise unknown(f"setting of {folder}", name, list(ProjectCommands._fields))
+            if not _is_argument(value) or not value.strip():
+                raise ValueError(f"{name} of {folder} must be a command, not {show(value)}")
+    return tuple((os.path.expanduser(key), ProjectCommands(**each)) for key, each in table.items())
 
 
 def _keymap_from(table: object) -> Keymap:

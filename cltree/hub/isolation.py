@@ -1,0 +1,72 @@
+"""The environment of a command in a copy of the project, in which nothing leads back to it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from cltree.core.git import without_repository_variables
+from cltree.hub.python_env import editable_files, stand_in
+
+_DROPPED = ("CLTREE_PROJECT", "CLTREE_RUN", "CLAUDE_PROJECT_DIR", "OLDPWD", "_")
+
+
+class Roots(NamedTuple):
+    """The top of the user's working tree, and the folder that stands for it."""
+
+    theirs: Path
+    ours: Path
+
+    @classmethod
+    def of(cls, project: str, folder: str) -> Roots:
+        theirs, ours = Path(project).resolve(), Path(folder).resolve()
+        roots = cls(theirs, ours)
+        while not os.path.lexists(theirs / ".git"):
+            if not theirs.name or theirs.name != ours.name:
+                return roots
+            theirs, ours = theirs.parent, ours.parent
+        return cls(theirs, ours)
+
+    def redirect(self, text: str) -> str:
+        either = f"({re.escape(str(self.ours))})|{re.escape(str(self.theirs))}"
+        return re.sub(rf"(?:{either})(?![\w.+@~-])", lambda _: str(self.ours), text)
+
+    def redirect_path(self, path: str) -> str:
+        """Also one that reaches the project through a link."""
+        real = os.path.realpath(path) if os.path.isabs(path) else path
+        return self.redirect(real if Path(real).is_relative_to(self.theirs) else path)
+
+
+def isolated_environment(project: str, folder: str) -> dict[str, str]:
+    roots, given = Roots.of(project, folder), without_repository_variables()
+    for name in _DROPPED:
+        given.pop(name, None)
+    given["PWD"] = folder
+    if Path.home().resolve().is_relative_to(roots.theirs):  # All the user's tools lie inside it.
+        return given
+    environment = {
+        name: os.pathsep.join(map(roots.redirect_path, value.split(os.pathsep)))
+        for name, value in given.items()
+    }
+    path = []
+    for entry in given.get("PATH", os.defpath).split(os.pathsep):
+        prefix, moved = Path(entry).parent, roots.redirect_path(entry)
+        is_python = os.path.isabs(entry) and os.path.exists(os.path.join(entry, "python3"))
+        path += [moved] * (moved != entry)  # The setup command may fill it.
+        if is_python and (moved != entry or editable_files(prefix, roots.redirect)):
+            made = stand_in(Path(entry), _private_folder(roots.ours), roots.redirect)
+            path.append(str(made / "bin"))
+            has_own = moved != entry and os.path.isdir(moved)
+            if Path(given.get("VIRTUAL_ENV", "")) == prefix and not has_own:
+                environment["VIRTUAL_ENV"] = str(made)
+        elif moved == entry:
+            path.append(entry)
+    if editable_files(Path(given.get("PYTHONUSERBASE") or Path.home() / ".local"), roots.redirect):
+        environment["PYTHONNOUSERSITE"] = "1"
+    return environment | {"PATH": os.pathsep.join(path)}
+
+
+def _private_folder(top: Path) -> Path:
+    return top / ".git" if (top / ".git").is_dir() else top.parent
