@@ -33,7 +33,9 @@ def main(arguments: list[str] | None = None) -> int:
 
         complete(APP, COMMANDS)
     module = APP
-    if arguments and arguments[0] in COMMANDS:
+    if arguments[:2] == ["turns", "bisect"]:  # It needs the hub, which turns may not import.
+        module, arguments = "cltree.hub.bisect.command", arguments[2:]
+    elif arguments and arguments[0] in COMMANDS:
         module, arguments = COMMANDS[arguments[0]], arguments[1:]
     try:
         if module != COMMANDS["hook"] and (message := mend()):  # A hook has a deadline for it.

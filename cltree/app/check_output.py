@@ -11,6 +11,7 @@ from cltree.app.feature import Feature, Services
 from cltree.app.inserts import InsertController
 from cltree.app.modes import Mode, movement
 from cltree.app.panel import Panel
+from cltree.app.turns.bisecting import Bisecting
 from cltree.claude.comments import plain
 from cltree.core.wording import printable
 from cltree_widgets.list_overlay import ListOverlay
@@ -32,9 +33,9 @@ class CheckOutput(Feature):
                 **movement(self._list.move, lambda: max(self._list.size.height - 1, 1)),
                 **dict.fromkeys(("back", "dismiss", "close"), lambda: self.modes.leave(self._mode)),
                 "choose": self._insert,
+                "bisect": lambda: services.get(Bisecting).ask(self._runs[self._place]),
                 "check_output": lambda: self.open(self._runs, self._place + 1),
             },
-            hints=(("choose", "insert"), ("check_output", "next check"), ("back", "close")),
             prompt=lambda: "Output",
             cover=self._list,
         )
@@ -54,7 +55,14 @@ class CheckOutput(Feature):
         ]
         title = printable(f"{run.check.name} {run.verdict}{', out of date' * run.is_out_of_date}")
         self._list.show(title, len(lines), lambda row: [[(lines[row], "none")]], len(lines) - 1)
+        self._mode.hints = (
+            ("choose", "insert"),
+            *[("bisect", "bisect")] * (run.verdict == "failed"),
+            ("check_output", "next check"),
+            ("back", "close"),
+        )
         self.modes.enter(self._mode)
+        self.modes.changed()
 
     def _insert(self) -> None:
         step = self._runs[self._place].step

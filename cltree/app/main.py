@@ -42,6 +42,7 @@ from cltree.app.status import StatusController
 from cltree.app.tree.input import TreeInput
 from cltree.app.tree.memory import TreeMemory
 from cltree.app.tree.read_marks import ReadMarks
+from cltree.app.turns.bisecting import Bisecting
 from cltree.app.turns.controller import TurnsController
 from cltree.app.turns.restoring import Restoring
 from cltree.app.turns.steps import StepsController
@@ -62,6 +63,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     ScrollbackController,
     HelpController,
     CheckOutput,
+    Bisecting,
     TurnsController,
     StepsController,
     Restoring,

@@ -124,6 +124,7 @@ ACTIONS = (
     Action("next_change", ("n",), (*_FILES, "review"), "the next file to review"),
     Action("previous_change", ("N",), (*_FILES, "review"), "the previous file to review"),
     Action("check_output", ("!",), ("tree", "turns"), "show a check's output; again, the next's"),
+    Action("bisect", ("b",), ("turns",), "find the step that broke the check", Effect.ASKS),
     Action("turns", ("t",), ("tree", "turns"), "list the turns"),
     Action(
         "restore",

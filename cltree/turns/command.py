@@ -31,6 +31,7 @@ ACTIONS = {
     "diff": "Print a turn as a patch that git apply accepts.",
     "restore": "Put a turn's files back as they were before it.",
     "blame": "Show which turn and step wrote each line of a file.",
+    "bisect": "Find the change after which a command fails, in a scratch copy.",
 }
 _MOST_PULLED_NAMED = 10
 _ADVICE = {
@@ -58,6 +59,9 @@ def build_action_parser(action: str) -> CommandParser:
         add("--step", type=int, metavar="K", help="only this step of the turn, counted from 1")
     if action == "blame":
         add("file", metavar="PATH", help="the file")
+    if action == "bisect":  # It needs the hub, so cli.py sends it there.
+        add("--setup", metavar="CMD", help="run first, and again when a lock file differs")
+        add("command", nargs="+", metavar="-- CMD", help="status 0 passes; 125 skips a state")
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
     add("--json", action="store_true", help="print one JSON object")
     return parser

@@ -29,7 +29,7 @@ from cltree.turns.steps import (
 )
 from cltree.workspace.checkout import Checkout
 
-_SUMMARY_CHARACTERS = 2000
+SUMMARY_CHARACTERS = 2000
 _MOST_NAMED = 200
 _NO_WAIT_NS = 5 * 10**8
 
@@ -77,7 +77,7 @@ def announce(
                 details |= {"lead": other.lead}
     if call.checks:
         details |= {"checks": call.checks}
-    summary = masked_start(call.summary, _SUMMARY_CHARACTERS)
+    summary = masked_start(call.summary, SUMMARY_CHARACTERS)
     who = number, conversation, call.agent, call.id, call.tool, summary
     when = RUNNING, now, FOR_EVER, 0, 0, None
     return save_step(records, Step(0, *who, *when, call.effects, details))

@@ -1,0 +1,1 @@
+"""``cltree turns bisect``: the recorded change after which a command fails."""
