@@ -206,3 +206,21 @@ def test_an_interrupted_bisect_leaves_no_process(project, talk, tmp_path, number
         assert held.read() == ""  # It ends when its last writer does.
         assert (process.stdout.read(), bool(process.wait())) == (b"", True)
     assert named(project)[:2] == (1, 1)
+
+
+def test_a_link_does_not_lead_back_to_the_project(project, talk):
+    (project.root / "link").symlink_to(project.root)
+    steps(talk, "echo bad > a.txt", "touch one")
+    assert named(project, "sh", "-c", "touch link/made; grep -q good link/a.txt")[:2] == (1, 1)
+    assert not (project.root / "made").exists()
+
+
+def test_an_active_venv_with_an_editable_install_imports_each_state(project, talk, monkeypatch):
+    project.write({"src/m.py": "x = 0\n", ".gitignore": ".venv\n"})
+    venv = project.root / ".venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    (next(venv.glob("lib/*/site-packages")) / "m.pth").write_text(f"{project.root}/src\n")
+    steps(talk, *(f"echo 'x = {number}' > src/m.py" for number in range(1, 4)))
+    monkeypatch.setenv("VIRTUAL_ENV", str(venv))
+    monkeypatch.setenv("PATH", f"{venv}/bin", prepend=os.pathsep)
+    assert named(project, "python", "-c", "import m; assert m.x < 2")[:2] == (1, 2)

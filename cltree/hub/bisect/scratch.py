@@ -13,6 +13,7 @@ from cltree.core.atomic_write import write_atomically
 from cltree.core.git import GitError, join_paths, run_git, split_paths
 from cltree.hub.clone import delete
 from cltree.hub.included import LIST
+from cltree.hub.isolation import Roots
 from cltree.hub.stored import load, store
 from cltree.turns.model import Version
 from cltree.turns.snapshots.snapshot import Snapshot
@@ -64,6 +65,7 @@ class Scratch:
         for path in written:
             if self._is_inside(path):
                 with suppress(FileNotFoundError, NotADirectoryError):
+                    self._turn_inward(self.folder / path)
                     os.utime(self.folder / path, (self._stamp,) * 2, follow_symlinks=False)
         git("update-index", "-q", "--refresh")
         for path in filter(self._is_inside, self.borrowed):
@@ -77,6 +79,14 @@ class Scratch:
         for path in filter(self._is_inside, self.borrowed):
             with suppress(OSError):
                 (self.folder / path).unlink()
+
+    def _turn_inward(self, path: Path) -> None:
+        """A link by whole path would lead the command to the user's own files."""
+        if path.is_symlink() and os.path.isabs(old := os.readlink(path)):
+            new = Roots(self._checkout.path, self.folder).redirect_path(old)
+            if new != old:
+                path.unlink()
+                path.symlink_to(new)
 
     def _is_inside(self, path: str) -> bool:
         parent = (self.folder / path).parent

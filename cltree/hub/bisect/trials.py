@@ -84,7 +84,10 @@ class _Trials:
         if passes is None:
             raise CltreeError(f"the command skips the present files, with status {_SKIP}; {see}")
         if not (bounds := search(self._present, self._passes)):
-            raise CltreeError(f"no state passes: {self._runs} of {self._present + 1} tried; {see}")
+            tried = f"{self._runs} of {self._present + 1} tried"
+            has_setup = (self._state / "setup.log").exists()
+            doubt = "" if has_setup else "; the copy may need a setup command"
+            raise CltreeError(f"no state passes: {tried}{doubt}; {see}")
         links = self._timeline.links[slice(*bounds)]
         if len(links) > 1:
             ends = (culprit_of(self._checkout, link).name for link in (links[0], links[-1]))
