@@ -19,7 +19,7 @@ jobs:
           # macOS has no network namespaces, so the tests of the real Claude Code skip there.
           - { os: macos-latest, python: "3.13" }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -96,7 +96,8 @@ def test_pruning_keeps_all_that_is_named_or_young(repository):
     store, texts = repository.checkout.repository.store, [b"base", b"remark", b"young"]
     base, remark, young, unused = map(store.save, [*texts, b"unused"])
     with repository.checkout.database(writes=True) as database:
-        database.run("INSERT INTO baselines VALUES (1, '', '', ?)", pack(Version(blob=base)))
+        statement = "INSERT INTO baselines VALUES (1, '', '', 0, ?, '{}', '{}', 0, 'null')"
+        database.run(statement, pack(Version(blob=base)))
         statement = "INSERT INTO remarks VALUES (1, 1, '', '', ?, '', '', NULL)"
         database.run(statement, pack(Version(blob=remark)))
     for path in objects(repository).glob("*/*"):
