@@ -41,10 +41,23 @@ def measure(root, clone):
             raise SystemExit("a sync left the commit out")
         return elapsed
 
-    def commit_and_sync():
+    def commit():
         (root / path).write_text(f"{time.time_ns()}\n")
         git(root, *IDENTITY, "commit", "-qam", "Change")
+
+    def commit_and_sync():
+        commit()
         return sync()
+
+    def commit_and_run():
+        commit()
+        started = time.perf_counter()
+        argv = [CLTREE, "hub", "run", "-p", root, "--", "true"]
+        said = subprocess.run(argv, capture_output=True, check=True).stderr
+        elapsed = (time.perf_counter() - started) * 1000
+        if git(root, "rev-parse", "HEAD")[:7] not in said:
+            raise SystemExit("a run left the commit out")
+        return elapsed
 
     def status():
         return milliseconds_to_run(["git", "--no-optional-locks", "-C", root, "status"])
@@ -53,6 +66,7 @@ def measure(root, clone):
     git(root, "status")
     yield Result("The first sync", "s", sync() / 1000, clone / 1000, at_most=1.5)
     yield Result("A one-commit sync", "ms", *alternate(ROUNDS, commit_and_sync, status), at_most=6)
+    yield Result("A one-commit run", "ms", *alternate(ROUNDS, commit_and_run, status), at_most=3)
 
 
 MEASURES = [syncs]

@@ -33,6 +33,7 @@ class Checks(Feature):
         super().__init__(services)
         self._panel, self._output = services.get(Panel), services.get(CheckOutput)
         self._runs: Sequence[Run] = ()
+        self._in_hub: Sequence[Run] = ()
         self._has_changes = False
         self._shown: tuple[str, list[Line]] | None = None
         self._is_due = asyncio.Event()
@@ -42,9 +43,13 @@ class Checks(Feature):
         self.actions["check_output"] = lambda: self._output.open(self._runs)
 
     def follow(self) -> None:
-        self._runs, self._has_changes = (), False
+        self._runs, self._in_hub, self._has_changes = (), (), False
         self._show()
         self.spawn(self._follow_steps(_Reader(self.checkout)))
+
+    def show_from_hub(self, runs: Sequence[Run]) -> None:
+        self._in_hub = runs
+        self._show()
 
     def handle(self, event: object) -> None:
         is_busy = self.modes.top and (self.modes.top.is_question or self.modes.top.on_text)
@@ -68,6 +73,8 @@ class Checks(Feature):
             await asyncio.sleep(_PAUSE_SECONDS + _PAUSE_FACTOR * spent)
 
     def _show(self) -> None:
+        steps = (run for run in self._runs if run.step.id)  # A run in the hub is no recorded step.
+        self._runs = sorted([*self._in_hub, *steps], key=lambda run: run.verdict != "failed")
         most, width = max(self._panel.rows // 5 - 1, 1), self._panel.columns - _FRAME_COLUMNS
         lines = [_line(run, width) for run in self._runs[:most]]
         if self._has_changes and not lines:

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git
+from cltree.core.secrets import mask_tokens
 from cltree.core.wording import tell
 from cltree.hub import locks
 from cltree.hub.clone import read_marker
 from cltree.hub.place import HubPlace, commit_of, locate
 from cltree.hub.result import load_result
-from cltree.hub.stored import some_of
+from cltree.hub.run import run_in_hub
+from cltree.hub.running import end_of
+from cltree.hub.stored import describe, some_of
 from cltree.hub.sync import SyncOptions, sync
 from cltree.hub.work import HubHoldsWorkError
+from cltree.settings.user import load_settings
 
+_OUTPUT_CHARACTERS = 8000
 _OPENED_AS_IT_IS = (locks.HubInUseError, HubHoldsWorkError)
 
 
@@ -34,6 +40,36 @@ def sync_for_app(root: Path) -> str:
     """Sync, and return what the user should know, if anything."""
     result, _ = sync(root, SyncOptions())
     return result.error or next(iter(result.warnings), "")
+
+
+class Checked(NamedTuple):
+    command: str
+    verdict: str
+    output: str
+    hub_head_sha: str | None = None
+
+
+def check_for_app(root: Path) -> Checked:
+    """Run the saved check. Whatever keeps it from running leaves the verdict unknown."""
+    place = locate(root)
+    if not (command := load_settings().commands_for(str(place.project)).check):
+        raise CltreeError(f'no check is saved; set check in [projects."{place.project}"]')
+    log = str(place.folder / "check.log")
+    try:
+        outcome = run_in_hub(place, ["sh", "-c", command], SyncOptions(), log=log)
+    except (CltreeError, OSError) as error:
+        return Checked(command, "unknown", describe(error))
+    # It is masked before it is cut, as half a token would pass.
+    end = mask_tokens(end_of(log, 2 * _OUTPUT_CHARACTERS))[-_OUTPUT_CHARACTERS:].strip("\n")
+    output = f"{end}\n{outcome.summary}; the output is in {log}".lstrip("\n")
+    return Checked(command, "failed" if outcome.status else "passed", output, outcome.hub_head_sha)
+
+
+def standing_and_head(root: Path) -> tuple[str, str | None]:
+    with suppress(CltreeError, OSError):
+        if result := load_result((place := locate(root)).result_path):
+            return standing_at(place), result.hub_head_sha
+    return standing(root), None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from cltree.core.atomic_write import write_atomically
-from cltree.hub.git import Git, Settings
+from cltree.hub.git import FROM_THE_PROJECT, Git, RefusedByGitError, Settings
 from cltree.hub.place import HubPlace
 from cltree.hub.stored import load, store
 
@@ -50,10 +50,14 @@ def read_marker(clone: Path) -> Marker | None:
 def create(source: Git, hub: Git, settings: Settings) -> None:
     """Clone the user's objects, with no files yet."""
     objects = source.folder / source.text("rev-parse", "--git-common-dir")
-    source.having([("protocol.file.allow", "always"), ("clone.rejectShallow", "false")]).run(
-        *("clone", "-q", "--no-checkout", "--dissociate", "--template=", "--origin=source"),
-        *("--", str(objects), str(hub.folder)),
-    )
+    cloning = source.having([("protocol.file.allow", "always"), ("clone.rejectShallow", "false")])
+    options = ("-q", "--no-checkout", "--dissociate", "--template=", "--origin=source")
+    arguments = (*options, FROM_THE_PROJECT, "--", str(objects), str(hub.folder))
+    try:
+        cloning.run("clone", *arguments)
+    except RefusedByGitError:  # Git links no objects that are another user's, or behind a link.
+        delete(hub.folder)
+        cloning.run("clone", "--no-local", *arguments)
     copied = [(name, value) for name, value in dict(settings).items() if name in _COPIED_SETTINGS]
     for name, value in (NO_PUSH, ("core.hooksPath", ".git/hooks"), *copied):
         hub.run("config", "--", name, value)
@@ -84,8 +88,9 @@ def link_promised_packs(source: Git, hub: Git) -> None:
 def clear_stale_locks(clone: Path) -> None:
     """Remove the lock files that a killed git command leaves."""
     git_dir = clone / ".git"
-    for path in (*git_dir.glob("*.lock"), *(git_dir / "refs").rglob("*.lock")):
-        path.unlink(missing_ok=True)
+    for pattern in ("*.lock", "refs/**/*.lock", "reftable/*.lock"):
+        for path in git_dir.glob(pattern):
+            path.unlink(missing_ok=True)
 
 
 def new_aside_folder(place: HubPlace) -> Path:

@@ -12,14 +12,16 @@ from typing import Any
 from cltree.commands.arguments import CommandParser, action_parser, project_root
 from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
-from cltree.core.wording import counted, printable
+from cltree.core.wording import counted, printable, tell
 from cltree.hub import keeping
 from cltree.hub.api import standing_at
 from cltree.hub.place import enclosing_hub, locate
 from cltree.hub.result import Result, load_result, now
-from cltree.hub.running import run_attended, run_in_hub
+from cltree.hub.run import run_in_hub
+from cltree.hub.running import run_attended
 from cltree.hub.stored import as_json, describe
 from cltree.hub.sync import SyncOptions, sync
+from cltree.settings.user import load_settings
 from cltree.workspace.locate import find_project
 
 ACTIONS = {
@@ -27,7 +29,7 @@ ACTIONS = {
     "commit": "Run git commit with these arguments, then sync.",
     "status": "Show how the hub stands, and its last sync.",
     "path": "Print the hub's folder.",
-    "run": "Run a command in the hub.",
+    "run": "Sync the hub, set it up, and run a command there.",
     "pull": "Bring commits made in the hub into your repository, as a new branch.",
     "remove": "Delete the hub.",
 }
@@ -45,13 +47,17 @@ def build_action_parser(action: str) -> CommandParser:
     parser = CommandParser(f"cltree hub {action}", ACTIONS[action], note)
     add = parser.add_argument
     add("-p", "--path", metavar="DIR", help="the project (default: the one around this folder)")
-    if action in ("sync", "commit"):
+    if action in ("sync", "commit", "run"):
         add("--remote", metavar="NAME", help="default: the branch's upstream, else origin")
+        add("--onto", metavar="BRANCH", help="merge with this branch of the remote")
         add("--offline", action="store_true", help="use the remote as last fetched")
+    if action in ("sync", "commit"):
         add("--snapshot", action="store_true", help="keep the file list, and compare with the last")
     if action in ("sync", "commit", "remove"):
         add("--force", action="store_true", help="discard work that was done in the hub")
     if action == "run":
+        add("--setup", metavar="CMD", help="run on first use, and when it or a lock file changes")
+        add("--no-sync", action="store_true", help="run the hub as it is")
         add("command", nargs=argparse.REMAINDER, metavar="-- CMD", help="run without a shell")
     else:
         add("--json", action="store_true", help="print one JSON object")
@@ -77,9 +83,11 @@ def _count_own_arguments(arguments: list[str]) -> int:
     at = 0
     while at < len(arguments):
         word, following = arguments[at], "".join(arguments[at + 1 : at + 2])
-        if word in _FLAGS_BEFORE_GITS or word.startswith(("--path=", "--remote=")):
+        if word in _FLAGS_BEFORE_GITS or word.startswith(("--path=", "--remote=", "--onto=")):
             at += 1
-        elif word in ("--path", "--remote") or (word == "-p" and os.path.isdir(following)):
+        elif word in ("--path", "--remote", "--onto") or (
+            word == "-p" and os.path.isdir(following)
+        ):
             at += 2  # Without a folder, -p is git's --patch.
         else:
             break
@@ -100,7 +108,9 @@ def _root(options: argparse.Namespace) -> Path:
 
 def _sync(options: argparse.Namespace) -> int:
     try:
-        wanted = SyncOptions(options.remote, options.offline, options.force, options.snapshot)
+        wanted = SyncOptions(
+            options.remote, options.offline, options.force, options.snapshot, options.onto
+        )
         result, _ = sync(_root(options), wanted)
     except CltreeError as error:
         result = Result(error=str(error), ended_at=now())
@@ -149,9 +159,18 @@ def _path(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
+    if options.no_sync and (options.onto is not None or options.remote):
+        build_action_parser("run").error("--onto and --remote need a sync; leave out --no-sync")
+    root = _root(options)
     if not (command := _without_separator(options.command)):
-        build_action_parser("run").error("give a command after --")
-    return run_in_hub(locate(_root(options)), command)
+        hub = enclosing_hub(root)
+        if not (check := load_settings().commands_for(str(hub.project if hub else root)).check):
+            build_action_parser("run").error("give a command after --")
+        command = ["sh", "-c", check]
+    wanted = SyncOptions(options.remote, options.offline, onto=options.onto)
+    outcome = run_in_hub(locate(root), command, None if options.no_sync else wanted, options.setup)
+    tell(outcome.summary)
+    return outcome.status
 
 
 def _pull(options: argparse.Namespace) -> int:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
-from cltree.core.git import split_paths
+from cltree.core.git import join_paths, split_paths
 from cltree.hub.git import Git, RefusedByGitError
 from cltree.hub.stored import some_of
 
@@ -51,12 +55,16 @@ def changes_between(hub: Git, old: str, new: str) -> list[TreeEntryChange]:
     return list(_parse(hub.run(*_DIFF, old, new, "--")))
 
 
-def merge(hub: Git, local: str, theirs: str, label: str) -> str:
+def merge(hub: Git, source: Git, local: str, theirs: str, label: str) -> str:
     """The same two commits always give the same merge, so a repeated sync changes nothing."""
     try:
-        output = hub.run(
-            *("merge-tree", "--write-tree", "-z", "--name-only", local, theirs), accept=(0, 1)
-        )
+        with _merge_rules(hub, source, local) as (folder, environment):
+            output = hub.run(
+                *("merge-tree", "--write-tree", "-z", "--name-only", local, theirs),
+                accept=(0, 1),
+                start=folder,
+                environment=environment,
+            )
     except RefusedByGitError as error:
         if "usage:" in error.complaint or "unknown rev --write-tree" in error.complaint:
             raise CltreeError(f"merging {label} needs git 2.38 or later") from None
@@ -80,6 +88,35 @@ def merge(hub: Git, local: str, theirs: str, label: str) -> str:
     return os.fsdecode(made).strip()
 
 
+@contextmanager
+def _merge_rules(hub: Git, source: Git, local: str) -> Iterator[tuple[Path, dict[str, str]]]:
+    """A working tree with the commit's attributes, and the merge drivers that it holds.
+
+    Git reads them from files, and the hub's own are older or not there yet.
+    """
+    drivers = (value for name, value in hub.settings if name.endswith(".driver"))
+    named = {word.removeprefix("./").split("/")[0] for each in drivers for word in each.split()}
+    with tempfile.TemporaryDirectory(prefix="cltree-merge-", dir=hub.folder / ".git") as made:
+        folder = Path(made, "files")
+        folder.mkdir()
+        variables = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": f"{made}/index"}
+        wanted = [
+            path
+            for path in split_paths(hub.run("ls-tree", "-rz", "--name-only", local))
+            if path.rpartition("/")[2] == _ATTRIBUTES or path.partition("/")[0] in named
+        ]
+        if wanted:
+            run = partial(hub.run, start=folder, environment=variables)
+            run("read-tree", local)
+            run("checkout-index", "-z", "--stdin", stdin=join_paths(wanted))
+        private = source.folder / source.text("rev-parse", "--git-path", "info/attributes")
+        if private.is_file() and not (folder / _ATTRIBUTES).is_symlink():
+            with open(folder / _ATTRIBUTES, "ab") as file:
+                file.write(b"\n" + private.read_bytes())
+        yield folder, variables
+
+
+_ATTRIBUTES = ".gitattributes"
 _DIFF = (
     "diff-tree",
     "-r",

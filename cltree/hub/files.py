@@ -12,10 +12,14 @@ from cltree.hub.git import Git
 from cltree.hub.work import files_at
 
 
-def check_out(hub: Git, branch: str, old: str | None, new: str) -> None:
+def check_out(hub: Git, source: Git, branch: str, old: str | None, new: str) -> None:
     if old != new:
         trees = ("-m", old, new) if old else ("--reset", new)
-        hub.having([("checkout.workers", "0")]).run("read-tree", "-u", *trees)
+        objects = source.folder / source.text("rev-parse", "--git-path", "objects")
+        # Git LFS looks beside these for a file that has not been pushed.
+        has_lfs = (objects.parent / "lfs").is_dir() and os.pathsep not in str(objects)
+        lent = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(objects)} if has_lfs else {}
+        hub.having([("checkout.workers", "0")]).run("read-tree", "-u", *trees, environment=lent)
     hub.run("update-ref", "-m", "cltree hub sync", f"refs/heads/{branch}", new)
     hub.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
 

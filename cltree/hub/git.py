@@ -11,6 +11,8 @@ from cltree.core.git import GitError, attempt_git, config_variables, failure_of,
 from cltree.hub.journal import Journal
 
 Settings = tuple[tuple[str, str], ...]
+# Git has accepted the project's owner by now, but would ask again about its git folder.
+FROM_THE_PROJECT = "--upload-pack=git -c 'safe.directory=*' upload-pack"
 _TIMEOUT_SECONDS = 1800
 _HOUSEKEEPING_OFF: Settings = (
     ("core.hooksPath", os.devnull),
@@ -19,7 +21,9 @@ _HOUSEKEEPING_OFF: Settings = (
     ("submodule.recurse", "false"),
 )
 # A sync that is killed leaves these running, so they hold its lock until they end.
-_WRITERS = frozenset({"clone", "read-tree", "reset", "clean", "checkout-index", "update-index"})
+_WRITERS = frozenset(
+    {"clone", "read-tree", "reset", "clean", "checkout-index", "update-index", "restore"}
+)
 
 
 class RefusedByGitError(GitError):
@@ -38,6 +42,11 @@ class Git:
 
     def having(self, settings: Iterable[tuple[str, str]]) -> Git:
         return replace(self, settings=(*self.settings, *settings))
+
+    def without_hooks(self, settings: Settings) -> Git:
+        """Those that are set in git's config, which core.hooksPath does not turn off."""
+        hooks = {name.rpartition(".")[0] for name, _ in settings if name.startswith("hook.")}
+        return self.having((f"{hook}.enabled", "false") for hook in hooks - {"hook"})
 
     def run(
         self,
@@ -91,4 +100,6 @@ class Git:
         environment = {}
         if self.is_hub:  # Named every time, or a hub without one would reach the repository above.
             environment = {"GIT_DIR": str(self.folder / ".git"), "GIT_WORK_TREE": str(self.folder)}
+        asking = os.environ.get("GIT_ASKPASS", dict(self.settings).get("core.askpass", ""))
+        environment["GIT_ASKPASS"] = asking  # The user's own program for passwords.
         return environment | config_variables((*_HOUSEKEEPING_OFF, *self.settings), os.environ)

@@ -56,7 +56,7 @@ def remove(place: HubPlace, *, force: bool) -> None:
                 clone.clear_stale_locks(place.clone)
                 files.move_back(hub, marker)
             refs = ["refs/heads", "refs/tags", "refs/stash"]
-            own = work.own_work(source, hub, marker, refs, everywhere=True)
+            own = work.own_work(source, hub, marker, refs)
             if own := own + work.hidden_from_status(hub) + work.in_other_checkouts(hub):
                 raise work.HubHoldsWorkError(own)
         clone.delete(place.scratch)
@@ -72,7 +72,8 @@ def _repositories(place: HubPlace) -> tuple[Git, Git]:
     journal.open(place.folder / "logs")
     source, hub = Git(place.top, journal), Git(place.clone, journal, is_hub=True)
     # Without the user's filters, a file that went through one would look edited.
-    return source, lend_settings(hub, source.configuration(), None)
+    settings = source.configuration()
+    return source.without_hooks(settings), lend_settings(hub, settings, None)
 
 
 def _free_name(source: Git, wanted: str) -> str:

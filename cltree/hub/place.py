@@ -35,6 +35,10 @@ class HubPlace:
         return named if named.exists() else min(self.folder.glob("clone/*/"), default=named)
 
     @property
+    def project(self) -> Path:
+        return self.top / self.below
+
+    @property
     def scratch(self) -> Path:
         """Holds a hub that is being made or deleted, so that no half of one is ever in place."""
         return self.folder / "scratch"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import hide_credentials
-from cltree.hub.git import Git, RefusedByGitError, Settings
+from cltree.hub.git import FROM_THE_PROJECT, Git, RefusedByGitError, Settings
 from cltree.hub.place import digest
 
 ATTEMPTS, FIRST_BACKOFF_SECONDS = 3, 0.5
@@ -19,9 +19,9 @@ LOCAL_TRANSPORT: Settings = (("protocol.version", "2"), ("protocol.file.allow", 
 _ALIAS = "cltree-remote"
 _SHARED_SETTINGS = (
     *("credential.", "http.", "url.", "protocol.", "ssh.", "filter.", "lfs."),
-    *("core.sshcommand", "core.gitproxy", "merge."),
+    *("core.sshcommand", "core.gitproxy", "core.attributesfile", "merge."),
 )
-_REMOTE_SETTINGS = ("proxy", "proxyauthmethod", "uploadpack", "vcs", "promisor")
+_REMOTE_SETTINGS = ("proxy", "proxyauthmethod", "uploadpack", "vcs", "promisor", "lfsurl")
 _PERMANENT = re.compile(
     "could not read (Username|Password)|Authentication failed|Permission denied|Host key verif"
     "|returned error: 40[0-7]|not found|not appear to be a git repo|not allowed|No space left"
@@ -33,6 +33,7 @@ class Remote:
     name: str
     url: str
     ref: str
+    is_required: bool = False  # The user named the branch, so it must exist.
 
     @property
     def label(self) -> str:
@@ -48,14 +49,20 @@ class Remote:
         return f"refs/cltree/remote-{digest(self.label)}"
 
 
-def choose_remote(settings: Settings, branch: str | None, asked: str | None) -> Remote | None:
+def choose_remote(
+    settings: Settings, branch: str | None, asked: str | None, onto: str | None
+) -> Remote | None:
     last, first = dict(settings), dict(reversed(settings))
     upstream = last.get(f"branch.{branch}.remote")
+    if onto is not None and upstream == ".":
+        upstream = None
     name = asked or upstream or "origin"
     is_address = name == "." or "/" in name or ":" in name
     url = first.get(f"remote.{name}.url") or (name if is_address else None)
-    if asked and not url:
-        raise CltreeError(f"no remote is named {asked}")
+    if (asked or onto is not None) and not url:
+        raise CltreeError(f"no remote is named {name}")
+    if url and onto is not None:
+        return Remote(name, url, f"refs/heads/{onto}", is_required=True)
     if not url or not branch:
         return None
     followed = first.get(f"branch.{branch}.merge") if name == upstream else None
@@ -69,12 +76,14 @@ def lend_settings(hub: Git, settings: Settings, remote: Remote | None) -> Git:
     given = dict(settings)
     if "http.lowspeedlimit" not in given:  # Or a stalled server would hang the sync.
         lent += [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "60")]
+    if "core.askpass" in given:
+        lent.append(("core.askpass", given["core.askpass"]))
     if remote:
-        lent.append((f"remote.{_ALIAS}.url", remote.url))
+        lent += [(f"remote.{_ALIAS}.url", remote.url), ("remote.lfsdefault", _ALIAS)]
         for key in _REMOTE_SETTINGS:
             if (value := given.get(f"remote.{remote.name}.{key}")) is not None:
                 lent.append((f"remote.{_ALIAS}.{key}", value))
-    return hub.having(lent)
+    return hub.having(lent).without_hooks(tuple(own))
 
 
 @dataclass
@@ -86,11 +95,17 @@ class Fetcher:
 
     def take(self, commit: str, ref: str, *options: str) -> None:
         """Copy one of the user's commits."""
-        self.hub.having(LOCAL_TRANSPORT).run(
-            *FETCH, "--update-shallow", *options, "--", str(self.source.folder), f"+{commit}:{ref}"
-        )
+        if not options and self.hub.commit(ref) == commit:
+            return
+        self.from_source(f"+{commit}:{ref}", *options)
         if self.hub.commit(ref) != commit:  # From a shallow clone, a fetch can exit 0 without it.
             raise CltreeError(f"commit {commit[:7]} did not reach the hub")
+
+    def from_source(self, refspec: str, *options: str) -> None:
+        options = (FROM_THE_PROJECT, "--update-shallow", *options)
+        self.hub.having(LOCAL_TRANSPORT).run(
+            *FETCH, *options, "--", str(self.source.folder), refspec
+        )
 
     def remote_head(self) -> str | None:
         if not (remote := self.remote):
@@ -102,12 +117,16 @@ class Fetcher:
             known = self.hub.commit(remote.hub_ref)
             if tracked and (not known or self.hub.merge_base(known, tracked) == known):
                 known = tracked
+            if remote.is_required and not known:
+                raise CltreeError(f"{remote.label} has never been fetched")
             fate = "it is taken as last fetched" if known else "it has never been fetched"
             self.hub.journal.warn(f"offline: {remote.label} may have moved; {fate}")
             return known
         self.hub.journal.step(f"fetching {remote.label}")
         if not self._fetch(remote, "--update-shallow"):
             self.hub.run("update-ref", "-d", remote.hub_ref)
+            if remote.is_required:
+                raise CltreeError(f"{remote.label} is not on the remote")
             self.hub.journal.warn(
                 f"{remote.label} is not on the remote; the hub has the local commits only"
             )
@@ -135,7 +154,8 @@ class Fetcher:
 
     def _fetch(self, remote: Remote, option: str) -> bool:
         """False if the remote has no such branch."""
-        arguments = (*FETCH, option, _ALIAS, f"+{remote.ref}:{remote.hub_ref}")
+        with_tags = (word for word in FETCH if word != "--no-tags")
+        arguments = (*with_tags, option, _ALIAS, f"+{remote.ref}:{remote.hub_ref}")
         attempt = 1
         while True:
             try:

@@ -11,15 +11,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
-from cltree.core.git import GitError, run_git, split_paths, without_repository_variables
+from cltree.core.git import GitError, run_git, split_paths
 from cltree.core.state import make_private
 from cltree.core.wording import tell
-from cltree.hub import locks
-from cltree.hub.clone import read_marker
 from cltree.hub.included import copy_included, fingerprint
 from cltree.hub.isolation import Roots, isolated_environment
-from cltree.hub.place import HubPlace, digest
-from cltree.hub.result import load_result
+from cltree.hub.place import digest
 from cltree.hub.stored import describe, load, store
 from cltree.settings.user import load_settings
 
@@ -37,21 +34,6 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, status: int) -> None:
         self.status = status
-
-
-def run_in_hub(place: HubPlace, command: list[str]) -> int:
-    if not place.result_path.exists():
-        place.require_hub()
-    with locks.shared(place):
-        result, marker = load_result(place.result_path), read_marker(place.clone)
-        if result and result.status != "ok":
-            raise CltreeError(f"the last sync was not ok: {result.error}")
-        if not result or not marker or marker.moving:
-            raise CltreeError("the hub is not whole; run cltree hub sync")
-        environment = without_repository_variables()
-        for name in ("CLTREE_PROJECT", "CLTREE_RUN"):  # They name the user's own files.
-            environment.pop(name, None)
-        return run_attended(command, place.project_in_hub(), environment)
 
 
 def prepare(project: str, folder: str, setup: str | None, state: str) -> None:

@@ -8,21 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
-from cltree.core.git import GitError, end_running_git, hide_credentials, split_paths
+from cltree.core.git import GitError, attempt_git, end_running_git, hide_credentials, split_paths
 from cltree.core.task import Task
 from cltree.hub import clone, commits, files, locks, work
 from cltree.hub.clone import Marker
-from cltree.hub.git import Git
+from cltree.hub.git import Git, Settings
 from cltree.hub.journal import Journal
+from cltree.hub.leftovers import Leftovers
 from cltree.hub.place import HubPlace, commit_of, locate
 from cltree.hub.policy import SETTINGS_FILE, read_policies
-from cltree.hub.remote import Fetcher, absolute_url, choose_remote, lend_settings
+from cltree.hub.remote import Fetcher, Remote, absolute_url, choose_remote, lend_settings
 from cltree.hub.result import Result, load_result, now
 from cltree.hub.snapshot import take_snapshot
 from cltree.hub.stored import describe, load, some_of, store
 from cltree.hub.submodules import remove_dropped, update_submodules
+from cltree.hub.tags import copy_tags
 
 Failure = CltreeError | OSError
+_MOST_VERIFIED_BY_NAME = 50
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,23 @@ class SyncOptions:
     offline: bool = False
     force: bool = False
     snapshot: bool = False
+    onto: str | None = None
+    is_for_a_run: bool = False
     # After these the previous result still stands, since the hub goes on being used as it is.
     passing: tuple[type[CltreeError], ...] = (locks.HubInUseError,)
 
 
-def sync(root: Path, options: SyncOptions) -> tuple[Result, Failure | None]:
+def sync(root: Path | HubPlace, options: SyncOptions) -> tuple[Result, Failure | None]:
     """An expected failure is returned with the result, not raised."""
     journal = Journal()
     result = Result(warnings=journal.warnings)
     try:
-        place = locate(root)
+        place = locate(root) if isinstance(root, Path) else root
         result.hub_path = str(place.clone)
         if not commit_of(place.top, place.source_ref):
             raise CltreeError(f"{place.hub_branch} has no commit yet in {place.top}")
+        if options.onto is not None:
+            _check_branch_name(place, options.onto)
         place.prepare()
         with locks.syncing(place) as lock:
             load_result(place.result_path)  # A newer format is refused before anything changes.
@@ -54,6 +61,11 @@ def sync(root: Path, options: SyncOptions) -> tuple[Result, Failure | None]:
     except (CltreeError, OSError) as error:
         _conclude(result, error)
         return result, error
+
+
+def _check_branch_name(place: HubPlace, name: str) -> None:
+    if attempt_git(place.top, "check-ref-format", f"refs/heads/{name}").returncode:
+        raise CltreeError(f"--onto needs a branch's name, not {name!r}")
 
 
 def _conclude(result: Result, failure: Failure | None) -> None:
@@ -93,6 +105,11 @@ class _Sync:
         if not isinstance(failure, GitError | locks.HubInUseError):  # Git may have been killed.
             with suppress(OSError):
                 self.under_way.unlink()
+        if isinstance(failure, locks.HubInUseError) and self.options.is_for_a_run:
+            try:
+                failure = None if self._is_current() else failure
+            except (CltreeError, OSError) as error:
+                failure = error
         _conclude(result, failure)
         journal.note(f"{result.status}: {result.error or result.hub_head_sha}")
         if journal.folder:
@@ -106,6 +123,22 @@ class _Sync:
                     self.place.result_path.unlink()
                 journal.warn(f"the result was not stored: {error}")
         return failure
+
+    def _is_current(self) -> bool:
+        """Whether a hub that is in use needs no sync. It moves no file."""
+        if not (marker := self.marker) or marker.moving or self.hub.commit("HEAD") != marker.head:
+            return False
+        settings, remote = self._read_settings()
+        self.hub = lend_settings(self.hub, settings, remote)
+        fetcher = Fetcher(self.source, self.hub, remote, self.options.offline)
+        return self._combine(fetcher)[1] == marker.head and not work.uncommitted(self.hub, marker)
+
+    def _read_settings(self) -> tuple[Settings, Remote | None]:
+        settings, options = self.source.configuration(), self.options
+        self.source = self.source.without_hooks(settings)
+        if remote := choose_remote(settings, self.place.branch, options.remote, options.onto):
+            self.result.remote_tracking_ref = remote.tracking_ref
+        return settings, remote
 
     def _run(self) -> None:
         self.journal.step("reading the project")
@@ -124,17 +157,19 @@ class _Sync:
                 self.journal.warn(f"uncommitted work stays out of the hub: {some_of(paths)}")
 
     def _uncommitted_in_source(self) -> list[str]:
-        output = self.source.run("status", "--porcelain", "-z", "--no-renames", "-unormal")
+        # Looking for new files is most of a status, and a run's result shows if one is missing.
+        untracked = "-uno" if self.options.is_for_a_run else "-unormal"
+        output = self.source.run("status", "--porcelain", "-z", "--no-renames", untracked)
         return [entry[3:] for entry in split_paths(output)]
 
     def _update(self) -> None:
         place, options = self.place, self.options
-        settings = self.source.configuration()
-        remote = choose_remote(settings, place.branch, options.remote)
+        settings, remote = self._read_settings()
         clone.delete(place.scratch)
         if not self.marker:
             self.journal.step("creating the hub")
             self.hub = Git(place.scratch, self.journal, is_hub=True, lock=self.hub.lock)
+            self.hub = self.hub.without_hooks(settings)
             clone.create(self.source, self.hub, settings)
         self.hub = lend_settings(self.hub, settings, remote)
         if self.marker:
@@ -143,11 +178,12 @@ class _Sync:
                 clone.link_promised_packs(self.source, self.hub)
         if remote:
             self.url = absolute_url(remote.url, self.source)
-            self.result.remote_tracking_ref = remote.tracking_ref
         else:
             reason = "there is no remote" if place.branch else "a detached HEAD has no remote"
             self.journal.warn(f"{reason}; the hub has the local commits only")
-        local, target = self._combine(Fetcher(self.source, self.hub, remote, options.offline))
+        fetcher = Fetcher(self.source, self.hub, remote, options.offline)
+        local, target = self._combine(fetcher)
+        copy_tags(fetcher)
         if self.marker:
             self._move(self.marker, local, target)
         else:
@@ -169,9 +205,25 @@ class _Sync:
         if marker.moving:
             self.journal.step("mending a sync that did not finish")
             files.move_back(self.hub, marker)
-        refs = [f"refs/heads/{self.place.hub_branch}"]
-        if not self.options.force and (own := work.own_work(self.source, self.hub, marker, refs)):
+        if not self.options.force:
+            self._clear_leftovers(marker)
+
+    def _clear_leftovers(self, marker: Marker) -> None:
+        hub, left = self.hub, Leftovers(self.place)
+        looking = Task(work.since_the_sync, hub, marker)
+        try:
+            refs = [f"refs/heads/{self.place.hub_branch}"]
+            tips = work.unsaved_tips(self.source, hub, marker, refs)
+        finally:
+            found = looking.result()
+        reflog = hub.folder / ".git" / "logs" / "HEAD"
+        if tips and not (reflog.exists() and left.include(reflog)):
+            raise work.HubHoldsWorkError(work.named(tips) + [each.path for each in found])
+        if own := left.clear(hub, found):
             raise work.HubHoldsWorkError(own)
+        for commit in tips:
+            hub.run("update-ref", f"refs/heads/aside-{commit[:12]}", commit)
+            self.journal.warn(f"an earlier run made {commit[:7]}; cltree hub pull brings it to you")
 
     def _combine(self, fetcher: Fetcher) -> tuple[str, str]:
         """The user's commit, and the one that the hub should be at."""
@@ -188,7 +240,7 @@ class _Sync:
         if base == local:
             return local, theirs
         self.journal.step(f"merging {fetcher.remote.label}")
-        return local, commits.merge(self.hub, local, theirs, fetcher.remote.label)
+        return local, commits.merge(self.hub, self.source, local, theirs, fetcher.remote.label)
 
     def _admit(self, local: str, theirs: str | None) -> None:
         """List the commits that the remote lacks, and hold each to the policy."""
@@ -202,6 +254,9 @@ class _Sync:
         self.result.changed_files = sorted({change.path for change in changes})
         for policy in read_policies(self.place.top, self.place.below):
             older: set[str] = set()
+            if self.options.onto:  # Those on the user's own branch there are pushed too.
+                unpushed = self.source.text("rev-list", local, "--not", "--remotes").split()
+                older = {commit["sha"] for commit in applied} - set(unpushed)
             if not known:  # This is the whole history, and rules do not reach back before them.
                 path = policy.prefix + SETTINGS_FILE
                 if written := [change.commit for change in changes if change.path == path]:
@@ -225,13 +280,17 @@ class _Sync:
         changes = commits.changes_between(hub, old, target)
         if self.options.force:
             files.discard_work(hub, old)
-        elif ignored := work.in_the_way(hub, changes) + work.in_dropped_submodules(hub, changes):
-            raise work.HubHoldsWorkError(ignored)
+        else:
+            left, ignored = Leftovers(self.place), work.in_the_way(hub, changes)
+            own = [path for path in ignored if not left.include(hub.folder / path)]
+            if own := own + work.in_dropped_submodules(hub, changes):
+                raise work.HubHoldsWorkError(own)
+            left.set_aside(hub, ignored)
         marker.moving = [old, target]
         marker.save(hub.folder)
         try:
             self._check_out(old, target, changes)
-            Marker(target, local, submodules=self._verify(target)).save(hub.folder)
+            Marker(target, local, submodules=self._verify(target, changes)).save(hub.folder)
         except BaseException:
             try:
                 clone.clear_stale_locks(hub.folder)
@@ -244,17 +303,28 @@ class _Sync:
         self, old: str | None, target: str, changes: list[commits.TreeEntryChange]
     ) -> None:
         self.journal.step("checking out the files")
-        files.check_out(self.hub, self.place.hub_branch, old, target)
+        files.check_out(self.hub, self.source, self.place.hub_branch, old, target)
         remove_dropped(self.hub, changes)
         options = self.options
-        update_submodules(self.hub, self.url, is_offline=options.offline, force=options.force)
+        update_submodules(
+            self.hub, self.source, self.url, is_offline=options.offline, force=options.force
+        )
 
-    def _verify(self, target: str) -> dict[str, str]:
+    def _verify(
+        self, target: str, changes: list[commits.TreeEntryChange] | None = None
+    ) -> dict[str, str]:
         """Returns the submodules that stayed behind, each with its commit."""
         self.journal.step("verifying the hub")
         if (head := self.hub.commit("HEAD")) != target:
             raise CltreeError(f"the hub is at {head}, not {target}")
-        found = work.differences(self.hub)
+        paths = [change.path for change in changes or ()]
+        # The other files were seen to be clean, and stay so unless the rules for them change.
+        has_rules = any(os.path.basename(path).startswith(".git") for path in paths)
+        is_wide = has_rules or self.options.force or (self.hub.folder / ".gitmodules").exists()
+        if changes is None or is_wide or len(paths) > _MOST_VERIFIED_BY_NAME:
+            found = work.differences(self.hub)
+        else:
+            found = work.differences(self.hub, paths) if paths else []
         if changed := [d.path for d in found if not (d.is_untracked or d.is_moved_submodule)]:
             raise CltreeError(f"a clean checkout shows changes in {some_of(changed)}")
         if untracked := [d.path for d in found if d.is_untracked]:

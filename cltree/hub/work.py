@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,28 +30,38 @@ class Difference(NamedTuple):
     path: str
     is_untracked: bool
     is_moved_submodule: bool  # At another commit, and otherwise clean.
+    has_moved: bool  # A submodule at another commit, clean or not.
 
 
-def differences(hub: Git) -> list[Difference]:
+def differences(hub: Git, only: Sequence[str] = ()) -> list[Difference]:
     output = hub.run(
         *("status", "--porcelain=v2", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"),
-        environment={"GIT_OPTIONAL_LOCKS": "1"},  # Saving the index keeps the next pass quick.
+        *("--", *(f":(literal){path}" for path in only)),
+        # Saving the index keeps the next pass quick.
+        environment={} if only else {"GIT_OPTIONAL_LOCKS": "1"},
     )
     found = []
     for entry in split_paths(output):
         if entry[0] in _FIELDS_BEFORE_PATH:
             *fields, path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])
             if not _is_as_committed(hub, path, fields):
-                found.append(Difference(path, entry[0] == "?", fields[1:3] == [".M", "SC.."]))
+                is_moved = fields[1:3] == [".M", "SC.."]
+                has_moved = "".join(fields[2:3]).startswith("SC")
+                found.append(Difference(path, entry[0] == "?", is_moved, has_moved))
     return found
 
 
-def uncommitted(hub: Git, marker: Marker) -> list[str]:
+def since_the_sync(hub: Git, marker: Marker) -> list[Difference]:
     return [
-        path
-        for path, _, is_moved_submodule in differences(hub)
-        if not (is_moved_submodule and marker.submodules.get(path) == submodule_head(hub, path))
+        each
+        for each in differences(hub)
+        if not each.is_moved_submodule
+        or marker.submodules.get(each.path) != submodule_head(hub, each.path)
     ]
+
+
+def uncommitted(hub: Git, marker: Marker) -> list[str]:
+    return [each.path for each in since_the_sync(hub, marker)]
 
 
 def unsaved_tips(
@@ -78,12 +89,13 @@ def unsaved_tips(
     }
 
 
-def own_work(
-    source: Git, hub: Git, marker: Marker, refs: list[str], *, everywhere: bool = False
-) -> list[str]:
-    tips = unsaved_tips(source, hub, marker, refs, everywhere=everywhere)
-    commits = [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]
-    return commits + uncommitted(hub, marker)
+def own_work(source: Git, hub: Git, marker: Marker, refs: list[str]) -> list[str]:
+    tips = unsaved_tips(source, hub, marker, refs, everywhere=True)
+    return named(tips) + uncommitted(hub, marker)
+
+
+def named(tips: dict[str, str]) -> list[str]:
+    return [f"commit {commit[:7]} on {name}" for commit, name in tips.items()]
 
 
 def in_other_checkouts(hub: Git) -> list[str]:

@@ -1,7 +1,12 @@
 """The hub, from the app."""
 
+import os
 import subprocess
+from pathlib import Path
 
+import psutil
+
+from cltree.settings.file import settings_path
 from tests.e2e.app import CLTREE, CTRL_Q
 
 
@@ -28,6 +33,32 @@ def test_the_status_line_says_where_the_hub_stands(start_recording, project, tmp
     app.send("S")
     app.agree("Sync the hub?")
     app.wait_for_status("hub: conflict: notes.md")
+
+
+def test_a_key_runs_the_saved_check(start_recording, project, tmp_path):
+    app = start_recording()
+    Path(settings_path()).parent.mkdir(parents=True, exist_ok=True)
+    Path(settings_path()).write_text(f'[projects."{project}"]\ncheck = "sh notes.md"\n')
+    app.focus_tree()
+
+    def check(script):
+        commit(project, script)
+        app.send("T")
+        app.agree("Check in the hub?")
+
+    check("exit 3")
+    app.wait_for_panel("✗ hub check failed")
+    check("true")
+    app.wait_for_panel("✓ hub check passed")
+    commit(project, "later")
+    app.wait_for_panel("out of date")
+
+    os.mkfifo(tmp_path / "id")
+    check(f"echo $$ > {tmp_path}/id; exec sleep 600")
+    running = psutil.Process(int((tmp_path / "id").read_text()))
+    app.send(CTRL_Q)
+    assert app.wait_for_exit() == 0
+    running.wait(30)
 
 
 def test_the_app_opens_in_the_hub_and_holds_it(start, project):

@@ -28,7 +28,13 @@ def test_without_a_hub_nothing_is_created(user, tmp_path):
     with untouched(tmp_path):
         assert api.standing(user.root) == ""
         assert api.standing(tmp_path) == ""
-        for arguments in (["status"], ["path"], ["run", "--", "true"], ["pull"], ["remove"]):
+        for arguments in (
+            ["status"],
+            ["path"],
+            ["run", "--no-sync", "--", "true"],
+            ["pull"],
+            ["remove"],
+        ):
             done = user.hub(*arguments)
             assert (done.returncode, "no hub for main" in done.stderr) == (1, True)
 
@@ -48,7 +54,7 @@ def test_standing_follows_commits_fetches_and_conflicts(user, teammate):
         api.sync_for_use(user.root)
     report = json.loads(user.hub("status", "--json").stdout)
     assert (report["status"], report["standing"]) == ("conflict", "conflict: a.txt, b.txt")
-    refused = user.hub("run", "--", "touch", "ran")
+    refused = user.hub("run", "--no-sync", "--", "touch", "ran")
     assert (refused.returncode, "last sync was not ok" in refused.stderr) == (1, True)
     assert not (hub.root / "ran").exists()
 

@@ -77,7 +77,7 @@ def test_a_kill_halfway_through_the_checkout_is_mended(user, tmp_path, is_first)
     prefix = ["sh", "-c", 'SYNC=$$ exec "$@"', "sh"]
     assert user.hub("sync", prefix=prefix, start_new_session=True).returncode == -signal.SIGKILL
 
-    assert user.hub("run", "--", "true").returncode != 0
+    assert user.hub("run", "--no-sync", "--", "true").returncode != 0
     hub = user.synced()
     assert hub.head() == mine
     assert {name: hub.read(name) for name in files} == files
@@ -101,7 +101,7 @@ def test_a_hub_in_use_is_neither_synced_nor_removed(user):
     hub = user.synced()
     before = hub.head()
     mine = user.commit({"a.txt": "mine\n"})
-    command = [CLTREE, "hub", "run", "--", "sh", "-c", "echo running; cat"]
+    command = [CLTREE, "hub", "run", "--no-sync", "--", "sh", "-c", "echo running; cat"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, cwd=user.root, **pipes) as run:
         assert run.stdout.readline() == b"running\n"

@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import subprocess
 
 import pytest
 
+from cltree.hub.place import locate
 from tests.hub.team import CLTREE, Clone, untouched
 
 COMMIT = "echo work > b.txt; git commit -qam Work"
@@ -19,8 +21,7 @@ HIDDEN_WORK = {
 
 
 def work_in(user, script):
-    done = user.hub("run", "--", "sh", "-ec", script)
-    assert done.returncode == 0, done.said
+    subprocess.run(["sh", "-ec", script], cwd=locate(user.root).clone, check=True)
 
 
 @pytest.mark.parametrize("work", HIDDEN_WORK)
