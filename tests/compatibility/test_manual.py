@@ -19,6 +19,7 @@ README = CHECKOUT / "README.md"
 PAGES = [README, *sorted(CHECKOUT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 CLAUDES_FLAGS = {"--bare", "--safe-mode", "--continue", "--plugin-dir", "--version", "--add-dir"}
+EDITORS_FLAGS = {"--goto", "--line"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -40,7 +41,7 @@ def faults_in(code):
     """The words of a command line, or of a flag alone, that cltree does not have."""
     words = re.split(r" -- | [|>] ", code)[0].split()
     if code.startswith("--"):
-        known = CLAUDES_FLAGS.union(*commands().values())
+        known = CLAUDES_FLAGS.union(EDITORS_FLAGS, *commands().values())
         return set(FLAG.findall(code)) - known
     if words[:1] != ["cltree"]:
         return set()
