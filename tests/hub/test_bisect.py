@@ -224,3 +224,35 @@ def test_an_active_venv_with_an_editable_install_imports_each_state(project, tal
     monkeypatch.setenv("VIRTUAL_ENV", str(venv))
     monkeypatch.setenv("PATH", f"{venv}/bin", prepend=os.pathsep)
     assert named(project, "python", "-c", "import m; assert m.x < 2")[:2] == (1, 2)
+
+
+@pytest.mark.parametrize("name", ["~/project", '"$HOME/project"', "${HOME}/project", "{}/alias"])
+def test_another_name_for_the_project_stands_for_the_copy(
+    project, talk, tmp_path, monkeypatch, name
+):
+    (tmp_path / "alias").symlink_to(project.root)
+    steps(talk, "echo bad > a.txt", "touch one")
+    line = f"cd {name.replace('{}', str(tmp_path))} && touch made && grep -q good a.txt"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    done = subprocess.run(
+        [CLTREE, "turns", "bisect", "--", "sh", "-c", line], cwd=project.root, capture_output=True
+    )
+    assert not (project.root / "made").exists()
+    assert b"step 1 of turn 1" in done.stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_bisect_leaves_no_secrets(project, talk, tmp_path, number):
+    project.write({".env": "KEY=1\n"})
+    project.shell("git add .env")
+    steps(talk, "echo bad > a.txt")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    command = [CLTREE, "turns", "bisect", "--", "sh", "-c", f"(cat .env; sleep 600) > {pipe}"]
+    with (
+        subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) as process,
+        pipe.open() as held,
+    ):
+        assert held.readline() == "KEY=1\n"
+        process.send_signal(number)
+        process.communicate()  # Its output ends with the last process that has it.
+    assert not list(Path(project.checkout.state_folder).rglob(".env"))

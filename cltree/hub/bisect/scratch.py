@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cltree.core.atomic_write import write_atomically
@@ -20,6 +21,9 @@ from cltree.turns.snapshots.snapshot import Snapshot
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import GitFolder
 
+_HOME = r"""~|"\$HOME"|\$HOME|\$\{HOME\}"""
+_WHOLE_PATH = re.compile(rf"""(?<![\w./~}}-])({_HOME})?((?:/[^\s/"'`;&|<>():,]+)+)""")
+
 
 class Scratch:
     def __init__(self, checkout: Checkout, home: Path) -> None:
@@ -31,12 +35,50 @@ class Scratch:
         """Files that are not saved, and so are as in the working copy in every state."""
         self._stamp = 0
 
-    def open(self, present: Snapshot) -> None:
+    def redirect(self, text: str) -> str:
+        """A command may also name the project from the home folder, or through a link."""
+        root = self._checkout.path
+
+        def moved(found: re.Match[str]) -> str:
+            path = os.path.expanduser("~") if found[1] else ""
+            names = found[2].split("/")[1:]
+            while names:
+                path += "/" + names.pop(0)
+                if (real := Path(os.path.realpath(path))).is_relative_to(root):
+                    return "/".join([str(real), *names])
+            return found[0]
+
+        if root.is_relative_to(home := Path.home().resolve()):  # Its name may have spaces.
+            below = re.escape(str(root.relative_to(home)))
+            text = re.sub(rf"(?:{_HOME})/{below}(?![\w.+@~-])", lambda _: str(root), text)
+        return Roots(root, self.folder).redirect(_WHOLE_PATH.sub(moved, text))
+
+    @contextmanager
+    def opened(self, present: Snapshot) -> Iterator[None]:
+        """Borrowed files may be secrets, so a fork removes them even if this process is killed."""
+        self._open(present)
+        waiting, held = os.pipe()
+        if not (cleaner := os.fork()):
+            try:
+                os.setsid()
+                os.close(held)
+                os.read(waiting, 1)
+                self._remove_borrowed()
+            finally:
+                os._exit(0)
+        os.close(waiting)
+        try:
+            yield
+        finally:
+            os.close(held)
+            os.waitpid(cleaner, 0)
+
+    def _open(self, present: Snapshot) -> None:
         memory = load(self._memory) or {}
         if not memory.get("is_whole") or not self.folder.is_dir():
             delete(self._home)
         self._stamp, self.borrowed = memory.get("stamp", 0), memory.get("borrowed", [])
-        self.close()  # The last one may have been killed.
+        self._remove_borrowed()  # The machine may have stopped during the last one.
         self.folder.mkdir(parents=True, exist_ok=True)
         # Its trees stay out of the store, where a prune could take them.
         delete(self._home / "git/objects")
@@ -74,8 +116,7 @@ class Scratch:
                 shutil.copy(self._checkout.path / path, target)
         store(self._memory, {"is_whole": True, "stamp": self._stamp, "borrowed": self.borrowed})
 
-    def close(self) -> None:
-        """Some of them are secrets."""
+    def _remove_borrowed(self) -> None:
         for path in filter(self._is_inside, self.borrowed):
             with suppress(OSError):
                 (self.folder / path).unlink()

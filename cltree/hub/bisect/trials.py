@@ -15,7 +15,6 @@ from cltree.hub.bisect.scratch import Scratch
 from cltree.hub.bisect.search import most_runs, search
 from cltree.hub.bisect.timeline import Timeline
 from cltree.hub.clone import delete
-from cltree.hub.isolation import Roots
 from cltree.hub.running import prepare, run_isolated
 from cltree.hub.stored import describe, load, some_of
 from cltree.workspace.checkout import Checkout
@@ -41,11 +40,8 @@ def bisect(
             timeline, scratch = Timeline(checkout), Scratch(checkout, home / "hub")
             if not timeline.links:
                 raise CltreeError("no saved file has changed since the first turn began")
-            scratch.open(timeline.present)
-            try:
+            with scratch.opened(timeline.present):
                 return _Trials(checkout, timeline, scratch, command, below, setup, tell).find()
-            finally:
-                scratch.close()
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -65,7 +61,7 @@ class _Trials:
     ) -> None:
         self._checkout, self._timeline, self._scratch = checkout, timeline, scratch
         self._setup, self._tell = setup, tell
-        self._command = [*map(Roots(checkout.path, scratch.folder).redirect, command)]
+        self._command = [*map(scratch.redirect, command)]
         if below.parts:
             self._command[:0] = ["sh", "-c", 'cd "$0" && exec "$@"', f"./{below}"]
         self._present, self._runs = len(timeline.links), 0
