@@ -11,17 +11,41 @@ from cltree.hub.commits import ABSENT, SUBMODULE, TreeEntryChange, changes_betwe
 from cltree.hub.git import Git
 from cltree.hub.work import files_at
 
+_MOST_NAMED = 20
 
-def check_out(hub: Git, source: Git, branch: str, old: str | None, new: str) -> None:
+
+def check_out(
+    hub: Git, source: Git, branch: str, old: str | None, new: str, changes: list[TreeEntryChange]
+) -> None:
     if old != new:
         trees = ("-m", old, new) if old else ("--reset", new)
         objects = source.folder / source.text("rev-parse", "--git-path", "objects")
         # Git LFS looks beside these for a file that has not been pushed.
         has_lfs = (objects.parent / "lfs").is_dir() and os.pathsep not in str(objects)
         lent = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(objects)} if has_lfs else {}
-        hub.having([("checkout.workers", "0")]).run("read-tree", "-u", *trees, environment=lent)
+        if _are_plain(hub, changes):  # This takes a third of the time of a walk of both trees.
+            paths = (f":(literal){change.path}" for change in changes)
+            hub.run("restore", "-SW", f"--source={new}", "--", *paths, environment=lent)
+        else:
+            parallel = hub.having([("checkout.workers", "0")])
+            parallel.run("read-tree", "-u", *trees, environment=lent)
     hub.run("update-ref", "-m", "cltree hub sync", f"refs/heads/{branch}", new)
     hub.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+
+def are_few(changes: list[TreeEntryChange]) -> bool:
+    """Whether naming each is quick, and none changes git's rules for the other files."""
+    has_rules = any(os.path.basename(change.path).startswith(".git") for change in changes)
+    return len(changes) <= _MOST_NAMED and not has_rules
+
+
+def _are_plain(hub: Git, changes: list[TreeEntryChange]) -> bool:
+    """A few edits of files that are as committed. Unlike read-tree, restore would not check."""
+    is_edit = (c.mode[:3] == c.old_mode[:3] == "100" and _is_file(hub, c.path) for c in changes)
+    if not changes or not are_few(changes) or not all(is_edit):
+        return False
+    present = hub.text("hash-object", "--", *(change.path for change in changes), accept=(0, 128))
+    return present.split() == [change.old_id for change in changes]
 
 
 def discard_work(hub: Git, head: str) -> None:

@@ -24,6 +24,8 @@ _HOUSEKEEPING_OFF: Settings = (
 _WRITERS = frozenset(
     {"clone", "read-tree", "reset", "clean", "checkout-index", "update-index", "restore"}
 )
+# These would read it all the same, which takes 25 ms for 100,000 files.
+_NEED_NO_INDEX = ("diff-tree", "fetch")
 
 
 class RefusedByGitError(GitError):
@@ -65,7 +67,7 @@ class Git:
                 *arguments,
                 stdin=stdin,
                 timeout=_TIMEOUT_SECONDS,
-                environment={**self._environment(), **(environment or {})},
+                environment={**self._environment(command), **(environment or {})},
                 pass_fds=self.lock if command in _WRITERS else (),
                 trusted=True,
             )
@@ -96,10 +98,12 @@ class Git:
         entries = (entry.partition("\n") for entry in split_paths(self.run("config", "-lz")))
         return tuple((name, value if has_value else "true") for name, has_value, value in entries)
 
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, command: str) -> dict[str, str]:
         environment = {}
         if self.is_hub:  # Named every time, or a hub without one would reach the repository above.
             environment = {"GIT_DIR": str(self.folder / ".git"), "GIT_WORK_TREE": str(self.folder)}
+            if command in _NEED_NO_INDEX:
+                environment["GIT_INDEX_FILE"] = str(self.folder / ".git" / "no-index")
         asking = os.environ.get("GIT_ASKPASS", dict(self.settings).get("core.askpass", ""))
         environment["GIT_ASKPASS"] = asking  # The user's own program for passwords.
         return environment | config_variables((*_HOUSEKEEPING_OFF, *self.settings), os.environ)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from cltree.core.git import without_repository_variables
-from cltree.hub.python_env import editable_files, stand_in
+from cltree.hub.python_env import behind_shim, editable_files, stand_in
 
+_PATH_START = r"(?:(?<![\w./+@~-])|(?<=-[IL])|(?<=file://))"
+_NAME_END = r"(?![\w.+@~-])"
 _DROPPED = ("CLTREE_PROJECT", "CLTREE_RUN", "CLAUDE_PROJECT_DIR", "OLDPWD", "_")
 
 
@@ -18,6 +21,7 @@ class Roots(NamedTuple):
 
     theirs: Path
     ours: Path
+    main: Path | None = None  # A worktree often borrows the main checkout's venv.
 
     @classmethod
     def of(cls, project: str, folder: str) -> Roots:
@@ -27,16 +31,19 @@ class Roots(NamedTuple):
             if not theirs.name or theirs.name != ours.name:
                 return roots
             theirs, ours = theirs.parent, ours.parent
-        return cls(theirs, ours)
+        return cls(theirs, ours, _main_checkout(theirs))
 
     def redirect(self, text: str) -> str:
-        either = f"({re.escape(str(self.ours))})|{re.escape(str(self.theirs))}"
-        return re.sub(rf"(?:{either})(?![\w.+@~-])", lambda _: str(self.ours), text)
+        roots = sorted(map(str, filter(None, self)), key=len, reverse=True)  # One may hold another.
+        pattern = f"{_PATH_START}(?:{'|'.join(map(re.escape, roots))}){_NAME_END}"
+        return re.sub(pattern, lambda _: str(self.ours), text)
 
     def redirect_path(self, path: str) -> str:
         """Also one that reaches the project through a link."""
-        real = os.path.realpath(path) if os.path.isabs(path) else path
-        return self.redirect(real if Path(real).is_relative_to(self.theirs) else path)
+        if (moved := self.redirect(path)) != path or not os.path.isabs(path):
+            return moved
+        real = os.path.realpath(path)
+        return moved if (moved := self.redirect(real)) != real else path
 
 
 def isolated_environment(project: str, folder: str) -> dict[str, str]:
@@ -55,6 +62,8 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
         prefix, moved = Path(entry).parent, roots.redirect_path(entry)
         is_python = os.path.isabs(entry) and os.path.exists(os.path.join(entry, "python3"))
         path += [moved] * (moved != entry)  # The setup command may fill it.
+        if is_python and (real := behind_shim(Path(entry), folder, roots.redirect)):
+            path.append(str(stand_in(real, _private_folder(roots.ours), roots.redirect) / "bin"))
         if is_python and (moved != entry or editable_files(prefix, roots.redirect)):
             made = stand_in(Path(entry), _private_folder(roots.ours), roots.redirect)
             path.append(str(made / "bin"))
@@ -66,6 +75,15 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
     if editable_files(Path(given.get("PYTHONUSERBASE") or Path.home() / ".local"), roots.redirect):
         environment["PYTHONNOUSERSITE"] = "1"
     return environment | {"PATH": os.pathsep.join(path)}
+
+
+def _main_checkout(top: Path) -> Path | None:
+    with suppress(OSError):
+        link = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+        if (top / link).match(".git/worktrees/*"):
+            main = (top / link).parents[2].resolve()
+            return None if Path.home().resolve().is_relative_to(main) else main
+    return None
 
 
 def _private_folder(top: Path) -> Path:

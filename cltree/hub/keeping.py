@@ -73,6 +73,7 @@ def _repositories(place: HubPlace) -> tuple[Git, Git]:
     source, hub = Git(place.top, journal), Git(place.clone, journal, is_hub=True)
     # Without the user's filters, a file that went through one would look edited.
     settings = source.configuration()
+    hub = hub.having([work.UNCACHED])
     return source.without_hooks(settings), lend_settings(hub, settings, None)
 
 

@@ -6,6 +6,7 @@ What is installed into it stays there, so a setup command cannot change the user
 from __future__ import annotations
 
 import os
+import subprocess
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,17 @@ _START_UP_FILES = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.
 
 def editable_files(prefix: Path, redirect: Callable[[str], str]) -> list[Path]:
     return [file for file, text in _start_up_files(prefix).items() if redirect(text) != text]
+
+
+def behind_shim(shims: Path, folder: str, redirect: Callable[[str], str]) -> Path | None:
+    """The programs of the Python that pyenv, asdf or mise picks, if it leads to the project."""
+    installed = (*shims.parent.glob("versions/*"), *shims.parent.glob("installs/python/*"))
+    if shims.name == "shims" and any(editable_files(each, redirect) for each in installed):
+        asking = (str(shims / "python3"), "-Ic", "import sys; print(sys.prefix, end='')")
+        prefix = Path(os.fsdecode(subprocess.run(asking, cwd=folder, capture_output=True).stdout))
+        if prefix.is_absolute() and editable_files(prefix, redirect):
+            return prefix / "bin"
+    return None
 
 
 def stand_in(programs: Path, parent: Path, redirect: Callable[[str], str]) -> Path:

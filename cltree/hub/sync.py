@@ -25,7 +25,7 @@ from cltree.hub.submodules import remove_dropped, update_submodules
 from cltree.hub.tags import copy_tags
 
 Failure = CltreeError | OSError
-_MOST_VERIFIED_BY_NAME = 50
+_QUICK_STATUS = (("core.untrackedCache", "true"), ("status.showUntrackedFiles", "normal"))
 
 
 @dataclass(frozen=True)
@@ -171,9 +171,9 @@ class _Sync:
             self.hub = Git(place.scratch, self.journal, is_hub=True, lock=self.hub.lock)
             self.hub = self.hub.without_hooks(settings)
             clone.create(self.source, self.hub, settings)
-        self.hub = lend_settings(self.hub, settings, remote)
+        self.hub = lend_settings(self.hub, settings, remote).having(_QUICK_STATUS)
         if self.marker:
-            self._mend_and_protect(self.marker)
+            self._mend(self.marker)
             if any(name.endswith(".promisor") for name, _ in settings):
                 clone.link_promised_packs(self.source, self.hub)
         if remote:
@@ -182,7 +182,11 @@ class _Sync:
             reason = "there is no remote" if place.branch else "a detached HEAD has no remote"
             self.journal.warn(f"{reason}; the hub has the local commits only")
         fetcher = Fetcher(self.source, self.hub, remote, options.offline)
-        local, target = self._combine(fetcher)
+        protecting = Task(self._protect_work)  # The fetch touches no file, so it need not wait.
+        try:
+            local, target = self._combine(fetcher)
+        finally:
+            protecting.result()
         copy_tags(fetcher)
         if self.marker:
             self._move(self.marker, local, target)
@@ -196,7 +200,7 @@ class _Sync:
             except CltreeError as error:
                 self.journal.warn(f"no snapshot was kept: {error}")
 
-    def _mend_and_protect(self, marker: Marker) -> None:
+    def _mend(self, marker: Marker) -> None:
         self.journal.step("looking for work in the hub")
         if self.follows_a_kill or marker.moving or self.options.force:
             clone.clear_stale_locks(self.hub.folder)
@@ -205,17 +209,14 @@ class _Sync:
         if marker.moving:
             self.journal.step("mending a sync that did not finish")
             files.move_back(self.hub, marker)
-        if not self.options.force:
-            self._clear_leftovers(marker)
 
-    def _clear_leftovers(self, marker: Marker) -> None:
+    def _protect_work(self) -> None:
+        """Refuse for a person's work in the hub, and set aside what a run left."""
+        if not (marker := self.marker) or self.options.force:
+            return
         hub, left = self.hub, Leftovers(self.place)
-        looking = Task(work.since_the_sync, hub, marker)
-        try:
-            refs = [f"refs/heads/{self.place.hub_branch}"]
-            tips = work.unsaved_tips(self.source, hub, marker, refs)
-        finally:
-            found = looking.result()
+        found = work.since_the_sync(hub, marker)
+        tips = work.unsaved_tips(self.source, hub, marker, [f"refs/heads/{self.place.hub_branch}"])
         reflog = hub.folder / ".git" / "logs" / "HEAD"
         if tips and not (reflog.exists() and left.include(reflog)):
             raise work.HubHoldsWorkError(work.named(tips) + [each.path for each in found])
@@ -303,7 +304,7 @@ class _Sync:
         self, old: str | None, target: str, changes: list[commits.TreeEntryChange]
     ) -> None:
         self.journal.step("checking out the files")
-        files.check_out(self.hub, self.source, self.place.hub_branch, old, target)
+        files.check_out(self.hub, self.source, self.place.hub_branch, old, target, changes)
         remove_dropped(self.hub, changes)
         options = self.options
         update_submodules(
@@ -318,10 +319,9 @@ class _Sync:
         if (head := self.hub.commit("HEAD")) != target:
             raise CltreeError(f"the hub is at {head}, not {target}")
         paths = [change.path for change in changes or ()]
-        # The other files were seen to be clean, and stay so unless the rules for them change.
-        has_rules = any(os.path.basename(path).startswith(".git") for path in paths)
-        is_wide = has_rules or self.options.force or (self.hub.folder / ".gitmodules").exists()
-        if changes is None or is_wide or len(paths) > _MOST_VERIFIED_BY_NAME:
+        # The other files were seen to be clean before the move.
+        is_wide = self.options.force or (self.hub.folder / ".gitmodules").exists()
+        if changes is None or is_wide or not files.are_few(changes):
             found = work.differences(self.hub)
         else:
             found = work.differences(self.hub, paths) if paths else []

@@ -15,6 +15,7 @@ from cltree.hub.git import Git
 from cltree.hub.stored import some_of
 from cltree.hub.worktrees import inner_checkouts, linked_worktrees
 
+UNCACHED = ("core.untrackedCache", "false")  # The cache trusts the times of folders.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
@@ -37,8 +38,8 @@ def differences(hub: Git, only: Sequence[str] = ()) -> list[Difference]:
     output = hub.run(
         *("status", "--porcelain=v2", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"),
         *("--", *(f":(literal){path}" for path in only)),
-        # Saving the index keeps the next pass quick.
-        environment={} if only else {"GIT_OPTIONAL_LOCKS": "1"},
+        # Saving the index keeps the next pass quick, unless that would drop its cache.
+        environment={} if only or UNCACHED in hub.settings else {"GIT_OPTIONAL_LOCKS": "1"},
     )
     found = []
     for entry in split_paths(output):

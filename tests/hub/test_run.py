@@ -107,9 +107,22 @@ def test_no_variable_leads_back(user, tmp_path):
     (tmp_path / "link").symlink_to(user.root)
     given = {"PYTHONPATH": f"{tmp_path}/link/src", "NODE_OPTIONS": f"-r {user.root}/x.js"}
     given |= {"GIT_INDEX_FILE": f"{user.root}/.git/index", "KEPT": f"{user.root}-other"}
+    given["KEPT"] += f":/opt{user.root}"
     seen = run(user, "env", env=activated(user.root / "bin", **given)).stdout.splitlines()
-    assert [line for line in seen if str(user.root) in line] == [f"KEPT={user.root}-other"]
+    assert [line for line in seen if str(user.root) in line] == [f"KEPT={given['KEPT']}"]
     assert f"PYTHONPATH={user.synced().root}/src" in seen
+
+
+def test_a_worktree_does_not_reach_the_main_checkout_through_a_shim(user, tmp_path):
+    python = tmp_path / "pyenv/versions/3"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", python], check=True)
+    (next(python.glob("lib/*/site-packages")) / "shop.pth").write_text(f"{user.root}/src\n")
+    Clone(tmp_path).write({"pyenv/shims/python3": f'#!/bin/sh\nexec {python}/bin/python3 "$@"\n'})
+    (tmp_path / "pyenv/shims/python3").chmod(0o755)
+    user.commit({"src/cart.py": "print('main')"})
+    user.git("worktree", "add", "-q", tmp_path / "fix")
+    (fix := Clone(tmp_path / "fix")).commit({"src/cart.py": "print('fix')"})
+    assert run(fix, "python3 -m cart", env=activated(tmp_path / "pyenv/shims")).stdout == "fix\n"
 
 
 def test_a_run_syncs_first_and_names_the_commits(user, teammate):
