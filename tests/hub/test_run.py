@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import signal
 import subprocess
 import sys
@@ -250,3 +251,18 @@ def test_a_log_keeps_the_end_of_any_output(user, tmp_path):
     text = log.read_bytes()
     assert len(text) <= LOG_LIMIT_BYTES
     assert text.startswith(b"[earlier output") and text.endswith(b"y\nthe end\n")
+
+
+def test_a_command_has_the_terminal_and_may_outlast_ctrl_c(user):
+    script = "trap 'echo caught' INT; echo ready; until read line; do :; done; echo got $line"
+    process, terminal = pty.fork()
+    if not process:
+        os.chdir(user.root)
+        os.execv(CLTREE, [CLTREE, "hub", "run", "--", "sh", "-c", script])
+    seen = b""
+    for keys, answer in ((b"", b"ready"), (b"\x03", b"caught"), (b"x\n", b"interrupted on")):
+        os.write(terminal, keys)
+        while answer not in seen:
+            seen += os.read(terminal, 1000)
+    assert os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]) == 130 and b"got x" in seen
+    os.close(terminal)
