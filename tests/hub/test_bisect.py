@@ -256,3 +256,24 @@ def test_an_interrupted_bisect_leaves_no_secrets(project, talk, tmp_path, number
         process.send_signal(number)
         process.communicate()  # Its output ends with the last process that has it.
     assert not list(Path(project.checkout.state_folder).rglob(".env"))
+
+
+@pytest.mark.parametrize("command", [["make"], [sys.executable, "-c", "import pkg"]])
+def test_what_was_built_from_a_file_goes_with_it(project, talk, tmp_path, monkeypatch, command):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    rules = "test: out\n\tgrep -q good out\nout: $(wildcard pkg/*.py)\n\tcat b.txt $^ > out\n"
+    project.write({"Makefile": rules, "pkg/__init__.py": "# good\n"})
+    steps(talk, "touch 1", "touch 2", "rm -r pkg", *(f"touch {n}" for n in range(4, 9)))
+    setup = "--setup", f"mkdir deps; echo ran >> {tmp_path}/setups"
+    needs_deps = "sh", "-c", 'test -d deps && "$@"', "sh"
+    for _ in range(2):
+        assert named(project, *needs_deps, *command, options=setup)[:2] == (1, 3)
+    assert (tmp_path / "setups").read_text() == "ran\n"
+
+
+def test_a_setup_runs_again_if_its_files_went_with_the_commands(project, talk):
+    steps(talk, "touch 1", "echo bad > a.txt", "touch 3")
+    assert "passes" in refusal(project, "mkdir", "deps")
+    setup = "--setup", "mkdir -p deps; touch deps/lib"
+    script = "test -e deps/lib && grep -q good a.txt"
+    assert named(project, "sh", "-c", script, options=setup)[:2] == (1, 2)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cltree.core.atomic_write import write_atomically
 from cltree.core.git import GitError, join_paths, run_git, split_paths
+from cltree.hub.bisect.products import Products
 from cltree.hub.clone import delete
 from cltree.hub.included import LIST
 from cltree.hub.isolation import Roots
@@ -31,6 +32,7 @@ class Scratch:
         self.folder = home / "files" / (checkout.path.name or "root")
         self._memory = home / "scratch.json"
         self._git = GitFolder(str(home / "git"), str(home / "git/objects"), str(self.folder))
+        self.products = Products(self._git, self.folder, home)
         self.borrowed: list[str] = []
         """Files that are not saved, and so are as in the working copy in every state."""
         self._stamp = 0
@@ -90,7 +92,7 @@ class Scratch:
         self._copy_commits()
         self.borrowed = self._wanted_but_unsaved(present)
 
-    def move_to(self, tree: str, files: Mapping[str, Version]) -> None:
+    def move_to(self, tree: str, files: Mapping[str, Version], *, is_set_up: bool = False) -> None:
         """Git writes only what differs, which includes what the last command changed."""
         git = self._git.git
         wanted = {**files, **dict.fromkeys(self.borrowed, Version())}
@@ -99,6 +101,8 @@ class Scratch:
         git("read-tree", tree, index="state")
         git("update-index", "-z", "--index-info", stdin=join_paths(entries), index="state")
         tree = git("write-tree", index="state").decode().strip()
+        if not is_set_up:
+            self.products.before_moving_to(tree)
         written = split_paths(git("diff-index", "-z", "--name-only", tree))
         # Python and others take a file for unchanged if its size and its second are the same.
         self._stamp = max(int(time.time()), self._stamp) + 1

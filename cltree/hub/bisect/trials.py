@@ -113,7 +113,8 @@ class _Trials:
             self._tell(f"skipped: {error}")
             return None
         if timeline.ignored:
-            self._scratch.move_to(timeline.tree, files)
+            self._scratch.move_to(timeline.tree, files, is_set_up=True)
+        self._scratch.products.expect()
         try:
             status = run_isolated(project, folder, self._command, self._log(state))
         except CltreeError as error:
