@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
 from cltree.hub.python_env import behind_shim, editable_files, stand_in
 
 _PATH_START = r"(?:(?<![\w./+@~-])|(?<=-[IL])|(?<=file://))"
 _NAME_END = r"(?![\w.+@~-])"
+_HOME = r"""~|"\$HOME"|\$HOME|\$\{HOME\}"""
+_WHOLE_PATH = re.compile(rf"""(?<![\w./~}}-])({_HOME})?((?:/[^\s/"'`;&|<>():,]+)+)""")
 _DROPPED = ("CLTREE_PROJECT", "CLTREE_RUN", "CLAUDE_PROJECT_DIR", "OLDPWD", "_")
 
 
@@ -45,13 +48,47 @@ class Roots(NamedTuple):
         real = os.path.realpath(path)
         return moved if (moved := self.redirect(real)) != real else path
 
+    @property
+    def holds_home(self) -> bool:
+        """Then all the user's tools lie inside the project, and no path may change."""
+        return Path.home().resolve().is_relative_to(self.theirs)
+
+    def redirect_argument(self, text: str) -> str:
+        """A script may also name the project from the home folder, or through a link."""
+
+        def resolved(found: re.Match[str]) -> str:
+            path = os.path.expanduser("~") if found[1] else ""
+            names = found[2].split("/")[1:]
+            while names:
+                path += "/" + names.pop(0)
+                if (real := Path(os.path.realpath(path))).is_relative_to(self.theirs):
+                    return "/".join([str(real), *names])
+            return found[0]
+
+        if self.holds_home:
+            return text
+        whole = text
+        if self.theirs.is_relative_to(home := Path.home().resolve()):  # Its name may have spaces.
+            below = re.escape(str(self.theirs.relative_to(home)))
+            whole = re.sub(rf"(?:{_HOME})/{below}{_NAME_END}", lambda _: str(self.theirs), text)
+        whole = _WHOLE_PATH.sub(resolved, whole)
+        if (moved := self.redirect(whole)) == whole:
+            return text
+        is_script = _syntax_in(text) - _syntax_in(self.theirs)
+        if is_script and _syntax_in(self.ours) - _syntax_in(self.theirs):
+            raise CltreeError(
+                "the command names your working copy, and the state folder's name cannot stand"
+                " in its place; use a relative path"
+            )
+        return moved
+
 
 def isolated_environment(project: str, folder: str) -> dict[str, str]:
     roots, given = Roots.of(project, folder), without_repository_variables()
     for name in _DROPPED:
         given.pop(name, None)
     given["PWD"] = folder
-    if Path.home().resolve().is_relative_to(roots.theirs):  # All the user's tools lie inside it.
+    if roots.holds_home:
         return given
     environment = {
         name: os.pathsep.join(map(roots.redirect_path, value.split(os.pathsep)))
@@ -75,6 +112,10 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
     if editable_files(Path(given.get("PYTHONUSERBASE") or Path.home() / ".local"), roots.redirect):
         environment["PYTHONNOUSERSITE"] = "1"
     return environment | {"PATH": os.pathsep.join(path)}
+
+
+def _syntax_in(text: str | Path) -> set[str]:
+    return set(re.findall(r"[^\w@%+=:,./-]", str(text)))
 
 
 def _main_checkout(top: Path) -> Path | None:

@@ -21,7 +21,7 @@ from cltree.hub.running import Interrupted, prepare, run_isolated
 from cltree.hub.stored import some_of
 from cltree.hub.submodules import astray
 from cltree.hub.sync import SyncOptions, sync
-from cltree.hub.work import HubHoldsWorkError
+from cltree.hub.work import HubHoldsWorkError, differences
 
 
 class Outcome(NamedTuple):
@@ -100,4 +100,6 @@ def _as_it_is(place: HubPlace, hub: Git, result: Result) -> str:
     text = f"the hub as it is, at {str(hub.commit('HEAD'))[:7]}; last synced: {_commits(result)}"
     if (local := commit_of(place.top, place.source_ref)) != result.local_head_sha:
         text += f"; you are at {str(local)[:7]}"
+    if any(not each.is_untracked for each in differences(hub)):
+        text += "; it has uncommitted changes"
     return text

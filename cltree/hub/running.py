@@ -64,6 +64,7 @@ def prepare(project: str, folder: str, setup: str | None, state: str) -> None:
 def run_isolated(project: str, folder: str, command: Sequence[str], log: str | None) -> int:
     """The status as a shell gives it. No process outlives the call, however that ends."""
     signals: list[int] = []
+    command = [*map(Roots.of(project, folder).redirect_argument, command)]
     with ExitStack() as stack:
         (lifeline, held), (failure, failing) = os.pipe(), os.pipe()
         holding, failures = (

@@ -266,3 +266,32 @@ def test_a_command_has_the_terminal_and_may_outlast_ctrl_c(user):
             seen += os.read(terminal, 1000)
     assert os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]) == 130 and b"got x" in seen
     os.close(terminal)
+
+
+def test_a_path_in_the_command_leads_to_the_hubs_copy(user, teammate):
+    teammate.push({"a.txt": "theirs\n"})
+    (link := user.root.parent / "link").symlink_to(user.root)
+
+    assert user.hub("run", "--", "cat", str(user.root / "a.txt")).stdout == "theirs\n"
+    assert run(user, f"cd {link} && cat a.txt").stdout == "theirs\n"
+
+
+def test_a_path_in_the_setup_leads_to_the_hubs_copy(user):
+    run(user, "test -e made", "--setup", f"touch {user.root}/made")
+
+    assert not (user.root / "made").exists()
+
+
+def test_a_script_is_not_given_a_path_that_its_shell_would_split(user, tmp_path):
+    env = os.environ | {"CLTREE_STATE_DIR": str(tmp_path / "my state")}
+
+    assert "use a relative path" in run(user, f"rm -r {user.root}/x", status=1, env=env).stderr
+    assert user.hub("run", "--", "cat", str(user.root / "a.txt"), env=env).stdout == "a\n"
+
+
+def test_a_run_without_a_sync_says_that_the_hub_was_edited(user):
+    hub = user.synced()
+    assert "uncommitted" not in run(user, "true", "--no-sync").stderr
+    hub.write({"a.txt": "edited\n"})
+
+    assert "it has uncommitted changes" in run(user, "true", "--no-sync").stderr

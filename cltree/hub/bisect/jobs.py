@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -10,8 +9,7 @@ from cltree.claude.shell.checks import checks_of
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import MASK
 from cltree.hub.bisect.finding import Finding
-from cltree.hub.bisect.scratch import Scratch
-from cltree.hub.bisect.trials import bisect, home_of
+from cltree.hub.bisect.trials import bisect
 from cltree.turns.recording.calls import SUMMARY_CHARACTERS
 from cltree.workspace.checkout import Checkout
 
@@ -23,9 +21,6 @@ def bisect_check(connection: Connection, root: str, line: str, folder: Path) -> 
         raise CltreeError(f"That command was not stored whole; {advice}")
     if not folder.is_relative_to(root):
         raise CltreeError("That check ran outside the project")
-    home = home_of(checkout)
-    if shlex.quote(str(home)) != str(home) and Scratch(checkout, home).redirect(line) != line:
-        raise CltreeError(f"The state folder's name cannot stand in that command; {advice}")
     starts = (each for each in (folder, *folder.parents) if each.is_relative_to(root))
     start = next((each for each in starts if _leads_to(line, each, folder)), Path(root))
     command = ["bash", "-o", "pipefail", "-c", line]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -22,9 +21,6 @@ from cltree.turns.snapshots.snapshot import Snapshot
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.object_store import GitFolder
 
-_HOME = r"""~|"\$HOME"|\$HOME|\$\{HOME\}"""
-_WHOLE_PATH = re.compile(rf"""(?<![\w./~}}-])({_HOME})?((?:/[^\s/"'`;&|<>():,]+)+)""")
-
 
 class Scratch:
     def __init__(self, checkout: Checkout, home: Path) -> None:
@@ -36,24 +32,6 @@ class Scratch:
         self.borrowed: list[str] = []
         """Files that are not saved, and so are as in the working copy in every state."""
         self._stamp = 0
-
-    def redirect(self, text: str) -> str:
-        """A command may also name the project from the home folder, or through a link."""
-        root = self._checkout.path
-
-        def moved(found: re.Match[str]) -> str:
-            path = os.path.expanduser("~") if found[1] else ""
-            names = found[2].split("/")[1:]
-            while names:
-                path += "/" + names.pop(0)
-                if (real := Path(os.path.realpath(path))).is_relative_to(root):
-                    return "/".join([str(real), *names])
-            return found[0]
-
-        if root.is_relative_to(home := Path.home().resolve()):  # Its name may have spaces.
-            below = re.escape(str(root.relative_to(home)))
-            text = re.sub(rf"(?:{_HOME})/{below}(?![\w.+@~-])", lambda _: str(root), text)
-        return Roots(root, self.folder).redirect(_WHOLE_PATH.sub(moved, text))
 
     @contextmanager
     def opened(self, present: Snapshot) -> Iterator[None]:

@@ -61,7 +61,7 @@ class _Trials:
     ) -> None:
         self._checkout, self._timeline, self._scratch = checkout, timeline, scratch
         self._setup, self._tell = setup, tell
-        self._command = [*map(scratch.redirect, command)]
+        self._command = list(command)
         if below.parts:
             self._command[:0] = ["sh", "-c", 'cd "$0" && exec "$@"', f"./{below}"]
         self._present, self._runs = len(timeline.links), 0
