@@ -137,7 +137,7 @@ ACTIONS = (
     Action("alarm", ("A",), _TREE, "see your lost work; bring it back, or dismiss", Effect.ASKS),
     Action("sync_hub", ("S",), _TREE, "sync the hub", Effect.WRITES, "Sync the hub?"),
     Action(
-        "check_hub", ("T",), _TREE, "run your check in the hub", Effect.WRITES, "Check in the hub?"
+        "check_hub", ("C",), _TREE, "run your check in the hub", Effect.WRITES, "Check in the hub?"
     ),
     Action("edit", ("e",), _FILES, "open in your editor", Effect.TAKES_OVER, "Open your editor?"),
     Action("copy_path", ("y",), _TREE, "copy the path", Effect.ACTS, "Copy the path?"),

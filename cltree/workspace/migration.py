@@ -94,7 +94,8 @@ def _link_objects(old: Path, new: Path) -> None:
 
 def _copy_ledger(old: Database, new: Database, checkout: int) -> None:
     conversations = [(*row, checkout) for row in _rows(old, "conversations")]
-    new.run_each(f"REPLACE INTO conversations VALUES ({'?, ' * 7}NULL, 0, '', '')", conversations)
+    columns = "id, run, seen, folder, file, refusal, checkout"
+    new.run_each(f"REPLACE INTO conversations ({columns}) VALUES ({'?, ' * 6}?)", conversations)
     new.run_each(f"REPLACE INTO reads VALUES ({'?, ' * 10}NULL, NULL, 0)", _rows(old, "files"))
 
 

@@ -14,6 +14,9 @@ CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL DEFAULT '',    -- of the app that it last ran in
     seen INTEGER NOT NULL,
+    name TEXT NOT NULL DEFAULT '',   -- as the supervisor last gave it
+    state TEXT NOT NULL DEFAULT '',  -- by its last hook
+    process INTEGER NOT NULL DEFAULT 0,  -- Claude's
     folder BLOB,                     -- where its Bash tool is
     file BLOB,                       -- the last that a tool worked on
     refusal TEXT,                    -- the guard's last, after its time

@@ -43,7 +43,7 @@ def test_a_key_runs_the_saved_check(start_recording, project, tmp_path):
 
     def check(script):
         commit(project, script)
-        app.send("T")
+        app.send("C")
         app.agree("Check in the hub?")
 
     check("exit 3")

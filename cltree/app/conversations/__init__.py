@@ -1,0 +1,1 @@
+"""The list of conversations, and what can be done from it."""

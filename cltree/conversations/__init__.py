@@ -1,0 +1,1 @@
+"""Several conversations in one repository: listing, starting, collisions and landing."""
