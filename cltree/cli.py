@@ -4,6 +4,7 @@ import os
 import sys
 
 from cltree.core.errors import CltreeError
+from cltree.core.state import landings_folder
 from cltree.core.wording import tell
 from cltree.core.write_journal import mend
 
@@ -38,8 +39,8 @@ def main(arguments: list[str] | None = None) -> int:
     elif arguments and arguments[0] in COMMANDS:
         module, arguments = COMMANDS[arguments[0]], arguments[1:]
     try:
-        if module != COMMANDS["hook"] and (message := mend()):  # A hook has a deadline for it.
-            tell(message)
+        if module != COMMANDS["hook"]:  # A hook has a deadline for it.
+            _mend()
         status: int = __import__(module, fromlist=["main"]).main(arguments)
         sys.stdout.flush()
     except CltreeError as error:
@@ -51,3 +52,14 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it exits.
         return _PIPE_CLOSED
     return status
+
+
+def _mend() -> None:
+    """Finish or undo what a killed command left."""
+    if message := mend():
+        tell(message)
+    if os.path.isdir(landings_folder()):
+        from cltree.conversations.landing.journal import mend_landings
+
+        for message in mend_landings():
+            tell(message)

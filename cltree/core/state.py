@@ -18,6 +18,11 @@ def state_dir() -> str:
     return os.path.join(base, "cltree")
 
 
+def landings_folder() -> str:
+    """It exists only while a landing is moving a branch, or after one was killed."""
+    return os.path.join(state_dir(), "landings")
+
+
 def log_path() -> str:
     return os.path.join(state_dir(), "cltree.log")
 

@@ -59,10 +59,13 @@ def check_for_app(root: Path) -> Checked:
         outcome = run_in_hub(place, ["sh", "-c", command], SyncOptions(), log=log)
     except (CltreeError, OSError) as error:
         return Checked(command, "unknown", describe(error))
-    # It is masked before it is cut, as half a token would pass.
-    end = mask_tokens(end_of(log, 2 * _OUTPUT_CHARACTERS))[-_OUTPUT_CHARACTERS:].strip("\n")
-    output = f"{end}\n{outcome.summary}; the output is in {log}".lstrip("\n")
+    output = f"{masked_end(log)}\n{outcome.summary}; the output is in {log}".lstrip("\n")
     return Checked(command, "failed" if outcome.status else "passed", output, outcome.hub_head_sha)
+
+
+def masked_end(log: str) -> str:
+    """It is masked before it is cut, as half a token would pass."""
+    return mask_tokens(end_of(log, 2 * _OUTPUT_CHARACTERS))[-_OUTPUT_CHARACTERS:].strip("\n")
 
 
 def standing_and_head(root: Path) -> tuple[str, str | None]:

@@ -55,8 +55,7 @@ def changes_between(hub: Git, old: str, new: str) -> list[TreeEntryChange]:
     return list(_parse(hub.run(*_DIFF, old, new, "--")))
 
 
-def merge(hub: Git, source: Git, local: str, theirs: str, label: str) -> str:
-    """The same two commits always give the same merge, so a repeated sync changes nothing."""
+def merge_trees(hub: Git, source: Git, local: str, theirs: str, label: str) -> str:
     try:
         with _merge_rules(hub, source, local) as (folder, environment):
             output = hub.run(
@@ -74,6 +73,23 @@ def merge(hub: Git, source: Git, local: str, theirs: str, label: str) -> str:
         raise CltreeError(f"git could not merge {label}")
     if rest:  # Only a conflict has more: its files, an empty field, then messages.
         raise ConflictError(label, sorted(set(rest[: rest.index("")] if "" in rest else rest)))
+    return tree
+
+
+def commit_as_user(hub: Git, source: Git, tree: str, local: str, theirs: str, message: str) -> str:
+    """A merge with the project's identity and signature, which only the hub holds so far."""
+    is_signed = source.text("config", "--type=bool", "commit.gpgSign", accept=(0, 1)) == "true"
+    made = source.run(
+        *("commit-tree", *["-S"] * is_signed, "-p", local, "-p", theirs, tree),
+        stdin=os.fsencode(f"{message}\n"),
+        environment={"GIT_OBJECT_DIRECTORY": str(hub.folder / ".git" / "objects")},
+    )
+    return os.fsdecode(made).strip()
+
+
+def merge(hub: Git, source: Git, local: str, theirs: str, label: str) -> str:
+    """The same two commits always give the same merge, so a repeated sync changes nothing."""
+    tree = merge_trees(hub, source, local, theirs, label)
     times = hub.text("log", "--no-walk", "--no-show-signature", "--format=%ct", local, theirs, "--")
     latest = max(map(int, times.split()))
     identity = {"NAME": "cltree hub", "EMAIL": "hub@cltree.invalid", "DATE": f"@{latest} +0000"}

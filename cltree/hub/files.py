@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from cltree.core.git import join_paths, split_paths
 from cltree.hub.clone import Marker, delete
@@ -62,22 +64,28 @@ def move_back(hub: Git, marker: Marker) -> None:
     """Undo an unfinished move. Only its files are touched, and one that was edited since stays."""
     old, new = marker.moving
     if hub.commit("HEAD") in (old, new):  # Otherwise someone has committed since: that is work.
-        changes = changes_between(hub, old, new)
-        inverse = [TreeEntryChange("", c.path, c.mode, c.id, c.old_mode, c.old_id) for c in changes]
-        not_new, not_old = _stage(hub, changes), _stage(hub, inverse)
-        for change in changes:
-            if change.path not in not_old or not _is_file(hub, change.path):
-                continue
-            if change.path not in not_new or _is_half_written(hub, change):
-                (hub.folder / change.path).unlink()
-                with suppress(OSError):  # It stops at the first folder that is not empty.
-                    os.removedirs((hub.folder / change.path).parent)
-        lost = [change for change in inverse if change.path in not_old and change.mode != ABSENT]
-        wanted = [change.path for change in lost if not files_at(hub, change.path)]
-        hub.run("checkout-index", "-fu", "-z", "--stdin", stdin=join_paths(wanted))
+        put_back(hub, changes_between(hub, old, new), partial(is_half_written, hub))
         hub.run("update-ref", "HEAD", old)
     marker.moving = []
     marker.save(hub.folder)
+
+
+def put_back(
+    hub: Git, changes: list[TreeEntryChange], is_torn: Callable[[TreeEntryChange], bool]
+) -> None:
+    """Give the index the old side, and likewise each file that is missing, new or torn."""
+    inverse = [TreeEntryChange("", c.path, c.mode, c.id, c.old_mode, c.old_id) for c in changes]
+    not_new, not_old = _stage(hub, changes), _stage(hub, inverse)
+    for change in changes:
+        if change.path not in not_old or not _is_file(hub, change.path):
+            continue
+        if change.path not in not_new or is_torn(change):
+            (hub.folder / change.path).unlink()
+            with suppress(OSError):  # It stops at the first folder that is not empty.
+                os.removedirs((hub.folder / change.path).parent)
+    lost = [change for change in inverse if change.path in not_old and change.mode != ABSENT]
+    wanted = [change.path for change in lost if not files_at(hub, change.path)]
+    hub.run("checkout-index", "-fu", "-z", "--stdin", stdin=join_paths(wanted))
 
 
 def _stage(hub: Git, changes: list[TreeEntryChange]) -> set[str]:
@@ -94,7 +102,7 @@ def _stage(hub: Git, changes: list[TreeEntryChange]) -> set[str]:
     }
 
 
-def _is_half_written(hub: Git, change: TreeEntryChange) -> bool:
+def is_half_written(hub: Git, change: TreeEntryChange) -> bool:
     if (hub.folder / change.path).is_symlink():
         return False
     written = (hub.folder / change.path).read_bytes()

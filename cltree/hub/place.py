@@ -22,9 +22,12 @@ class HubPlace:
     branch: str | None  # None for a detached HEAD.
     below: Path  # The project, from that root.
     hubs_name: str  # The folder of all its branches' hubs, which a move leaves as it is.
+    is_for_landing: bool = False  # Landings have a hub of their own, which nobody works in.
 
     @property
     def folder(self) -> Path:
+        if self.is_for_landing:
+            return Path(hubs_folder(), self.hubs_name, "landing")
         name = re.sub("[^A-Za-z0-9]", "_", self.hub_branch[:40])
         return Path(hubs_folder(), self.hubs_name) / f"{name}-{digest(self.source_ref)}"
 

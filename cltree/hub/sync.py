@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
@@ -21,11 +21,21 @@ from cltree.hub.remote import Fetcher, Remote, absolute_url, choose_remote, lend
 from cltree.hub.result import Result, load_result, now
 from cltree.hub.snapshot import take_snapshot
 from cltree.hub.stored import describe, load, some_of, store
-from cltree.hub.submodules import remove_dropped, update_submodules
+from cltree.hub.submodules import astray, remove_dropped, update_submodules
 from cltree.hub.tags import copy_tags
 
 Failure = CltreeError | OSError
 _QUICK_STATUS = (("core.untrackedCache", "true"), ("status.showUntrackedFiles", "normal"))
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A commit of the user's own repository, to be merged in the remote's stead and for keeps."""
+
+    commit: str
+    label: str
+    message: str
+    folder: Path  # Where it was made, and so where its submodules' commits are.
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class SyncOptions:
     snapshot: bool = False
     onto: str | None = None
     is_for_a_run: bool = False
+    incoming: Incoming | None = None
     # After these the previous result still stands, since the hub goes on being used as it is.
     passing: tuple[type[CltreeError], ...] = (locks.HubInUseError,)
 
@@ -157,6 +168,8 @@ class _Sync:
                 self.journal.warn(f"uncommitted work stays out of the hub: {some_of(paths)}")
 
     def _uncommitted_in_source(self) -> list[str]:
+        if self.options.incoming:  # A landing names it, on both sides.
+            return []
         # Looking for new files is most of a status, and a run's result shows if one is missing.
         untracked = "-uno" if self.options.is_for_a_run else "-unormal"
         output = self.source.run("status", "--porcelain", "-z", "--no-renames", untracked)
@@ -178,7 +191,7 @@ class _Sync:
                 clone.link_promised_packs(self.source, self.hub)
         if remote:
             self.url = absolute_url(remote.url, self.source)
-        else:
+        elif not options.incoming:
             reason = "there is no remote" if place.branch else "a detached HEAD has no remote"
             self.journal.warn(f"{reason}; the hub has the local commits only")
         fetcher = Fetcher(self.source, self.hub, remote, options.offline)
@@ -231,6 +244,8 @@ class _Sync:
         if not (local := self.source.commit(self.place.source_ref)):
             raise CltreeError(f"{self.place.hub_branch} is gone from {self.place.top}")
         self.result.local_head_sha = local
+        if incoming := self.options.incoming:
+            return local, self._take_in(fetcher, local, incoming)
         theirs = self.result.remote_head_sha = fetcher.remote_head()
         self.journal.step("bringing in the local commits")
         fetcher.take(local, "refs/cltree/local")
@@ -242,6 +257,17 @@ class _Sync:
             return local, theirs
         self.journal.step(f"merging {fetcher.remote.label}")
         return local, commits.merge(self.hub, self.source, local, theirs, fetcher.remote.label)
+
+    def _take_in(self, fetcher: Fetcher, local: str, incoming: Incoming) -> str:
+        theirs, label = incoming.commit, incoming.label
+        fetcher.take(local, "refs/cltree/local")
+        fetcher.take(theirs, "refs/cltree/incoming")
+        self._admit(theirs, local)
+        if self.hub.merge_base(local, theirs) == local:
+            return theirs
+        self.journal.step(f"merging {label}")
+        tree = commits.merge_trees(self.hub, self.source, local, theirs, label)
+        return commits.commit_as_user(self.hub, self.source, tree, local, theirs, incoming.message)
 
     def _admit(self, local: str, theirs: str | None) -> None:
         """List the commits that the remote lacks, and hold each to the policy."""
@@ -310,6 +336,9 @@ class _Sync:
         update_submodules(
             self.hub, self.source, self.url, is_offline=options.offline, force=options.force
         )
+        if options.incoming and options.incoming.folder.is_dir() and astray(self.hub):
+            theirs = replace(self.source, folder=options.incoming.folder)
+            update_submodules(self.hub, theirs, self.url, is_offline=True, force=options.force)
 
     def _verify(
         self, target: str, changes: list[commits.TreeEntryChange] | None = None

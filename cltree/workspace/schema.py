@@ -192,6 +192,5 @@ CREATE TABLE remarks (
     closed INTEGER
 );
 CREATE INDEX remarks_by_kind ON remarks (checkout, kind, path);
-CREATE TABLE landings (checkout INTEGER PRIMARY KEY, journal TEXT NOT NULL);
 """
 MIGRATIONS = {2: _LEDGER + _TURNS + _REVIEW}
