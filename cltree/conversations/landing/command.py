@@ -46,7 +46,7 @@ def run(project: Checkout, listed: Listed, options: argparse.Namespace) -> int:
         result = Result(listed.name, error=str(error))
     if options.remove and result.worktree and not result.error:
         try:
-            remove_worktree(project, result.worktree)
+            remove_worktree(project, listed, result.worktree)
             result.removed = True
         except (CltreeError, OSError) as error:
             result.warnings.append(f"the worktree stays: {describe(error)}")

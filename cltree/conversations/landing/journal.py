@@ -22,7 +22,7 @@ from cltree.core.state import landings_folder, log, make_private, state_dir
 from cltree.hub.git import Git
 from cltree.hub.journal import Journal
 from cltree.hub.place import HubPlace, commit_of
-from cltree.hub.stored import describe, load, store
+from cltree.hub.stored import describe, load, some_of, store
 from cltree.workspace.registry import owner_of_hubs
 
 _GIT_SECONDS, _WAIT_SECONDS = 3600, 10
@@ -55,7 +55,9 @@ def fast_forward(place: HubPlace, name: str, old: str, new: str) -> None:
             move.is_undoing = True  # What git refused, or was told to stop, is not to be finished.
             entry.settle(move, was_killed=was_killed)
         if not move.has_landed(Git(place.top, Journal())):
-            raise failure_of("merge", done)
+            lines = os.fsdecode(done.stderr).split("\n")
+            files = some_of([line[1:] for line in lines if line.startswith("\t")])
+            raise Refusal(f"{failure_of('merge', done)} {files}".rstrip())
 
 
 def mend_landings() -> Iterator[str]:

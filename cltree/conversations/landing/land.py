@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from cltree.turns.recording.recorder import scanning
 from cltree.workspace.checkout import Checkout
 
 Progress = Callable[[str], object]
+_STYLING = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 class Request(NamedTuple):
@@ -124,7 +126,8 @@ class _Landing:
         outcome = run_in_hub(self.place, ["sh", "-c", self.request.check], None, log=log)
         result.check_status = outcome.status
         if outcome.status:
-            result.output = masked_end(log)
+            # Colours would be shown as escapes, and could divide a token.
+            result.output = mask_tokens(_STYLING.sub("", masked_end(log)).replace("\r\n", "\n"))
             cause = f"the check failed with status {outcome.status} on its merge with {tips.onto}"
             raise Refusal(cause, "failed")
         result.checked = True

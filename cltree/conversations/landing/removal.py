@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from cltree.conversations.landing import sides
+from cltree.conversations.model import Listed
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
 from cltree.hub.git import Git
@@ -17,9 +18,10 @@ from cltree.hub.journal import Journal
 from cltree.hub.stored import some_of
 from cltree.hub.work import hidden_from_status
 from cltree.workspace.checkout import Checkout
+from cltree.workspace.worktrees import worktrees_around
 
 
-def why_it_stays(project: Checkout, worktree: str) -> str:
+def why_it_stays(project: Checkout, listed: Listed, worktree: str) -> str:
     """Nothing if it can be removed."""
     top, folder = sides.landing_place(project).top, Path(worktree)
     if paths := sides.uncommitted(folder) + hidden_from_status(Git(folder, Journal())):
@@ -34,13 +36,20 @@ def why_it_stays(project: Checkout, worktree: str) -> str:
     if run_git(top, "rev-list", "-1", head, "^HEAD"):
         return "it has commits that have not landed"
     if names := _programs_in(folder):
-        return f"still running in it: {some_of(names)}"
+        return f"it is in use by {some_of(names)}"
+    if listed.state in ("working", "blocked"):
+        return "its conversation is still at work"
+    git_folder = Path(worktrees_around(worktree)[0].git_folder)
+    if (git_folder / "locked").exists():
+        return "it is locked (see git worktree list -v)"
+    if (git_folder / "modules").exists():
+        return "it holds submodules, whose commits may be nowhere else"
     return ""
 
 
-def remove_worktree(project: Checkout, worktree: str) -> None:
+def remove_worktree(project: Checkout, listed: Listed, worktree: str) -> None:
     """Its branch stays."""
-    if cause := why_it_stays(project, worktree):
+    if cause := why_it_stays(project, listed, worktree):
         raise CltreeError(cause)
     top = sides.landing_place(project).top
     run_git(top, "worktree", "remove", "--", worktree, trusted=True, timeout=600)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from cltree.core.errors import CltreeError
+from cltree.core.secrets import mask_tokens
+
+_FILES_NAMED = 50
 
 
 class Refusal(CltreeError):
@@ -51,3 +54,16 @@ class Result:
             return f"{self.name} did not land: {self.error}"
         verdict = "the check passed" if self.checked else "no check was run"
         return f"landed {self.name} on {self.onto} at {str(self.new_sha)[:7]}; {verdict}"
+
+    @property
+    def as_prompt(self) -> str:
+        """The cause of a conflict or a failed check, for the conversation that can fix it."""
+        advice = f"Merge {self.onto} into your branch, fix that, and commit. Do not rebase."
+        if self.status == "conflict":
+            files = [f"- {path}" for path in self.conflicts[:_FILES_NAMED]]
+            files += ["- and more"] * (len(self.conflicts) > _FILES_NAMED)
+            lines = [f"Your branch conflicts with {self.onto}:", *files]
+        else:
+            failed = f"`{self.check}` fails with status {self.check_status}"
+            lines = [f"Merged with {self.onto}, {failed}. The end of its output:", "", self.output]
+        return mask_tokens("\n".join([*lines, "", advice]))
