@@ -37,8 +37,12 @@ def run_in_hub(
     syncing: SyncOptions | None,
     setup: str | None = None,
     log: str | None = None,
+    worktree: Path | None = None,
 ) -> Outcome:
-    """Without options for a sync, the hub is used as it is."""
+    """Without options for a sync, the hub is used as it is.
+
+    Paths into the `worktree` lead to the hub, as those into the main checkout do.
+    """
     synced = _synced(place, syncing) if syncing else None
     if not place.result_path.exists():
         place.require_hub()
@@ -47,7 +51,7 @@ def run_in_hub(
         if paths := astray(hub):
             raise CltreeError(f"a submodule is not at its commit in the hub: {some_of(paths)}")
         tested = _commits(result) if synced else _as_it_is(place, hub, result)
-        project, folder = str(place.project), str(place.project_in_hub())
+        project, folder = str((worktree or place.top) / place.below), str(place.project_in_hub())
         with leftovers.recording(place) as start:
             _set_up(place, hub, setup, start)
             try:

@@ -123,7 +123,8 @@ class _Landing:
         result = self.result
         log = result.log_path = str(self.place.folder / f"check-{digest(self.listed.id)}.log")
         self.say("running the check")
-        outcome = run_in_hub(self.place, ["sh", "-c", self.request.check], None, log=log)
+        command = ["sh", "-c", self.request.check]
+        outcome = run_in_hub(self.place, command, None, log=log, worktree=self.worktree)
         result.check_status = outcome.status
         if outcome.status:
             # Colours would be shown as escapes, and could divide a token.
