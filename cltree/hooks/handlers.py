@@ -21,6 +21,10 @@ def handle(event: Event, answer: Answer) -> None:
     else:  # The ledger asks the steps who changed a file.
         _keep_turns(event, answer)
         keep_ledger(event, answer)
+    if event.name == "UserPromptSubmit" and not event.agent:
+        from cltree.hooks.collision_events import report_collisions
+
+        report_collisions(event, answer)
 
 
 def _keep_turns(event: Event, answer: Answer) -> None:

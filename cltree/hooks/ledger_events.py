@@ -102,6 +102,10 @@ class Handler:
 
     def start_session(self) -> str | None:
         event, source = self._event, self._event.text("source")
+        if source == "compact":
+            from cltree.conversations.collisions.reliance import keep_through_compaction
+
+            keep_through_compaction(self._ledger, event.conversation)
         if source in _EMPTYING_SOURCES:
             self._reads.forget(of_subagents=source != "compact" and not event.agent)
         elif source == "fork":

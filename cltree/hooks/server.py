@@ -29,6 +29,7 @@ _WARM = (
     *("hooks.handlers", "hooks.turn_events", "hooks.protected_changes", "turns.prune"),
     *("turns.recording.glance", "claude.guard.shell_check", "claude.shell.effects"),
     *("claude.ledger.context", "claude.ledger.shell_calls", "claude.ledger.outside_changes"),
+    "hooks.collision_events",
 )
 
 

@@ -42,7 +42,7 @@ def committed_mode(root: Path, path: str, commit: str = "HEAD") -> int:
 def as_git_compares(root: Path, path: str, committed: bytes, working: bytes) -> bytes:
     """The committed content, with the working file's line ends where git sees no difference."""
     feeds, pairs = ([side.count(end) for side in (committed, working)] for end in (b"\n", b"\r\n"))
-    if not any(pairs) or pairs == feeds or b"\0" in working or not _is_normalised(root, path):
+    if not any(pairs) or pairs == feeds or b"\0" in working or not is_normalised(root, path):
         return committed
     lines = split_lines(working)
     old, new = (split_lines(side.replace(b"\r\n", b"\n")) for side in (committed, working))
@@ -52,7 +52,7 @@ def as_git_compares(root: Path, path: str, committed: bytes, working: bytes) -> 
     return b"".join(lines) if feeds[1] else committed
 
 
-def _is_normalised(root: Path, path: str) -> bool:
+def is_normalised(root: Path, path: str) -> bool:
     """Whether git would turn the file's line ends into line feeds as it adds it."""
     folder, name = _locate(root, path)
     listed = run_git(folder, "ls-files", "--eol", "-z", "--", name, environment=_LITERAL)

@@ -58,6 +58,24 @@ CREATE TABLE earlier_reads (         -- the main agent's replaced rows, for a re
     is_memory INTEGER
 );
 CREATE INDEX earlier_reads_by_path ON earlier_reads (conversation, path);
+CREATE TABLE compacted_reads (       -- what Claude has forgotten, but may have built on
+    conversation TEXT NOT NULL,
+    path BLOB NOT NULL,
+    read_digest TEXT NOT NULL,
+    read_text_digest TEXT,
+    lines TEXT,
+    read_at INTEGER
+);
+CREATE INDEX compacted_reads_by_conversation ON compacted_reads (conversation);
+CREATE TABLE told_collisions (       -- those that still held at its last prompt
+    conversation TEXT NOT NULL,
+    path BLOB NOT NULL,
+    kind TEXT NOT NULL,
+    is_reader INTEGER NOT NULL,
+    other BLOB NOT NULL,             -- the other checkout's root
+    version TEXT NOT NULL,           -- a digest of the file there
+    PRIMARY KEY (conversation, path, kind, is_reader, other)
+) WITHOUT ROWID;
 CREATE TABLE prompts (               -- as the transcript links them
     conversation TEXT NOT NULL,
     parent TEXT NOT NULL,
@@ -74,7 +92,7 @@ CREATE TABLE shell_calls (           -- those that have not reported their end
     files TEXT NOT NULL,             -- checksums of the lines and words of those that it names
     PRIMARY KEY (conversation, id)
 ) WITHOUT ROWID;
-CREATE TABLE notices (               -- for the next prompt: an undo, a rejection, a collision
+CREATE TABLE notices (               -- for the next prompt: an undo, a rejection
     conversation TEXT NOT NULL,      -- or empty for whichever next works in the checkout
     checkout INTEGER NOT NULL,
     turn INTEGER NOT NULL,           -- the restore that it tells of

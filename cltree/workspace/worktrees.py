@@ -47,6 +47,19 @@ def worktrees_around(path: str) -> list[Worktree]:
     return [worktree for worktree in found if worktree]
 
 
+def all_worktrees(own: Worktree) -> list[Worktree]:
+    """Those of its repository that are still on the disk, the main one first."""
+    records = os.path.join(own.common_folder, "worktrees")
+    try:
+        folders = [os.path.join(records, name) for name in sorted(os.listdir(records))]
+    except OSError:
+        folders = []
+    links = (os.path.join(folder, _read(os.path.join(folder, "gitdir"))) for folder in folders)
+    tops = [own.main, *(os.path.realpath(os.path.dirname(link)) for link in links), own.top]
+    found = (worktree_at(top) for top in dict.fromkeys(tops) if top)
+    return [e for e in found if e and e.common_folder == own.common_folder and not e.is_bare]
+
+
 def is_other_worktree(root: str, folder: str) -> bool:
     """Whether a folder in a checkout is another of its repository, and so no part of it."""
     inner, around = worktree_at(folder), worktrees_around(root)[:1]

@@ -19,6 +19,7 @@ def prune(ledger: Database) -> None:
     """Goes by the last event, as a conversation that was killed never says that it ended."""
     oldest = time.time_ns() - KEPT_DAYS * 86_400 * 10**9
     old = "SELECT id FROM conversations WHERE seen < ?"
-    for table in ("reads", "earlier_reads", "prompts", "shell_calls", "notices"):
+    reads = "reads", "earlier_reads", "compacted_reads"
+    for table in (*reads, "prompts", "shell_calls", "notices", "told_collisions"):
         ledger.run(f"DELETE FROM {table} WHERE conversation IN ({old})", oldest)
     ledger.run("DELETE FROM conversations WHERE seen < ?", oldest)

@@ -1,0 +1,1 @@
+"""Where the work in one checkout runs into another's."""
