@@ -77,7 +77,8 @@ class ChangeList(Feature):
         path = self._paths[place]
         delta, (state, who, event) = self._delta(path), self._signs(path)
         is_wide = self._panel.columns >= _COLUMNS_FOR_WORDS
-        marks = [*counts(delta.added, delta.removed)]
+        marks = [sign[:2] for sign in self._tree.state.looks.collision(path)]
+        marks += counts(delta.added, delta.removed)
         marks += [(_WORDS.get(who[0], " " * 7) if is_wide else who[0], who[1]), state[:2]]
         style = "strike" if delta.kind == "deleted" else ""
         style += " underline" * (path in self._tree.state.selection)
@@ -121,7 +122,8 @@ class ChangeList(Feature):
 
     def _describe(self) -> tuple[str, Hints]:
         hints = [("diff", "diff"), ("choose", "insert"), ("review", "review"), ("changes", "tree")]
-        return in_words(self._signs(self._here)), hints
+        collision = self._tree.state.looks.collision(self._here)
+        return in_words([*self._signs(self._here), *collision]), hints
 
     def _show(self) -> None:
         index = self.checkout.index

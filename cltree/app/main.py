@@ -11,6 +11,7 @@ from cltree.app.check_output import CheckOutput
 from cltree.app.checks import Checks
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
+from cltree.app.conversations.collisions import Collisions
 from cltree.app.conversations.landing import Landing
 from cltree.app.driver import driver_for, mouse_event
 from cltree.app.drops import Drops
@@ -83,6 +84,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     TreeInput,
     ChangeList,
     ReadMarks,
+    Collisions,
     Checks,
     HookWorker,
     Following,

@@ -19,7 +19,10 @@ class Panel(Feature):
         super().__init__(services)
         self.alarms, self.checks, self.changes = NoteBox(), NoteBox(), FileTree(is_last=False)
         self.changes.display = False
-        self._sections = self.alarms, self.checks, self.changes, services.get(TreeController).tree
+        self.collisions = NoteBox()
+        self._notes = self.alarms, self.collisions, self.checks
+        self._sections: tuple[NoteBox | FileTree, ...]
+        self._sections = *self._notes, self.changes, services.get(TreeController).tree
         self.box = Vertical(*self._sections)
         self.widgets = [self.box]
         self.columns = self.rows = 0
@@ -45,9 +48,7 @@ class Panel(Feature):
 
     def _stack(self) -> None:
         """The changed files take at most half of what the notes leave."""
-        left = self.rows - sum(
-            len(box.lines) + 1 for box in (self.alarms, self.checks) if box.lines
-        )
+        left = self.rows - sum(len(box.lines) + 1 for box in self._notes if box.lines)
         height = min(self._wanted_rows + 1, left // 2)
         self.changes.display, self.changes.styles.height = height > 1, max(height, 0)
         first = next(section for section in self._sections if section.display)

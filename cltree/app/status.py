@@ -14,7 +14,7 @@ from cltree_widgets.status_bar import Item, StatusBar
 NOTICE_SECONDS = 6
 _OWNER_STYLE = "bold reverse"
 """For the name of the view that has the keyboard. It shows without colour too."""
-_REPEATED_RANKS = {"alarm": 4, "checks": 5, "unreviewed": 5}
+_REPEATED_RANKS = {"alarm": 4, "collisions": 4, "checks": 5, "unreviewed": 5}
 """The panel says these too, so they give way to the keys of the view that has the keyboard."""
 _STATE_STYLES = {"working": "cyan", "blocked": "yellow", "done": "none", "error": "bold red"}
 

@@ -60,6 +60,10 @@ def all_worktrees(own: Worktree) -> list[Worktree]:
     return [e for e in found if e and e.common_folder == own.common_folder and not e.is_bare]
 
 
+def has_other_worktrees(root: str) -> bool:
+    return any(all_worktrees(own)[1:] for own in worktrees_around(root)[:1])
+
+
 def is_other_worktree(root: str, folder: str) -> bool:
     """Whether a folder in a checkout is another of its repository, and so no part of it."""
     inner, around = worktree_at(folder), worktrees_around(root)[:1]

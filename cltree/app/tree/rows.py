@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
 from cltree.turns.model import CLAUDE, GIT, OUTSIDE, UNSURE
@@ -43,6 +43,7 @@ _STALE = ("≠", "magenta", "Claude's copy is out of date")
 _READ = ("◦", "cyan", "read by Claude")
 _HERE = ("◂", "cyan", "Claude is here")
 _MANAGED = ("§", "blue", "cltree context manages part of it")
+COLLIDES = ("‼", "red", "collides with another checkout")
 WAITING, FLAGGED, ACCEPTED = (
     ("●", "cyan", "to review"),
     ("⚑", "red", "flagged"),
@@ -50,6 +51,7 @@ WAITING, FLAGGED, ACCEPTED = (
 )
 LEGEND = {
     "What happened; dim if before the start": (*EVENTS.values(), _INSIDE, _CONFLICT),
+    "Other checkouts": (COLLIDES,),
     "Claude's part": (*dict.fromkeys(AUTHORS.values()), _STALE, _READ, _HERE),
     "Review": (WAITING, FLAGGED, ACCEPTED),
     "Agent context": (_MANAGED,),
@@ -84,6 +86,8 @@ class Looks:
     def __init__(self, has_icons: bool, selection: Container[str], moments: Container[str]) -> None:
         self.claude: ClaudeMarks | None = None
         self.managed: Container[str] = ()
+        self.collisions: Mapping[str, str] = {}
+        """In words, for files and the folders above them."""
         self._has_icons, self._selection, self._moments = has_icons, selection, moments
 
     def style(self, entry: OutlineRow | Hit, is_open: bool = False) -> DrawnRow:
@@ -101,9 +105,12 @@ class Looks:
         path, folder = entry.path, self.claude.folder if self.claude else None
         is_here = folder and (folder == path or (not is_open and folder.startswith(f"{path}/")))
         signs = [_SELECTED] * (path in self._selection) + [_MANAGED] * (path in self.managed)
-        signs += [_HERE] * bool(is_here)
+        signs += [_HERE] * bool(is_here) + self.collision(path)
         who, event = self._who(path, entry.kind, entry.mark), _event(entry)
         return signs + ([who, event or BLANK] if who else [event] if event else [])
+
+    def collision(self, path: str) -> list[Sign]:
+        return [(*COLLIDES[:2], self.collisions[path])] if path in self.collisions else []
 
     def _who(self, path: str, kind: Kind, mark: Mark) -> Sign | None:
         if not (claude := self.claude):

@@ -38,11 +38,12 @@ class Collision(NamedTuple):
         """Without the path."""
         other = printable(self.other_name)
         if self.kind == BOTH_CHANGED:
-            outcome = "merges cleanly" if self.merges_cleanly else "would conflict"
-            return f"also changed by {other}: {outcome}"
+            return (
+                f"merges cleanly with {other}" if self.merges_cleanly else f"conflicts with {other}"
+            )
         if self.conversation:
-            return f"{other} changed lines that Claude read"
-        return f"{other} read lines changed here"
+            return f"read here, changed by {other}"
+        return f"changed here, read by {other}"
 
     @property
     def words(self) -> str:

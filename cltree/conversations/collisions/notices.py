@@ -7,7 +7,7 @@ import os
 from cltree.core.errors import CltreeError
 from cltree.core.state import log
 from cltree.workspace.checkout import Checkout
-from cltree.workspace.worktrees import all_worktrees, worktrees_around
+from cltree.workspace.worktrees import has_other_worktrees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _MORE = "…and {} more, to be listed at the next prompt."
 
 def tell_collisions(checkout: Checkout, conversation: str, room: int) -> str:
     """Those that are new to the conversation, which then count as told."""
-    if not any(all_worktrees(own)[1:] for own in worktrees_around(checkout.root)[:1]):
+    if not has_other_worktrees(checkout.root):
         return ""
     found, is_whole = _survey(checkout)
     with checkout.database(writes=True) as ledger:
