@@ -16,6 +16,7 @@ COMMANDS = {
     "ls": "cltree.workspace.tree.ls",
     "turns": "cltree.turns.command",
     "review": "cltree.review.command",
+    "conversations": "cltree.app.conversations.command",
     "hub": "cltree.hub.command",
     "context": "cltree.context.commands.main",
     "doctor": "cltree.doctor.command",

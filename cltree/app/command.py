@@ -17,7 +17,7 @@ from cltree.claude.launch import Launch, plan_launch, with_plugin
 from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
 from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError, UsageError
-from cltree.hooks.plugin import plugin_folder
+from cltree.hooks.plugin import add_hooks
 from cltree.settings.user import Settings, load_settings
 from cltree.terminal.host.terminal import HostTerminal
 from cltree.terminal.host.tty import Tty
@@ -31,19 +31,20 @@ _EPILOG = """\
 Arguments after -- go to the program in the pane.
 
 commands:
-  cltree ls          print the tree's files, or those that match a search
-  cltree review      accept, reject, comment on and commit what Claude changed
-  cltree turns       list, show or restore what each prompt changed
-  cltree hub         keep an isolated clone of your commits on the latest remote
-  cltree context     install agents' context files, and keep them current
-  cltree doctor      check the set-up, and give the fix for each fault
-  cltree read        print a file, and remember that it was read
-  cltree edit        replace text in a file that was read and has not changed
-  cltree write       write a file, unless that would lose a change
-  cltree plugin      print the folder of the Claude Code plugin
-  cltree hook        handle one of the plugin's events
-  cltree replay      print the final screen of a recording
-  cltree completion  print the code that completes cltree in your shell
+  cltree ls             print the tree's files, or those that match a search
+  cltree review         accept, reject, comment on and commit what Claude changed
+  cltree turns          list, show or restore what each prompt changed
+  cltree conversations  list, start and land several conversations
+  cltree hub            keep an isolated clone of your commits on the latest remote
+  cltree context        install agents' context files, and keep them current
+  cltree doctor         check the set-up, and give the fix for each fault
+  cltree read           print a file, and remember that it was read
+  cltree edit           replace text in a file that was read and has not changed
+  cltree write          write a file, unless that would lose a change
+  cltree plugin         print the folder of the Claude Code plugin
+  cltree hook           handle one of the plugin's events
+  cltree replay         print the final screen of a recording
+  cltree completion     print the code that completes cltree in your shell
 
 examples:
   cltree -p ~/shop -w 25
@@ -114,7 +115,7 @@ def _parse_flags(arguments: list[str]) -> dict[str, Any]:
 def _run(root: Path, settings: Settings, record: str | None) -> int:
     launch = plan_launch(root, settings.command, settings.args)
     host = HostTerminal(tty := Tty(), settings.keymap)
-    launch = _add_hooks(launch, settings)
+    launch = add_hooks(launch, settings)
     recorder = Recorder(record) if record is not None else None
 
     for number in ENDING_SIGNALS:
@@ -140,18 +141,6 @@ def _run(root: Path, settings: Settings, record: str | None) -> int:
         hint = f"cltree: recorded; replay it with --size {screen.columns}x{screen.lines}\n"
         tty.write_now(hint.encode())
     return 1 if status is None else status
-
-
-def _add_hooks(launch: Launch, settings: Settings) -> Launch:
-    if launch.banner or not (launch.is_claude if settings.hooks is None else settings.hooks):
-        return launch
-    launch = launch._replace(notice=notice_of(managed := setting_against_hooks()))
-    if managed == REFUSES_PLUGIN:
-        return launch
-    try:
-        return with_plugin(launch, plugin_folder(), settings.args)
-    except CltreeError as error:
-        return launch._replace(notice=f"Hooks are off: {error}")
 
 
 def open_pane(host: HostTerminal, launch: Launch, root: Path, settings: Settings) -> Pane:

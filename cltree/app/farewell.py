@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 
 from cltree.app.feature import Feature
-from cltree.claude.supervisor import BackgroundConversation, background_conversations
+from cltree.claude.supervisor import Supervised, background_conversations
 from cltree.core.wording import printable
 
 _MOST_NAMED = 5
@@ -16,14 +16,18 @@ _NAME_CHARACTERS = 40
 
 class Farewell(Feature):
     def last_words(self) -> str:
-        launches = {each.project: each.launch for each in self.services.conversations}
+        launches = {
+            each.project: each.launch
+            for each in self.services.conversations
+            if each.launch.is_claude
+        }
         return "".join(
             _line(background_conversations(launch, checkout), checkout.root)
             for checkout, launch in launches.items()
         )
 
 
-def _line(conversations: Sequence[BackgroundConversation], root: str) -> str:
+def _line(conversations: Sequence[Supervised], root: str) -> str:
     if not conversations:
         return ""
     if len(conversations) == 1:
@@ -38,7 +42,7 @@ def _line(conversations: Sequence[BackgroundConversation], root: str) -> str:
     return printable(f"cltree: {who}; return with: {way}cltree -- attach {job}") + "\n"
 
 
-def _name(conversation: BackgroundConversation) -> str:
+def _name(conversation: Supervised) -> str:
     name = conversation.name
     return f'"{name[:_NAME_CHARACTERS]}{"…" * (len(name) > _NAME_CHARACTERS)}"'
 

@@ -14,6 +14,7 @@ _TITLES = {
     "viewer": "In the viewer",
     "review": "In a review",
     "turns": "In the list of turns",
+    "conversations": "In the list of conversations",
     "scrollback": "In scrollback",
     "field": "While typing",
 }

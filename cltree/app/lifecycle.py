@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from cltree.claude import job
 import asyncio
 import os
 import signal
@@ -25,6 +27,8 @@ class LifecycleController(Feature):
         self._window = services.get(WindowController)
         self._ended: set[Pane] = set()
         self._exit_status: int | None = None
+        self.on_pane_lost: Callable[[ChildEnded], object] = lambda event: None
+        """The one on show has ended, and another has taken its place."""
         self._question = Mode(
             "question",
             {"yes": self._end, "quit": self._end, "no": lambda: self.modes.leave(self._question)},
@@ -45,13 +49,16 @@ class LifecycleController(Feature):
             self._suspend(event.pane)
         elif isinstance(event, ChildEnded):
             self._ended.add(event.pane)
+            others = self._running()
             if event.status and event.pane is self.conversation.pane and self._exit_status is None:
                 self.actions.attempt(self._retry_without_plugin)
             if not (running := self._running()):
                 status = event.status if self._exit_status is None else self._exit_status
                 self._window.pane.app.exit(status)
             elif self.conversation not in running and self._exit_status is None:
-                self.services.activate(running[0])
+                self.services.activate(running[0] if running == others else running[-1])
+                if running == others:
+                    self.on_pane_lost(event)
 
     def _retry_without_plugin(self) -> None:
         """A policy that no file showed has made Claude refuse to start."""
@@ -74,7 +81,8 @@ class LifecycleController(Feature):
         return [each for each in self.services.conversations if each.pane not in self._ended]
 
     def _busy(self) -> str:
-        return next((_BUSY[each.state] for each in self._running() if each.state in _BUSY), "")
+        ending = (each for each in self._running() if not job.is_job(each.run))
+        return next((_BUSY[each.state] for each in ending if each.state in _BUSY), "")
 
     def _suspend(self, pane: Pane) -> None:
         """Stop as the child on show has, until the shell's ``fg``."""

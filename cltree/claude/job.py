@@ -17,6 +17,11 @@ def run_of(job: str) -> str:
     return _RUN_PREFIX + job
 
 
+def id_in(run: str) -> str:
+    """The supervisor's id for a background conversation, or nothing for another run."""
+    return run.removeprefix(_RUN_PREFIX) * is_job(run)
+
+
 def is_job(run: str) -> bool:
     return run.startswith(_RUN_PREFIX)
 

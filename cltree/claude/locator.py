@@ -19,7 +19,7 @@ from cltree.claude import job
 from cltree.claude.launch import Launch
 from cltree.claude.ledger.read_state import ReadState
 from cltree.claude.process import claude_in, folder_of, process_of
-from cltree.claude.supervisor import BackgroundConversation, background_conversations
+from cltree.claude.supervisor import Supervised, background_conversations
 from cltree.terminal.pane.pane import Pane
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.worktrees import checkout_root, worktrees_around
@@ -42,7 +42,7 @@ class Locator:
         """Claude in the pane, which may only be showing a background conversation."""
         self.on_run: Callable[[], object] = lambda: None
         self.visited = {project.root: project}
-        self._background: BackgroundConversation | None = None
+        self._background: Supervised | None = None
         self._background_process: Process | None = None
         self._title, self._state = "", ""
         self._said: dict[str, object] = {"hook": project.path}
@@ -103,7 +103,7 @@ class Locator:
         if reads.folder and is_shown and self._is_new("hook", reads.folder):
             folder = reads.folder
         if folder and os.path.isdir(folder):
-            return self._checkout_at(checkout_root(self._project.root, str(folder)))
+            return self.checkout_at(checkout_root(self._project.root, str(folder)))
         if current is self._project or os.path.isdir(current.root):
             return current
         return self._project
@@ -112,7 +112,7 @@ class Locator:
         before, self._said[source] = self._said.get(source), word
         return word != before
 
-    def _checkout_at(self, root: str) -> Checkout:
+    def checkout_at(self, root: str) -> Checkout:
         if root == self._project.root:
             return self._project
         if self._is_new(root, _identity(root)):  # A removed worktree's name may be used again.

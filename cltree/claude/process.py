@@ -13,6 +13,8 @@ from cltree.terminal.pane.child import Child
 if TYPE_CHECKING:
     from psutil import Process
 
+_CLOCK_SLACK_SECONDS = 5
+
 
 def claude_in(child: Child, *, is_claude: bool) -> Process | None:
     """A wrapper around it stays where it was started, and so do its own servers."""
@@ -41,3 +43,14 @@ def folder_of(process: Process | None) -> Path | None:
         with suppress(OSError, psutil.Error):
             return Path(folder) if (folder := process.cwd()) else None
     return None
+
+
+def has_run_since(pid: int, moment_ns: int) -> bool:
+    """A process that began later has only been given the same id."""
+    import psutil
+
+    with suppress(OSError, psutil.Error):
+        process = psutil.Process(pid)
+        is_old_enough = process.create_time() < moment_ns / 1e9 + _CLOCK_SLACK_SECONDS
+        return is_old_enough and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -16,7 +16,7 @@ SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EVENTS = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"),
     *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
-    *("SubagentStart", "SubagentStop", "InstructionsLoaded"),
+    *("SubagentStart", "SubagentStop", "InstructionsLoaded", "Notification"),
 )
 
 

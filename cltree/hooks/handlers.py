@@ -28,7 +28,7 @@ def handle(event: Event, answer: Answer) -> None:
 
 
 def _keep_turns(event: Event, answer: Answer) -> None:
-    if event.tool == "Read" or event.name == "InstructionsLoaded":
+    if event.tool == "Read" or event.name in ("InstructionsLoaded", "Notification"):
         return
     from cltree.hooks.turn_events import keep_turns
 

@@ -1,5 +1,6 @@
 """What each event does to the ledger, and what Claude is answered."""
 
+from cltree.hooks.states import note_state
 import os
 import time
 
@@ -41,6 +42,7 @@ def keep_ledger(event: Event, answer: Answer) -> None:
             note_activity(ledger, event.conversation, run=event.run, checkout=event.checkout.id)
             if not event.agent:
                 note_activity(ledger, event.conversation, folder=ledger_key(event.folder))
+            note_state(ledger, event)
             context = _HANDLERS[event.name](handler)
     except CltreeError as error:
         log(f"hook: {error}")
@@ -263,6 +265,8 @@ _HANDLERS = {
     "PostToolUse": Handler.after_tool,
     "PostToolUseFailure": Handler.after_tool,
     "Stop": Handler.stop,
+    "StopFailure": Handler.stop,
+    "Notification": lambda handler: None,
     "SubagentStop": Handler.stop,
     "SessionEnd": Handler.stop,
 }

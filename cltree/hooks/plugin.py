@@ -6,6 +6,9 @@ the settings. A background conversation keeps its plugin, but gets another run's
 
 from __future__ import annotations
 
+from cltree.claude.launch import Launch, with_plugin
+from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
+from cltree.settings.user import Settings
 import json
 import os
 import shlex
@@ -30,7 +33,7 @@ _ASK = {
     "permissionDecisionReason": "cltree's guard did not run; see cltree doctor",
 }
 _ASKING = f"echo {shlex.quote(json.dumps({'hookSpecificOutput': _ASK}))}"
-# Each event, the tools that it is wanted for, and what runs if the hook fails.
+# Each event, the tools or kinds that it is wanted for, and what runs if the hook fails.
 _HOOKS = (
     ("SessionStart", "", "true"),
     ("InstructionsLoaded", "", "true"),
@@ -40,6 +43,7 @@ _HOOKS = (
     ("PostToolUse", f"Read|EnterWorktree|ExitWorktree|{_EDITS}|{_COMMANDS}", "true"),
     ("PostToolUseFailure", f"{_EDITS}|{_COMMANDS}", "true"),
     ("PostToolBatch", "", "true"),
+    ("Notification", "permission_prompt|elicitation_dialog|idle_prompt", "true"),
     ("Stop", "", "true"),
     ("StopFailure", "", "true"),
     ("SubagentStart", "", "true"),
@@ -75,7 +79,7 @@ def plugin_folder() -> Path:
     for event, tools, otherwise in _HOOKS:
         line = hook_command(state_dir(), otherwise)
         hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}
-        if event == "PostToolBatch":  # The next hook does its work, should it come late.
+        if event in ("PostToolBatch", "Notification"):  # The next hook makes up for a late one.
             hook["async"] = True
         matcher = {"matcher": f"^({tools})$"} if tools else {}
         hooks.setdefault(event, []).append({**matcher, "hooks": [hook]})
@@ -90,6 +94,18 @@ def plugin_folder() -> Path:
     except OSError as error:
         raise CltreeError(f"cannot write the plugin to {folder}: {error.strerror}") from None
     return folder
+
+
+def add_hooks(launch: Launch, settings: Settings) -> Launch:
+    if launch.banner or not (launch.is_claude if settings.hooks is None else settings.hooks):
+        return launch
+    launch = launch._replace(notice=notice_of(managed := setting_against_hooks()))
+    if managed == REFUSES_PLUGIN:
+        return launch
+    try:
+        return with_plugin(launch, plugin_folder(), settings.args)
+    except CltreeError as error:
+        return launch._replace(notice=f"Hooks are off: {error}")
 
 
 def build_parser() -> CommandParser:

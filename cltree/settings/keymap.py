@@ -60,7 +60,8 @@ _TREE = ("tree",)
 _FILES = ("tree", "viewer")
 _DIFFS = ("viewer", "review")
 _REVIEW = ("review",)
-_LISTS = ("tree", "help", "scrollback", *_DIFFS, "turns")
+_CONVERSATIONS = ("conversations",)
+_LISTS = ("tree", "help", "scrollback", *_DIFFS, "turns", *_CONVERSATIONS)
 _MOVES = (*_LISTS, "question")
 _FIELD = ("field",)
 
@@ -71,7 +72,7 @@ ACTIONS = (
     Action(
         "choose",
         ("enter",),
-        (*_FILES, "review", "turns"),
+        (*_FILES, "review", "turns", *_CONVERSATIONS),
         "insert as @path; open or close the folder",
     ),
     Action("mention", ("@",), _TREE, "insert the selection, or this file or folder"),
@@ -134,6 +135,9 @@ ACTIONS = (
         Effect.ASKS,
     ),
     Action("go_back", ("U",), ("turns",), "undo the turn or step, and all since", Effect.ASKS),
+    Action("conversations", ("T",), ("tree", *_CONVERSATIONS), "list the conversations"),
+    Action("new_conversation", ("+",), _CONVERSATIONS, "start one in a new worktree"),
+    Action("land", ("L",), _CONVERSATIONS, "check its branch, and merge it", Effect.ASKS),
     Action("alarm", ("A",), _TREE, "see your lost work; bring it back, or dismiss", Effect.ASKS),
     Action("sync_hub", ("S",), _TREE, "sync the hub", Effect.WRITES, "Sync the hub?"),
     Action(
@@ -178,7 +182,7 @@ ACTIONS = (
     Action("name_base", ("B",), _REVIEW, "compare with a ref that you type"),
     Action("older_match", ("n",), ("scrollback",), "the match before this one"),
     Action("newer_match", ("N",), ("scrollback",), "the match after this one"),
-    Action("dismiss", ("q",), ("scrollback", "help", *_DIFFS, "turns"), "close"),
+    Action("dismiss", ("q",), ("scrollback", "help", *_DIFFS, "turns", *_CONVERSATIONS), "close"),
     Action("tree_help", ("?",), _LISTS, "help"),
     Action("accept", ("enter",), _FIELD, "take the match"),
     Action("cancel", ("escape", "ctrl+c"), _FIELD, "go back to where you were"),

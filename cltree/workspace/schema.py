@@ -17,6 +17,7 @@ CREATE TABLE conversations (
     name TEXT NOT NULL DEFAULT '',   -- as the supervisor last gave it
     state TEXT NOT NULL DEFAULT '',  -- by its last hook
     process INTEGER NOT NULL DEFAULT 0,  -- Claude's
+    command TEXT,                    -- another agent's; empty if it held a token
     folder BLOB,                     -- where its Bash tool is
     file BLOB,                       -- the last that a tool worked on
     refusal TEXT,                    -- the guard's last, after its time

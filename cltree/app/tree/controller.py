@@ -55,6 +55,7 @@ class TreeController(Feature):
         self.path_above = ""
         """Under the cursor of the list of changed files, while that has the keyboard."""
         self._indexes: set[IndexClient] = set()
+        self._recent: list[IndexClient] = []
         self._disk_changes = 0
         self.search: TreeSearch | None = None
         self.tree = FileTree()
@@ -80,7 +81,10 @@ class TreeController(Feature):
         self.on_unbind.callback(remember)
         self.tree.top, self._disk_changes = state.top, index.disk_changes
         index.show(state.view._replace(clears=index.view.clears, refreshes=index.view.refreshes))
+        # Only the last two that were shown stay live, as each has a process of its own.
+        self._recent = [*[each for each in self._recent if each is not index][-1:], index]
         in_use = {each.checkout.index for each in self.services.conversations}
+        in_use.intersection_update(self._recent)
         for unused in self._indexes - in_use:  # Should it start again, it finds what has changed.
             unused.stop()
         self._indexes &= in_use

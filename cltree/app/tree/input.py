@@ -58,6 +58,7 @@ class TreeInput(Feature):
 
     def _describe_row(self) -> tuple[str, Hints]:
         others = [("review", "review"), ("search", "search"), ("turns", "turns")]
+        others.append(("conversations", "conversations"))
         if not (row := self._files.row):
             return "", others
         words = in_words(self._files.state.looks.signs(row, row.is_open))

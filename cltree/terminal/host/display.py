@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cltree.terminal.host.notifications import named
 import asyncio
 import re
 
@@ -62,8 +63,10 @@ class Display:
         if state and not _SUBTASK.search(text):
             pane.host_state.pop(state[0], None)  # The order matters: OSC 0 covers OSC 1 and 2.
             pane.host_state[state[0]] = text
-        if pane is self.pane or not state:
+        if pane is self.pane:
             self.send(text)
+        elif not state:
+            self.send(named(text, pane.name))
 
     def send(self, text: str) -> None:
         """Pass on something that draws nothing, such as a title or a query."""

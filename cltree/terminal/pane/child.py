@@ -72,6 +72,7 @@ class Child:
             os.close(channel)
         self._process.delayafterclose = 0
         self.fd: int = self._process.fd
+        self.pid: int = self._process.pid
         self._keyboard_fd = tty.input_fd
         self.size = size
         self._status: int | None = None
@@ -125,7 +126,7 @@ class Child:
         found = []
         with contextlib.suppress(OSError, psutil.Error):
             job = os.tcgetpgrp(self.fd)
-            for process in psutil.Process(self._process.pid).children(recursive=True):
+            for process in psutil.Process(self.pid).children(recursive=True):
                 with contextlib.suppress(OSError):
                     if os.getpgid(process.pid) == job:
                         found.append(process)
@@ -143,7 +144,7 @@ class Child:
     def _signal_leader(self, number: int) -> None:
         if self._status is None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._process.pid, number)
+                os.kill(self.pid, number)
 
 
 def _set_size(fd: int, size: Size) -> None:

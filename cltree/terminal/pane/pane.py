@@ -58,6 +58,8 @@ class Pane:
         self.terminal.reports.cell_pixels = child.size.cell_pixels
         self.viewport = Viewport(self.terminal)
         self.on_output: Callable[[bytes], None] | None = None
+        self.name = ""
+        """Its notifications carry this while it is out of view."""
         self.ended = threading.Event()
         self.host_state: dict[str, str] = {}
         """The title and the like, as the sequences that set them, for when it is on show."""
