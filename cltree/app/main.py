@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cltree.app.conversations.controller import ConversationsController
 from textual import events, on, screen
 from textual.app import App, ComposeResult
 from textual.message import Message
@@ -64,6 +65,7 @@ FEATURES: tuple[type[Feature], ...] = (  # Their widgets lie in this order, from
     InsertController,
     ScrollbackController,
     HelpController,
+    ConversationsController,
     CheckOutput,
     Bisecting,
     Landing,
