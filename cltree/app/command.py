@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 from cltree import __version__
 from cltree.app.layout import lay_out
 from cltree.app.signals import ENDING_SIGNALS
-from cltree.claude.launch import Launch, plan_launch, with_plugin
-from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
+from cltree.claude.launch import Launch, plan_launch
 from cltree.commands.arguments import CommandParser, chosen_root, setting
 from cltree.core.errors import CltreeError, UsageError
 from cltree.hooks.plugin import add_hooks

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from cltree.claude import job
 import asyncio
 import os
 import signal
+from collections.abc import Callable
 
 from cltree.app.feature import Feature, Services
 from cltree.app.modes import Mode
 from cltree.app.signals import ENDING_SIGNALS
 from cltree.app.window import WindowController
+from cltree.claude import job
 from cltree.claude.conversation import Conversation
 from cltree.claude.launch import without_plugin
 from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of

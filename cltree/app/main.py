@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cltree.app.conversations.controller import ConversationsController
 from textual import events, on, screen
 from textual.app import App, ComposeResult
 from textual.message import Message
@@ -13,6 +12,7 @@ from cltree.app.checks import Checks
 from cltree.app.clipboard import Clipboard
 from cltree.app.context import ContextController
 from cltree.app.conversations.collisions import Collisions
+from cltree.app.conversations.controller import ConversationsController
 from cltree.app.conversations.landing import Landing
 from cltree.app.driver import driver_for, mouse_event
 from cltree.app.drops import Drops

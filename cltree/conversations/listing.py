@@ -98,7 +98,9 @@ def _heard(project: Checkout, places: Places) -> list[Listed]:
         if not (is_latest and row.checkout is not None and (root := root_by_id(row.checkout))):
             continue
         sessions = dict.fromkeys([row.id, *runs[row.run] * is_job])
-        while (origin := by_id[next(reversed(sessions))].origin) in by_id and origin not in sessions:
+        while (
+            origin := by_id[next(reversed(sessions))].origin
+        ) in by_id and origin not in sessions:
             sessions[origin or ""] = None
         found.append(
             Listed(

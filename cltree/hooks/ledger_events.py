@@ -1,6 +1,5 @@
 """What each event does to the ledger, and what Claude is answered."""
 
-from cltree.hooks.states import note_state
 import os
 import time
 
@@ -13,6 +12,7 @@ from cltree.core.state import log
 from cltree.core.wording import printable
 from cltree.hooks.answer import Answer
 from cltree.hooks.event import EDIT_TOOLS, Event
+from cltree.hooks.states import note_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,9 +6,6 @@ the settings. A background conversation keeps its plugin, but gets another run's
 
 from __future__ import annotations
 
-from cltree.claude.launch import Launch, with_plugin
-from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
-from cltree.settings.user import Settings
 import json
 import os
 import shlex
@@ -17,11 +14,14 @@ import zlib
 from pathlib import Path
 
 from cltree import __version__
+from cltree.claude.launch import Launch, with_plugin
+from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of, setting_against_hooks
 from cltree.commands.arguments import CommandParser
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.state import make_private, state_dir
 from cltree.settings.file import settings_path
+from cltree.settings.user import Settings
 
 TIMEOUT_SECONDS = 20
 _PERL = "/usr/bin/perl"

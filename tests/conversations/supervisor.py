@@ -36,7 +36,7 @@ else:
             data = os.read(source, 4096)
             if data == b"end":
                 sys.exit("it broke")
-            with open(f"{folder}/{name}.typed", "ab") if source == 0 else open(os.dup(1), "wb") as out:
+            with open(f"{folder}/{name}.typed" if source == 0 else os.dup(1), "ab") as out:
                 out.write(data)
 """
 

@@ -80,7 +80,7 @@ def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, p
             show(name)
             say(app, f"do the {name}", reply)
         open_list("caller")
-        app.wait_until(lambda: any("!" in e and "api.py" in e for e in app.pane().split("\n")))
+        app.wait_until(lambda: any("‼" in e and "api.py" in e for e in app.pane().split("\n")))
         show("caller")
         app.wait_for_status("1 unreviewed")
         say(app, "anything new", "Noted.")
@@ -102,7 +102,9 @@ def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, p
         app.wait_until(lambda: app.pane().count("1 hunk to review") == 1)
         show("signature")
         app.wait_for_status("1 unreviewed")
-        assert turns(project / ".claude/worktrees/caller", **state)["do the caller"] == ["caller.py"]
+        assert turns(project / ".claude/worktrees/caller", **state)["do the caller"] == [
+            "caller.py"
+        ]
 
         land("signature")
         app.wait_for("anded")

@@ -166,6 +166,8 @@ def _start_detached(listed: Listed, command: str) -> tuple[Listed, str]:
                 start_new_session=True,
             )
     except OSError as error:
-        raise CltreeError(f"cannot start {launch.name} in {listed.root}: {error.strerror}") from None
+        raise CltreeError(
+            f"cannot start {launch.name} in {listed.root}: {error.strerror}"
+        ) from None
     note_agent(listed, process.pid, launch.run_id)
     return listed._replace(state="unknown"), log

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cltree.app.lifecycle import LifecycleController
 import asyncio
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from cltree.app.conversations.roster import Roster
 from cltree.app.conversations.rows import describe
 from cltree.app.feature import Feature, Services
 from cltree.app.fields import field_mode
+from cltree.app.lifecycle import LifecycleController
 from cltree.app.modes import Mode, movement
 from cltree.claude.conversation import Conversation
 from cltree.conversations.model import Listed
@@ -149,7 +149,10 @@ class ConversationsController(Feature):
         note = "on show" if shown is self.conversation else "open" if shown else ""
         if not (shown or listed.is_background or listed.state == "ended"):
             note = "in another terminal"
-        lines = [*describe(listed, self._progress.get(listed.id), self._collisions.survey, note), []]
+        lines = [
+            *describe(listed, self._progress.get(listed.id), self._collisions.survey, note),
+            [],
+        ]
         if place == len(self._rows) - 1:
             lines += [[(f"{name}  starting…", "dim")] for name in self._starting]
             lines += [[(part, "yellow")] for part in self._roster.problem.split("; ") if part]
@@ -199,7 +202,12 @@ class ConversationsController(Feature):
         worker, starting = Worker("starter"), "cltree.conversations.starting"
         try:
             if command := other_agent(project.path, settings):
-                job: tuple[object, ...] = f"{starting}:prepare_for_agent", project.root, name, command
+                job: tuple[object, ...] = (
+                    f"{starting}:prepare_for_agent",
+                    project.root,
+                    name,
+                    command,
+                )
             else:
                 claude = new_claude(project.path, settings)
                 # If this starts the supervisor, its hooks can use the app's worker.

@@ -68,8 +68,8 @@ class Panes(Feature):
         if not listed.is_background:  # From the agents view, a pane can go on to any of those.
             self._opened_as[conversation] = listed.id
         if listed.command is not None:
-            note = _note_agent, listed, pane.child.pid, launch.run_id
-            asyncio.get_running_loop().run_in_executor(None, *note)
+            note = listed, pane.child.pid, launch.run_id
+            asyncio.get_running_loop().run_in_executor(None, _note_agent, *note)
         return conversation
 
 

@@ -41,8 +41,10 @@ def describe(
     lines = [heading]
     if facts:
         lines.append([_INDENT, *[each for fact in facts for each in ((" · ", "dim"), fact)][1:]])
-    collisions = [each for each in (survey.collisions if survey else ()) if each.root == listed.root]
-    lines += [[_INDENT, (f"! {each.words}", "yellow")] for each in collisions[:_MOST_COLLISIONS]]
+    collisions = [
+        each for each in (survey.collisions if survey else ()) if each.root == listed.root
+    ]
+    lines += [[_INDENT, (f"‼ {each.words}", "red")] for each in collisions[:_MOST_COLLISIONS]]
     if more := len(collisions[_MOST_COLLISIONS:]):
-        lines.append([_INDENT, (f"  and {more:,} more", "yellow")])
+        lines.append([_INDENT, (f"  and {more:,} more", "red")])
     return lines

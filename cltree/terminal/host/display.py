@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cltree.terminal.host.notifications import named
 import asyncio
 import re
 
 from cltree.terminal.host.mirror import HostModes, switch_modes, wanted_modes
+from cltree.terminal.host.notifications import named
 from cltree.terminal.host.tty import Tty
 from cltree.terminal.pane.painter import Painter
 from cltree.terminal.pane.pane import Pane
