@@ -24,7 +24,9 @@ def commit(name, text):
     return bash(f"printf '{text}' > {name} && git add {name} && git commit -qm 'Write {name}'")
 
 
-def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, project):
+def test_a_collision_is_told_and_the_broken_merge_does_not_land(
+    start, claude, project, settings_file
+):
     def git(*words):
         return subprocess.check_output(["git", *words], cwd=project, text=True)
 
@@ -58,9 +60,10 @@ def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, p
     (project / "api.py").write_text("def price(item):\n    return 1\n")
     git("add", "."), git("commit", "-qm", "Add the API")
     check = f"test ! -f caller.py || {sys.executable} -B caller.py"
+    arguments = 'args = ["--permission-mode", "default"]'
+    settings_file.write_text(f'{arguments}\n[projects."{project}"]\ncheck = "{check}"\n')
     files = {
-        ".config/cltree/config.toml": f'[projects."{project}"]\ncheck = "{check}"\n',
-        ".claude/settings.json": '{"permissions": {"defaultMode": "default", "allow": ["Bash"]}}',
+        ".claude/settings.json": '{"permissions": {"allow": ["Bash"]}}',
         ".gitconfig": "[user]\nname = cltree tests\nemail = tests@cltree.invalid\n",
     }
     for name, text in files.items():
@@ -72,7 +75,6 @@ def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, p
         *("Noted.", commit("caller.py", "import api\\napi.price(1, 0)\\n"), "Fixed."),
     ]
     with claude.serve(replies, project):
-        state = {"HOME": str(claude.home), "XDG_STATE_HOME": ""}
         app = open_app()
         for name, reply in (("caller", "Called."), ("signature", "Changed.")):
             open_list()
@@ -102,9 +104,7 @@ def test_a_collision_is_told_and_the_broken_merge_does_not_land(start, claude, p
         app.wait_until(lambda: app.pane().count("1 hunk to review") == 1)
         show("signature")
         app.wait_for_status("1 unreviewed")
-        assert turns(project / ".claude/worktrees/caller", **state)["do the caller"] == [
-            "caller.py"
-        ]
+        assert turns(project / ".claude/worktrees/caller")["do the caller"] == ["caller.py"]
 
         land("signature")
         app.wait_for("anded")
