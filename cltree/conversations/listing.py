@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -146,11 +147,10 @@ def _joined(heard: list[Listed], supervised: list[Supervised], places: Places) -
             root = known.root
         if not root:
             continue
-        name = each.name if each.name != each.id else ""
         joined.append(
             Listed(
                 each.id or each.session,
-                name or places.name_of(root),
+                _own_name(each, places) or places.name_of(root),
                 _state(each, known.state if known else ""),
                 root,
                 places.branch_at(root),
@@ -162,6 +162,19 @@ def _joined(heard: list[Listed], supervised: list[Supervised], places: Places) -
             )
         )
     return [*joined, *by_id.values()]
+
+
+def _own_name(supervised: Supervised, places: Places) -> str:
+    """Claude Code calls one with none by its id, or by its first folder and two hex digits."""
+    if supervised.id:
+        return supervised.name * (supervised.name != supervised.id)
+    folders = {_letters(os.path.basename(each)) for each in (supervised.folder, *places.branches)}
+    derived = re.fullmatch(r"(.+)-[0-9a-f]{2}", supervised.name)
+    return "" if derived and _letters(derived[1]) in folders else supervised.name
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def _state(supervised: Supervised, by_hooks: str) -> str:

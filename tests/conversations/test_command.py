@@ -78,6 +78,14 @@ def test_those_that_wait_come_first_and_other_projects_stay_out(project, supervi
         assert listed(folder, "id", "name", "state", "branch", "root") == expected
 
 
+@pytest.mark.parametrize(("given", "shown"), [("shop-8f", "shop"), ("issue-12", "issue-12")])
+def test_a_name_that_claude_made_from_the_folder_is_none_of_its_own(
+    project, supervisor, given, shown
+):
+    supervisor.lists([job("a1", project, given, kind="interactive")])
+    assert listed(project, "name") == [(shown,)]
+
+
 def test_the_hooks_alone_follow_a_conversation_through_its_states(project):
     claude = hooks(worktree(project, "docs"), "one")
     assert listed(project) == [("docs", "idle")]
