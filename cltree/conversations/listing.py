@@ -168,7 +168,7 @@ def _own_name(supervised: Supervised, places: Places) -> str:
     """Claude Code calls one with none by its id, or by its first folder and two hex digits."""
     if supervised.id:
         return supervised.name * (supervised.name != supervised.id)
-    folders = {_letters(os.path.basename(each)) for each in (supervised.folder, *places.branches)}
+    folders = map(_letters, (supervised.folder.name, *map(os.path.basename, places.branches)))
     derived = re.fullmatch(r"(.+)-[0-9a-f]{2}", supervised.name)
     return "" if derived and _letters(derived[1]) in folders else supervised.name
 
