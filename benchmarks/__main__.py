@@ -12,6 +12,7 @@ GROUPS = [
     "claude",
     "pane",
     "streaming",
+    "conversations",
     "tree",
     "find",
     "hooks",

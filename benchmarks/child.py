@@ -1,5 +1,6 @@
-"""The program in the pane: child.py echo | print FILE | time FIFO [FILE]."""
+"""The program in the pane: child.py echo | print FILE | time FIFO [FILE] | play FILE [FRAMES]."""
 
+import itertools
 import os
 import signal
 import sys
@@ -43,6 +44,16 @@ def time_each_key(fifo, flood=None):
             print(time.perf_counter(), file=times)
 
 
+def play(path, frames=None):
+    """Print a file and then, if there are frames, 30 of those a second."""
+    show(read(path))
+    for frame in itertools.cycle(read(frames).split(b"\0") if frames else []):
+        time.sleep(1 / 30)
+        show(frame)
+    echo()
+
+
 tty.setraw(0, termios.TCSANOW)
 show(b"CHILD-READY\r\n")
-{"echo": echo, "print": print_on_each_key, "time": time_each_key}[sys.argv[1]](*sys.argv[2:])
+programs = {"echo": echo, "print": print_on_each_key, "time": time_each_key, "play": play}
+programs[sys.argv[1]](*sys.argv[2:])

@@ -49,11 +49,11 @@ def in_cltree(scratch, *arguments, root=None, settle=1.0):
 
 
 @contextlib.contextmanager
-def tmux_running(scratch, command, folder):
+def tmux_running(scratch, command, folder, settings=""):
     """Yields the outer terminal, and a function that gives the server's process id."""
     if not shutil.which("tmux"):
         sys.exit("The benchmarks compare with tmux, which is not installed.")
-    (scratch / "tmux.conf").write_text(TMUX_SETTINGS)
+    (scratch / "tmux.conf").write_text(TMUX_SETTINGS + settings)
     tmux = ["tmux", "-u", "-S", scratch / "tmux.socket", "-f", scratch / "tmux.conf"]
     with OuterTerminal([*tmux, "new", *command], folder, 120, 41) as terminal:
         try:

@@ -42,10 +42,10 @@ def coloured(megabytes):
     return _repeat(megabytes, line)
 
 
-def repaints(megabytes, new_lines=1):
+def repaints(megabytes, new_lines=1, seed=4):
     """As Claude Code's default renderer streams a reply: each synchronised frame scrolls the text
     by a line and draws it all again, placing every word by column."""
-    random = Random(4)
+    random = Random(seed)
     words = _vocabulary(random, "abcdefghijklmnopqrstuvwxyz", 9)
 
     def line():
@@ -73,6 +73,19 @@ def repaints(megabytes, new_lines=1):
 
 def unique_repaints(megabytes):
     return repaints(megabytes, new_lines=ROWS - 6)
+
+
+def streamed_frames():
+    """At 30 a second, as many bytes as Claude Code's fullscreen renderer sends for a reply. Four
+    frames in five add a word and turn the spinner; the fifth scrolls."""
+    begin, frames = b"\x1b[?2026h", []
+    for whole in repaints(0.2).split(begin)[1:]:
+        frames.append(begin + whole)
+        for step, spinner in enumerate("✢✳✶✻"):
+            word = f"\x1b[{ROWS - 5};{90 + 6 * step}Hwords"
+            turn = f"\x1b[{ROWS - 4};1H\x1b[38;2;215;119;87m{spinner}\x1b[39m"
+            frames.append(begin + f"{word}{turn}\x1b[38;3H\x1b[?2026l".encode())
+    return frames
 
 
 def reply():
