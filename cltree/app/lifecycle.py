@@ -56,6 +56,9 @@ class LifecycleController(Feature):
                 status = event.status if self._exit_status is None else self._exit_status
                 self._window.pane.app.exit(status)
             elif self.conversation not in running and self._exit_status is None:
+                if running == others:  # First, or keys meant for it would reach the next.
+                    self.modes.focus_pane()
+                    self.actions.run("focus")
                 self.services.activate(running[0] if running == others else running[-1])
                 if running == others:
                     self.on_pane_lost(event)

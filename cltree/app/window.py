@@ -33,9 +33,13 @@ class WindowController(Feature):
             hide_tree=self._hide_tree,
         )
 
+    def start(self) -> None:
+        self.measure()
+
     def follow(self) -> None:
         self.host.show(self.conversation.pane)
-        self.measure()
+        if self.pane.app.is_headless:
+            self.pane.refresh()
 
     def handle(self, event: object) -> None:
         if isinstance(event, FileTree.BorderDragged):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.conversations.supervisor import Supervisor, job
-from tests.e2e.app import CTRL_Q, ENTER, IN_PANE
+from tests.e2e.app import CTRL_Q, ENTER, F2, IN_PANE
 
 
 @pytest.fixture
@@ -123,6 +123,16 @@ def test_keys_meant_for_a_pane_that_has_ended_reach_no_other(api, app, superviso
     app.send("yes")
     app.wait_for_status("Claude does not have the keyboard")
     assert supervisor.typed("first") == ""
+
+
+def test_a_key_that_is_held_down_while_its_pane_ends_reaches_no_other(api, app, supervisor):
+    switch(app, "api", "a1")
+    supervisor.prints("a1", "end")
+    app.wait_until(lambda: app.send("\x1b[15~") or "Conversations" in app.pane())
+    app.send(F2)
+    app.wait_for_status(IN_PANE)
+    app.send("!")
+    assert app.wait_until(lambda: supervisor.typed("first")) == "!"
 
 
 @pytest.mark.parametrize(("answer", "cause"), [("hangs", "did not answer"), ("old", "failed")])

@@ -43,6 +43,7 @@ class Panes(Feature):
         conversation = self.showing(listed) or self._start(listed)
         if conversation is not self.conversation:
             self.host.show(conversation.pane)  # First, so that the old one never flashes up.
+            self.modes.focus_pane()  # Paints it, which need not wait for the side panel.
             self.services.activate(conversation)
         self.modes.focus_pane()
         if not os.path.isdir(listed.root):

@@ -83,7 +83,8 @@ class TreeController(Feature):
         index.show(state.view._replace(clears=index.view.clears, refreshes=index.view.refreshes))
         # Only the last two that were shown stay live, as each has a process of its own.
         self._recent = [*[each for each in self._recent if each is not index][-1:], index]
-        in_use = {each.checkout.index for each in self.services.conversations}
+        running = (each for each in self.services.conversations if not each.pane.ended.is_set())
+        in_use = {index, *(each.checkout.index for each in running)}
         in_use.intersection_update(self._recent)
         for unused in self._indexes - in_use:  # Should it start again, it finds what has changed.
             unused.stop()

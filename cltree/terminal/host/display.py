@@ -8,7 +8,6 @@ import re
 from cltree.terminal.host.mirror import HostModes, switch_modes, wanted_modes
 from cltree.terminal.host.notifications import named
 from cltree.terminal.host.tty import Tty
-from cltree.terminal.pane.painter import Painter
 from cltree.terminal.pane.pane import Pane
 from cltree.terminal.pane.writer import Writer
 
@@ -28,7 +27,7 @@ class Display:
         self._loop = loop
         self._tty = tty
         self._writer = Writer(loop, tty.output_fd, self.paint)
-        self._painter = Painter()
+        self._has_side_margins = False
         self._modes = HostModes()
         self._cursor = ""
         self._endings: set[str] = set()
@@ -41,7 +40,7 @@ class Display:
     def take(self) -> None:
         self._tty.take()
         self._modes, self._cursor = HostModes(), ""
-        self._painter.forget()
+        self.pane.painter.forget()
         self.paint()
 
     def give_back(self) -> None:
@@ -52,6 +51,7 @@ class Display:
 
     def switch_to(self, pane: Pane) -> None:
         self.pane = pane
+        pane.painter.forget()
         self.send(_FIRST_TITLE + "".join(self._endings))
         self._endings.clear()
         for text in pane.host_state.values():
@@ -76,7 +76,7 @@ class Display:
 
     def note_side_margins(self, answer: str) -> None:
         """Take the host's report on mode 69. Only a mode that can be switched is of use."""
-        self._painter.has_side_margins = answer.endswith((";1$y", ";2$y"))
+        self._has_side_margins = answer.endswith((";1$y", ";2$y"))
 
     def hurry(self) -> None:
         """Paint the next output at once: it answers a key."""
@@ -96,14 +96,15 @@ class Display:
         if not self._tty.is_taken or (self._writer.backlog and not app_output):
             return
         if overdraws_pane or not self.visible_columns:
-            self._painter.forget()
+            self.pane.painter.forget()
         drawing, cursor = app_output, "\x1b[?25l"
         if self.visible_columns:
             frame = self.pane.viewport.frame()
             rows = frame.rows
             if self.visible_columns < len(rows[0].cells):
                 rows = [row.part(0, self.visible_columns) for row in rows]
-            drawing += self._painter.paint(rows)
+            self.pane.painter.has_side_margins = self._has_side_margins
+            drawing += self.pane.painter.paint(rows)
             x, y = frame.cursor
             shown = frame.is_cursor_visible and self.has_keyboard
             cursor = f"\x1b[{y + 1};{x + 1}H\x1b[?25{'h' if shown else 'l'}"

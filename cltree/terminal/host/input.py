@@ -58,6 +58,10 @@ class InputDecoder:
         self._paste: bytearray | None = None
 
     @property
+    def is_mid_token(self) -> bool:
+        return bool(self._held) or self._paste is not None
+
+    @property
     def timeout(self) -> float | None:
         """Seconds to wait for the rest of what is held, before ``flush``."""
         if self._paste is not None:

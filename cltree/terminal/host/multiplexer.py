@@ -71,12 +71,14 @@ class Multiplexer:
         self.display.give_back()
 
     def show(self, pane: Pane) -> None:
-        if pane is not self.display.pane:
+        if pane is not (left := self.display.pane):
             if self._size:
                 pane.resize(self._size)
-            self._router.switch_to(pane)
+            self._router.switch_to(pane, is_mid_token=self._decoder.is_mid_token)
             self.display.switch_to(pane)
             self._after_routing()
+            if left.ended.is_set():
+                left.release()
 
     def arrange(self, size: Size, visible_columns: int, has_keyboard: bool) -> None:
         self._size = size
@@ -101,6 +103,8 @@ class Multiplexer:
     def emit(self, event: Event) -> None:
         if isinstance(event, ChildEnded):
             self._running.remove(event.pane)
+            if event.pane is not self.display.pane:
+                event.pane.release()
         self._listener(event)
 
     def on_output(self, pane: Pane) -> None:
@@ -123,7 +127,7 @@ class Multiplexer:
         with contextlib.suppress(OSError):
             data = os.read(self._tty.input_fd, 1 << 16)
         if data:
-            self._route(self._decoder.feed(data))
+            self._route(self._router.finish_cut(self._decoder.feed(data), 1))
         else:  # The terminal has closed.
             self._loop.remove_reader(self._tty.input_fd)
             self.hang_up()
@@ -144,7 +148,8 @@ class Multiplexer:
             self._input_timer = self._loop.call_later(timeout, self._flush_input)
 
     def _flush_input(self) -> None:
-        self._route(self._decoder.flush())
+        tokens = self._decoder.flush()
+        self._route(self._router.finish_cut(tokens, len(tokens)))
 
     def _deliver_unasked(self, text: str) -> None:
         if text.startswith(_NOTIFICATION):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cltree.settings.keymap import Keymap
 from cltree.terminal.emulator import modes
 from cltree.terminal.host import mouse
-from cltree.terminal.host.input import Focus, Paste
+from cltree.terminal.host.input import Focus, HostReply, Input, Paste
 from cltree.terminal.host.keys import Key, decode_key
 from cltree.terminal.host.mouse import Mouse, encode_mouse
 from cltree.terminal.pane.pane import Pane
@@ -49,6 +49,10 @@ class Router:
         self._has_host_focus = True
         self._drag: Callable[[Mouse], None] | None = None
         self._offered: Mouse | None = None
+        self._last_sent = Mouse(mouse.LEFT, 0, 0)
+        self._is_cut = False
+        self._cut_from: Pane | None = None
+        """Which pane had the keyboard when a switch came in the middle of a key or a paste."""
         self._last_click = (0.0, (0, 0), 0)
         self.has_keyboard = True
         self.is_pane_visible = True
@@ -87,14 +91,36 @@ class Router:
             self._report_focus(to_pane)
         self.has_keyboard = to_pane
 
-    def switch_to(self, pane: Pane) -> None:
+    def switch_to(self, pane: Pane, *, is_mid_token: bool) -> None:
         had_keyboard = self.has_keyboard
+        # What follows the key that asked for the switch is for the new pane.
+        if is_mid_token and not (self._is_waiting or self._is_cut):
+            self._is_cut, self._cut_from = True, self.pane if had_keyboard else None
+        if self._drag == self._send_mouse:
+            code = self._last_sent.code & ~mouse.MOTION
+            self._send_mouse(self._last_sent._replace(code=code, is_release=True))
+        if self._drag and self._drag != self._click_in_app:
+            self._drag = lambda _: None
         self.give_keyboard(False)
         self.flush()
-        if self._drag != self._click_in_app:
-            self._drag = None
         self.pane, self.has_moved_view = pane, True
         self.give_keyboard(had_keyboard)
+
+    def finish_cut(self, tokens: list[Input], count: int) -> list[Input]:
+        """The first few end what a switch cut in two, and stay out of the new pane.
+
+        Returns those that are left to route.
+        """
+        if not (self._is_cut and tokens):
+            return tokens
+        self._is_cut, pane, left = False, self._cut_from, list[Input]()
+        for token in tokens[:count]:
+            is_own = isinstance(token, Key) and token.name in self._own_keys
+            if is_own or isinstance(token, Focus | HostReply) or not (pane or self.has_keyboard):
+                left.append(token)
+            elif pane and not isinstance(token, Mouse):
+                pane.write(token.raw if isinstance(token, Key) else pane.as_paste(token.data))
+        return left + tokens[count:]
 
     def flush(self) -> bool:
         """Write what is for the child in one piece, and say if there was any."""
@@ -170,6 +196,8 @@ class Router:
     def _send_mouse(self, event: Mouse) -> None:
         screen = self.pane.terminal.screen
         event = event._replace(x=min(event.x, screen.columns - 1), y=min(event.y, screen.lines - 1))
+        if not event.is_wheel:
+            self._last_sent = event
         self._for_child += encode_mouse(event, screen.mode, self.pane.terminal.reports.cell_pixels)
 
     def _scroll(self, event: Mouse) -> None:

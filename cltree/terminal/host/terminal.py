@@ -74,7 +74,8 @@ class HostTerminal:
         self._call(self._multiplexer.show, pane)
 
     def arrange(self, size: Size, *, visible_columns: int, has_keyboard: bool) -> None:
-        self._call(self._multiplexer.arrange, size, visible_columns, has_keyboard)
+        """Returns once the pane is painted, which is faster than if both threads ran."""
+        self._call(self._multiplexer.arrange, size, visible_columns, has_keyboard).exception()
 
     def resume_input(self) -> None:
         self._call(self._multiplexer.resume_input)

@@ -97,7 +97,7 @@ class Child:
         return b"".join(chunks) or None
 
     def resize(self, size: Size) -> None:
-        if size != self.size:
+        if size != self.size and not self.is_closed:
             self.size = size
             with contextlib.suppress(OSError):
                 _set_size(self.fd, size)
@@ -118,6 +118,15 @@ class Child:
             self._process.wait()
             self._status = leader.shell_status(self._process.status)
         return self._status
+
+    @property
+    def is_closed(self) -> bool:
+        return self.fd < 0
+
+    def close(self) -> None:
+        """Give up the PTY, after ``wait``."""
+        self.fd = -1
+        self._process.close()
 
     def foreground_job(self) -> list[Process]:
         """Its processes, each after its parent. There are several under a wrapper script."""

@@ -44,17 +44,18 @@ class Painter:
         """Whether the host can scroll the pane's columns and leave the tree's."""
         self._rows: Sequence[Row] = ()
         self._lines: list[_Line] = []
+        self._is_on_host = False
 
     def forget(self) -> None:
-        """Something else has drawn over the pane."""
-        self._rows, self._lines = (), []
+        """Something else has drawn over the pane. Its lines stay encoded, for when it is back."""
+        self._is_on_host = False
 
     def paint(self, rows: Sequence[Row]) -> str:
         width = len(rows[0].cells)
         if len(rows) != len(self._rows) or width != len(self._rows[0].cells):
-            self.forget()
-        old, new = self._lines, self._lines_of(rows)
-        self._rows, self._lines = rows, new
+            self._rows, self._lines = (), []
+        old, new = self._lines if self._is_on_host else [], self._lines_of(rows)
+        self._rows, self._lines, self._is_on_host = rows, new, True
         if old == new:
             return ""
         output, last = _scroll(old, new, width) if old and self.has_side_margins else "", -2

@@ -15,6 +15,7 @@ from cltree.terminal.emulator import modes
 from cltree.terminal.emulator.terminal import Frame, Terminal
 from cltree.terminal.pane.child import Child, Size
 from cltree.terminal.pane.encoding import transcript
+from cltree.terminal.pane.painter import Painter
 from cltree.terminal.pane.thread import LoopThread
 from cltree.terminal.pane.viewport import Viewport
 from cltree.terminal.pane.writer import Writer
@@ -57,6 +58,7 @@ class Pane:
         self.terminal = Terminal(child.size.columns, child.size.rows, scrollback)
         self.terminal.reports.cell_pixels = child.size.cell_pixels
         self.viewport = Viewport(self.terminal)
+        self.painter = Painter()
         self.on_output: Callable[[bytes], None] | None = None
         self.name = ""
         """Its notifications carry this while it is out of view."""
@@ -119,6 +121,14 @@ class Pane:
             self.viewport.scroll(-distance)
         self.terminal.reports.cell_pixels = size.cell_pixels
         self.child.resize(size)
+
+    def release(self) -> None:
+        """Once it has ended and is out of view, only its last screen is of any use."""
+        if not self.child.is_closed:
+            self._loop.remove_reader(self.child.fd)
+            self.child.close()
+        self.viewport, self.painter = Viewport(self.terminal), Painter()
+        self.terminal.screen.history.clear()
 
     def show_view(self) -> None:
         self._owner.on_view_moved(self)
@@ -188,6 +198,6 @@ class Pane:
         try:
             self._finish_output()
         finally:
-            self._writer.take_backlog()  # The PTY closes when the pane is dropped.
+            self._writer.take_backlog()
             self.ended.set()
             self._owner.emit(ChildEnded(self, self.child.wait()))

@@ -1,66 +1,22 @@
 """Two real children under one host terminal, which is a PTY read by a second emulator."""
 
 import os
-import select
 import subprocess
 import sys
-import time
 
 import pytest
 
-from cltree.settings.user import Settings
 from cltree.terminal.emulator import modes
-from cltree.terminal.emulator.terminal import Terminal
-from cltree.terminal.host.terminal import HostTerminal
-from cltree.terminal.host.tty import Tty
 from cltree.terminal.pane.child import Size
 from cltree.terminal.pane.pane import ChildEnded
-
-SIZE = Size(60, 8)
-# Prints its argument, then shows what it reads.
-ECHO = 'stty raw -echo; printf %s "$0"; exec cat -v'
-
-
-class Window:
-    def __init__(self, folder):
-        self.folder = folder
-        self.master, self.slave = os.openpty()
-        self.outer = Terminal(*SIZE[:2])
-        self.raw = b""
-        self.events = []
-        self.host = HostTerminal(Tty(self.slave, self.slave), Settings().keymap)
-        self.first = self.open("first\x1b[?1004h")
-        self.host.start()
-        self.host.listen(self.events.append)
-        self.wait(lambda: self.text() == "first")
-
-    def open(self, output, script=ECHO):
-        argv = ["/bin/sh", "-c", script, output]
-        return self.host.open_pane(argv, self.folder, os.environ, SIZE, 100)
-
-    def text(self, pane=None):
-        rows = pane.view(lambda view: view.frame().rows) if pane else self.outer.screen.rows
-        return "".join(row.text() for row in rows)
-
-    def wait(self, condition):
-        deadline = time.monotonic() + 20
-        while not condition():
-            assert time.monotonic() < deadline, self.text()
-            if select.select([self.master], [], [], 0.01)[0]:
-                data = os.read(self.master, 1 << 16)
-                self.raw += data
-                self.outer.feed(data)
-                kitty = b"\x1b[?0u" * data.count(b"\x1b[?u")  # The emulator leaves that to a host.
-                os.write(self.master, kitty + self.outer.take_replies())
+from tests.terminal.host.window import Window
 
 
 @pytest.fixture
 def window(tmp_path):
     window = Window(tmp_path)
     yield window
-    window.host.close()
-    for fd in (window.master, window.slave, window.host.tty.output_fd):
-        os.close(fd)
+    window.close()
 
 
 def test_pane_out_of_view_runs_and_is_answered_in_order(window):
@@ -129,6 +85,23 @@ def test_end_of_a_child_names_its_pane_and_spares_the_other(window):
     assert second.transcript() == b"bye\n"
     os.write(window.master, b"x")
     window.wait(lambda: window.text() == "firstx")
+
+
+@pytest.mark.parametrize("is_on_show", [False, True])
+def test_ended_pane_gives_up_its_scrollback_and_pty_once_out_of_view(window, is_on_show):
+    def lines_kept():
+        return second.view(lambda view: (view.scroll(-100), view.lines_above_bottom)[1])
+
+    open_files = len(os.listdir("/dev/fd"))
+    second = window.open("", "seq 50; read line")
+    window.wait(lambda: lines_kept() > 40)
+    window.host.show(second if is_on_show else window.first)
+    second.paste("\r")
+    window.wait(lambda: ChildEnded(second, 0) in window.events)
+    assert (lines_kept() > 40) == is_on_show
+    window.host.show(window.first)
+    assert (lines_kept(), len(os.listdir("/dev/fd"))) == (0, open_files)
+    assert b"50" in second.transcript()
 
 
 def test_first_child_need_not_wait_for_the_emulator_to_load():
