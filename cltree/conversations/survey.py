@@ -21,6 +21,8 @@ from cltree.conversations.collisions.sides import Side
 from cltree.conversations.names import name_at
 from cltree.core.errors import CltreeError
 from cltree.core.task import together
+from cltree.turns.model import folders_of
+from cltree.turns.reflogs import branch_of
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.repository import Repository
 from cltree.workspace.worktrees import all_worktrees, worktrees_around
@@ -51,14 +53,14 @@ class Surveyor:
         self._sides: dict[str, Side] = {}
         self._watches: dict[Side, Watch] = {}
         self._comparisons: dict[tuple[Side, Side], Comparison] = {}
-        self._problems: dict[str, str] = {}
+        self.problems: dict[str, str] = {}
         self._reliance: tuple[object, Reliance] | None = None
         self._last: tuple[object, Survey] = None, Survey()
 
     def look(self) -> Survey:
         self._list_sides()
         was_scanned = self._each(self._sides.values(), self._update)
-        state = self._ledger_state(), dict(self._problems)
+        state = self._ledger_state(), dict(self.problems)
         if was_scanned or state != self._last[0]:
             self._last = None, self._last[1]
             self._follow_main()
@@ -68,7 +70,7 @@ class Surveyor:
             # One for each file and pair. The reader's wording wins, and the latest reader.
             unique = {each[:4]: each for each in sorted(found, key=lambda e: bool(e.conversation))}
             collisions = tuple(unique[key] for key in sorted(unique))
-            self._last = state, Survey(work, collisions, dict(self._problems))
+            self._last = state, Survey(work, collisions, dict(self.problems))
         return self._last[1]
 
     def own_collisions(self) -> Iterator[Collision]:
@@ -87,13 +89,16 @@ class Surveyor:
         paths = set(own.changed_since(own.fork))
         paths.update(*(reliance.reads[reader] for reader in reliance.writes[own.root]))
 
+        folders = {folder[:-1] for path in paths for folder in folders_of(path)}
+
         def scan(side: Side) -> None:
-            side.scan(paths.union(*reliance.writes[side.root].values()))
+            files = (name for name in folders if os.path.isfile(os.path.join(side.root, name)))
+            side.scan(paths.union(files, *reliance.writes[side.root].values()))
             if 0 in side.uncommitted.values():  # What is gone may have a new name.
                 side.scan()
 
         self._each(self._sound_sides(but=own), scan)
-        if problem := self._problems.get(own.root):
+        if problem := self.problems.get(own.root):
             raise CltreeError(problem)
         found = self._collisions((own, other) for other in self._sound_sides(but=own))
         yield from (collision for collision in found if collision.root == own.root)
@@ -112,7 +117,7 @@ class Surveyor:
             self._comparisons = {k: v for k, v in self._comparisons.items() if side not in k}
             if watch := self._watches.pop(side, None):
                 watch.close()
-        self._problems = {}
+        self.problems = {}
         for side in self._sides.values() if self._has_watches else ():
             from cltree.conversations.collisions.watching import Watch  # Slow to load, for a hook.
 
@@ -135,7 +140,7 @@ class Surveyor:
                 raise
             except CltreeError as error:
                 if os.path.isdir(side.root):
-                    self._problems[side.root] = str(error)
+                    self.problems[side.root] = str(error)
                 return False
 
         jobs, results = [partial(attempt, side) for side in sides], []
@@ -148,7 +153,7 @@ class Surveyor:
 
     def _sound_sides(self, but: Side | None = None) -> list[Side]:
         sides = self._sides.values()
-        return [side for side in sides if side.root not in self._problems and side is not but]
+        return [side for side in sides if side.root not in self.problems and side is not but]
 
     def _follow_main(self) -> None:
         head = next((side.head for side in self._sides.values() if side.is_main), "")
@@ -162,10 +167,13 @@ class Surveyor:
         for pair in pairs:
             comparison = self._comparisons.setdefault(pair, Comparison(self._history, *pair))
             for collision in comparison.collisions(self._read_ledger()):
-                yield collision._replace(other_name=name_of(collision.other_root))
+                name = name_of(collision.other_root, collision.is_landed)
+                yield collision._replace(other_name=name)
 
-    def _name_of(self, root: str) -> str:
+    def _name_of(self, root: str, is_landed: bool) -> str:
         top = next(top for top, side in self._sides.items() if side.root == root)
+        if is_landed and (branch := branch_of(top)):  # Whoever works there need not have made it.
+            return branch
         checkout = Checkout(root).id
         with self._repository.database() as ledger:
             return name_at(ledger, checkout, top)

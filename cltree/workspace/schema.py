@@ -74,7 +74,6 @@ CREATE TABLE told_collisions (       -- those that still held at its last prompt
     kind TEXT NOT NULL,
     is_reader INTEGER NOT NULL,
     other BLOB NOT NULL,             -- the other checkout's root
-    version TEXT NOT NULL,           -- a digest of the file there
     PRIMARY KEY (conversation, path, kind, is_reader, other)
 ) WITHOUT ROWID;
 CREATE TABLE prompts (               -- as the transcript links them

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -25,6 +26,13 @@ def checkouts(tmp_path):
 
 def seen_from(root):
     return [(path, other) for path, kind, other, _ in all_seen_from(root) if kind == "read_changed"]
+
+
+def built_on_api(root):
+    reader = Claude(root)
+    reader.read("api.py")
+    reader.write()
+    return reader
 
 
 def test_only_lines_that_were_read_and_then_built_on_count(checkouts):
@@ -76,6 +84,79 @@ def test_each_claude_is_told_once_and_it_holds_until_the_reader_has_merged(check
     assert (seen_from(one), reader.news()) == ([], None)
     replace(two / "api.py", "return name", "return title")
     assert reader.news() == [TOLD]
+
+
+def test_a_change_that_goes_on_and_then_lands_is_not_told_again(checkouts):
+    main, one, two = checkouts
+    reader = built_on_api(one)
+    replace(two / "api.py", *SIGNATURE)
+    assert reader.news() == [TOLD]
+    replace(two / "api.py", "VALUE_30 ", "LAST ")
+    commit(two)
+    git(main, "merge", "two")
+    git(main, "branch", "-m", "trunk")
+    assert (seen_from(one), reader.news(), reader.news()) == ([("api.py", "trunk")], None, None)
+
+
+def test_the_same_change_in_another_checkout_is_news(checkouts):
+    main, one, two = checkouts
+    reader = built_on_api(one)
+    git(main, "worktree", "add", three := main.parent / "three")
+    for root in (two, three):
+        replace(root / "api.py", *SIGNATURE)
+        assert reader.news() == [TOLD.replace("two", root.name)]
+
+
+def test_a_checkout_that_was_broken_for_a_while_is_not_told_again(checkouts):
+    main, one, two = checkouts
+    reader, index = built_on_api(one), main / ".git/worktrees/two/index"
+    replace(two / "api.py", *SIGNATURE)
+    assert reader.news() == [TOLD]
+    for data in (b"broken" * 20, index.read_bytes()):
+        index.write_bytes(data)
+        assert reader.news() is None
+
+
+@pytest.mark.parametrize("is_reworded", [False, True])
+def test_old_work_that_both_have_is_no_collision(checkouts, monkeypatch, is_reworded):
+    main, _, two = checkouts
+    reader = built_on_api(main)
+    replace(two / "api.py", *SIGNATURE)
+    assert seen_from(two) == [("api.py", "main")]
+    if is_reworded:
+        replace(main / "caller.py", "you", "me")
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 1} +0000")
+    commit(main)
+    git(two, "merge", "main")
+    (main / "caller.py").write_text("by hand\n")
+    assert seen_from(two) == []
+    reader.write("later.py")
+    assert seen_from(two) == [("api.py", "main")]
+
+
+def test_a_worktree_has_none_of_the_reads_of_an_earlier_one_in_its_folder(checkouts):
+    main, one, two = checkouts
+    built_on_api(one)
+    git(main, "worktree", "remove", "--force", one)
+    git(main, "worktree", "add", "-b", "again", one)
+    (one / "caller.py").write_text("by hand\n")
+    replace(two / "api.py", *SIGNATURE)
+    assert seen_from(two) == []
+
+
+def test_a_file_where_the_other_has_a_folder_conflicts(checkouts):
+    _, one, two = checkouts
+    (one / "tools").write_text("a script\n")
+    (two / "tools").mkdir()
+    (two / "tools/build").write_text("another\n")
+    for root, other in ((one, "two"), (two, "one")):
+        assert all_seen_from(root) == [("tools", "both_changed", other, False)]
+        told = f"{other} also changes tools, and the two would conflict."
+        assert Claude(root).first_news == [told]
+    for root in (one, two):
+        commit(root)
+    git(one, "mv", "tools", "script")
+    assert all_seen_from(one) == []
 
 
 def test_a_read_from_before_claude_entered_its_worktree_counts(checkouts):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 
-from cltree.claude.ledger.fingerprints import digest_of
 from cltree.conversations.collisions.history import History
 from cltree.conversations.collisions.merging import would_merge
 from cltree.conversations.collisions.model import BOTH_CHANGED, READ_CHANGED, Collision
 from cltree.conversations.collisions.read_lines import changes_what_was_read
-from cltree.conversations.collisions.reliance import Reliance
+from cltree.conversations.collisions.reliance import Reliance, Write
 from cltree.conversations.collisions.sides import Side
+from cltree.turns.model import folders_of
 
 _FILES_AT_ONCE = 50
 _Judge = Callable[[], list[Collision]]
@@ -35,10 +35,14 @@ class Comparison:
             for side, paths in apart.items()
         }
         for reader, changer in ((one, other), (other, one)):
-            for conversation, writes in reliance.writes[reader.root].items():
-                built = max((at for path, at in writes.items() if path in apart[reader]), default=0)
+            writers = {
+                conversation: {path: writes[path] for path in apart[reader].intersection(writes)}
+                for conversation, writes in reliance.writes[reader.root].items()
+                if not own[changer].isdisjoint(reliance.reads[conversation])
+            }
+            for conversation, built in self._last_built(base, reader, writers).items():
                 known = reliance.reads[conversation]
-                for path in sorted(own[changer].intersection(known) if built else ()):
+                for path in sorted(own[changer].intersection(known)):
                     if reads := tuple(read for read in known[path] if read.at < built):
                         judge = partial(
                             changes_what_was_read,
@@ -49,7 +53,28 @@ class Comparison:
                         )
         for path in sorted(own[one] & own[other]):
             cases[path, None] = partial(self._both_changed, base, path)
+        for side, holder in ((one, other), (other, one)):
+            for path, inner in _files_inside(own[side], own[holder]).items():
+                case = side.root, *((each, holder.state_of(each)) for each in inner)
+                cases[path, case] = partial(_file_or_folder, path, inner, side, holder)
         yield from self._judge(base, cases)
+
+    def _last_built(
+        self, base: str, reader: Side, writers: Mapping[str, Mapping[str, Write]]
+    ) -> dict[str, int]:
+        """By conversation. Old work is left out, though someone has changed its file since."""
+        writes = [(name, *each) for name, files in writers.items() for each in files.items()]
+        commits = {}
+        if reader.is_main and writes:
+            since = min(write.began for _, _, write in writes) // 10**9
+            commits = self._history.versions(base, frozenset(each[1] for each in writes), since)
+        built: dict[str, int] = {}
+        for name, path, (began, seen, blob) in writes:
+            is_shared = any(at * 10**9 >= began or new == blob for at, new in commits.get(path, ()))
+            # An earlier worktree may have had the same folder.
+            if seen > reader.created and not is_shared:
+                built[name] = max(seen, built.get(name, 0))
+        return built
 
     def _judge(
         self, base: str, cases: Mapping[tuple[str, Hashable], _Judge]
@@ -86,6 +111,27 @@ class Comparison:
         ]
 
 
+def _files_inside(names: frozenset[str], paths: frozenset[str]) -> dict[str, list[str]]:
+    """By each name that is the folder of some paths."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(paths) if names else ():
+        for name in names.intersection(folder[:-1] for folder in folders_of(path)):
+            found.setdefault(name, []).append(path)
+    return found
+
+
+def _file_or_folder(path: str, inner: list[str], side: Side, holder: Side) -> list[Collision]:
+    """One side has a file where the other has a folder."""
+    if side.content(path) is None or all(holder.content(each) is None for each in inner):
+        return []
+    at_work = {side: _is_at_work(side, path), holder: any(_is_at_work(holder, e) for e in inner)}
+    return [
+        Collision(path, BOTH_CHANGED, one.root, other.root, "", "", False, not at_work[other])
+        for one, other in ((side, holder), (holder, side))
+        if at_work[one]
+    ]
+
+
 def _read_changed(
     holds: Callable[[], bool], path: str, conversation: str, reader: Side, changer: Side
 ) -> list[Collision]:
@@ -100,5 +146,4 @@ def _is_at_work(side: Side, path: str) -> bool:
 
 
 def _seen_from(side: Side, other: Side, path: str, kind: str) -> Collision:
-    version = digest_of(other.content(path) or b"")
-    return Collision(path, kind, side.root, other.root, "", version=version)
+    return Collision(path, kind, side.root, other.root, "", is_landed=not _is_at_work(other, path))

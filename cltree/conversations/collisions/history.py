@@ -28,6 +28,7 @@ class History:
         self._contents: dict[tuple[str, str], bytes | None] = {}
         self.merge_base = lru_cache(4096)(self._merge_base)
         self.changed = lru_cache(256)(self._changed)
+        self.versions = lru_cache(256)(self._versions)
 
     def seconds_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:
@@ -90,6 +91,26 @@ class History:
         if commits[0] > commits[1]:
             return self.merge_base(*sorted(commits))
         return os.fsdecode(self.git(self._folder, "merge-base", *commits, may_fail=True)).strip()
+
+    def _versions(
+        self, commit: str, paths: frozenset[str], since: int
+    ) -> dict[str, list[tuple[int, str]]]:
+        """By path, the second and the blob of each commit to it, from `since` on."""
+        found: dict[str, list[tuple[int, str]]] = {path: [] for path in paths}
+        named = [self._prefix + path for path in paths if path.isprintable()]
+        asked = os.fsencode("".join(f"{line}\n" for line in (commit, "--", *named)))
+        listing = "rev-list", "--stdin", f"--max-age={since}"
+        if not (named and (commits := self.git(self._folder, *listing, stdin=asked))):
+            return found
+        options = "--stdin", "-r", "-z", "--root", "--no-renames", "--format=%ct"
+        output = self.git(self._folder, "diff-tree", *options, stdin=commits)
+        second = 0
+        for field in (fields := iter(split_paths(output))):
+            if field.strip().isdigit():
+                second = int(field)
+            elif (path := next(fields).removeprefix(self._prefix)) in found:
+                found[path].append((second, field.split()[3]))
+        return found
 
     def _changed(self, old: str, new: str) -> frozenset[str]:
         if old == new:

@@ -30,8 +30,8 @@ class Collision(NamedTuple):
     """The session that read the lines, on the reader's side of a ``read_changed``."""
     merges_cleanly: bool | None = None
     """Of a ``both_changed``."""
-    version: str = ""
-    """A digest of the other side's file, which stays the same when that side lands."""
+    is_landed: bool = False
+    """Whether the other side's change is on the main checkout's branch."""
 
     @property
     def summary(self) -> str:

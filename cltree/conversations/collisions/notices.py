@@ -24,48 +24,47 @@ def tell_collisions(checkout: Checkout, conversation: str, room: int) -> str:
     """Those that are new to the conversation, which then count as told."""
     if not has_other_worktrees(checkout.root):
         return ""
-    found, is_whole = _survey(checkout)
+    found, unseen = _survey(checkout)
     with checkout.database(writes=True) as ledger:
         query = "SELECT origin FROM conversations WHERE id = ?"
         (origin,) = ledger.run(query, conversation).fetchone() or (None,)
-        query = "SELECT path, kind, is_reader, other, version FROM told_collisions"
-        told = ledger.run(f"{query} WHERE conversation IN (?, ?)", conversation, origin).fetchall()
+        query = "SELECT path, kind, is_reader, other FROM told_collisions"
+        told = set(ledger.run(f"{query} WHERE conversation IN (?, ?)", conversation, origin))
+        own = {_row(e): e for e in found if e.conversation in ("", conversation, origin)}
         # A change that has landed is the same one, though the main checkout now has it.
-        known = {(*row[:3], mark) for row in told for mark in row[3:]}
-        holding, new = [], []
-        for each in (each for each in found if each.conversation in ("", conversation, origin)):
-            row = _row(each)
-            if known.isdisjoint((*row[:3], mark) for mark in row[3:]):
-                new.append(each)
-            else:
-                holding.append(row)
-        text, listed = _notice(list({_row(each): each for each in new}.values()), room)
-        if is_whole:  # One that comes back is news again.
-            ledger.run("DELETE FROM told_collisions WHERE conversation = ?", conversation)
+        gone = {row[:3] for row in told.difference(own)}
+        holding = {
+            row for row, e in own.items() if row in told or (e.is_landed and row[:3] in gone)
+        }
+        text, listed = _notice([each for row, each in own.items() if row not in holding], room)
+        holding |= {row for row in told if unseen is None or row[3] in unseen}
+        # The rest are over. One that comes back is news again.
+        ledger.run("DELETE FROM told_collisions WHERE conversation = ?", conversation)
         ledger.run_each(
-            "INSERT OR REPLACE INTO told_collisions VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO told_collisions VALUES (?, ?, ?, ?, ?)",
             [(conversation, *row) for row in (*holding, *map(_row, listed))],
         )
     return text
 
 
-def _survey(checkout: Checkout) -> tuple[list[Collision], bool]:
-    """As many as are found in time, and whether that is all."""
+def _survey(checkout: Checkout) -> tuple[list[Collision], set[bytes] | None]:
+    """As many as are found in time, and the roots that could not be compared: None for any."""
     from cltree.conversations.survey import Surveyor
 
     found = []
     try:
-        for collision in Surveyor(checkout, seconds=SURVEY_SECONDS).own_collisions():
+        surveyor = Surveyor(checkout, seconds=SURVEY_SECONDS)
+        for collision in surveyor.own_collisions():
             found.append(collision)
     except CltreeError as error:
         log(f"collisions: {error}")
-        return found, False
-    return found, True
+        return found, None
+    return found, set(map(os.fsencode, surveyor.problems))
 
 
 def _row(collision: Collision) -> tuple[object, ...]:
     path, other = os.fsencode(collision.path), os.fsencode(collision.other_root)
-    return path, collision.kind, bool(collision.conversation), other, collision.version
+    return path, collision.kind, bool(collision.conversation), other
 
 
 def _notice(new: list[Collision], room: int) -> tuple[str, list[Collision]]:

@@ -23,7 +23,8 @@ SELECT conversation, path, read_digest, read_text_digest, lines, min(read_at) FR
     UNION ALL SELECT {_READ} FROM compacted_reads
 ) WHERE conversation = ? GROUP BY path, read_digest, lines"""
 _WRITES = """
-SELECT conversation, changes.checkout, path, max(seen) FROM changes JOIN steps ON steps.id = step
+SELECT conversation, changes.checkout, path, max(seen), began, new
+FROM changes JOIN steps ON steps.id = step
 WHERE author IN ('claude', 'unsure') GROUP BY 1, 2, 3 ORDER BY 4"""
 
 
@@ -36,21 +37,28 @@ class Read(NamedTuple):
     at: int
 
 
+class Write(NamedTuple):
+    began: int
+    seen: int
+    blob: str
+
+
 class Reliance:
     def __init__(self, repository: Repository, roots: Iterable[str]) -> None:
         self._repository, self._roots = repository, sorted(roots, key=len, reverse=True)
-        self.writes: dict[str, dict[str, dict[str, int]]] = defaultdict(dict)
-        """By root, conversation and path: when it last changed the file."""
+        self.writes: dict[str, dict[str, dict[str, Write]]] = defaultdict(dict)
+        """By root, conversation and path: how it last changed the file."""
         self.reads: dict[str, dict[str, list[Read]]] = defaultdict(dict)
         """By conversation and path."""
         self._checkouts: dict[str, int] = {}
         root_of = cache(registry.root_of)
         with repository.database() as ledger:
-            for conversation, checkout, key, seen in ledger.run(_WRITES).fetchall():
+            for conversation, checkout, key, seen, began, new in ledger.run(_WRITES).fetchall():
                 folder = root_of(checkout) or ""
                 self._checkouts[folder] = checkout
                 if place := self._place(os.path.join(folder, os.fsdecode(key))):
-                    self.writes[place[0]].setdefault(conversation, {})[place[1]] = seen
+                    write = Write(began or seen, seen, unpack(new).blob)
+                    self.writes[place[0]].setdefault(conversation, {})[place[1]] = write
             for conversation in {each for writers in self.writes.values() for each in writers}:
                 self._load_reads(ledger, conversation)
 

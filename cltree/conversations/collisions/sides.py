@@ -27,6 +27,9 @@ class Side:
         self.worktree, self._prefix, self._history = worktree, prefix, history
         self.root = os.path.normpath(os.path.join(worktree.top, prefix))
         self.is_main = not worktree.is_linked
+        self.created = 0
+        with suppress(OSError):  # Git writes this once, as it adds a worktree.
+            self.created = os.stat(os.path.join(worktree.git_folder, "commondir")).st_mtime_ns
         self.head = self.fork = self.main_head = ""
         """`fork` is the last commit that it shares with the main checkout's branch."""
         self.uncommitted: dict[str, int] = {}
