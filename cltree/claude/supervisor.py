@@ -1,4 +1,4 @@
-"""Asks Claude's supervisor which conversations run, and has it start one."""
+"""Asks Claude's supervisor which conversations run, and has it start or stop one."""
 
 from __future__ import annotations
 
@@ -64,6 +64,11 @@ def start_in_background(launch: Launch, folder: Path, name: str) -> str:
     argv = [*launch.argv, "--bg", "--name", name]
     said = _run("claude --bg", argv, launch, folder, _STARTING_SECONDS)
     return found[1] if (found := _STARTED.search(said)) else ""
+
+
+def stop(launch: Launch, folder: Path, job: str) -> None:
+    """Its transcript is kept."""
+    _run("claude stop", [launch.argv[0], "stop", job], launch, folder, _STARTING_SECONDS)
 
 
 def _is_in(folder: Path, root: str) -> bool:

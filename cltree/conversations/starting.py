@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,11 +41,13 @@ def start_claude(root: str, name: str, claude: Launch) -> Listed:
     return Listed(started or name, name, "idle", checkout.root, branch, run, is_background=True)
 
 
-def prepare_for_agent(root: str, name: str, command: str) -> Listed:
-    """The caller starts it: another agent has no supervisor, so it lives in its pane."""
+def prepare_for_agent(
+    root: str, name: str, command: str, start: Callable[[Listed], object] | None = None
+) -> Listed:
+    """The caller starts it, as another agent has no supervisor. If `start` fails, nothing stays."""
     with _new_worktree(Checkout(root), name) as (checkout, branch):
         listed = Listed(os.urandom(4).hex(), name, "ended", checkout.root, branch, command=command)
-        note_agent(listed)
+        (start or note_agent)(listed)
     return listed
 
 

@@ -18,6 +18,8 @@ if words[:1] == ["agents"] or "--bg" in words:
         sys.exit("error: unknown option")
 if words[:1] == ["agents"]:
     print(json.dumps(rows))
+elif words[:1] == ["stop"]:
+    os.kill(next(row["pid"] for row in rows if row["id"] == words[1]), 15)
 elif "--bg" in words:
     row = {"id": f"job{len(rows)}", "cwd": os.getcwd(), "name": words[-1], "kind": "background"}
     with open(f"{folder}/new", "w") as file:

@@ -248,3 +248,39 @@ def test_another_agent_runs_in_a_plain_worktree_and_its_work_lands(project):
     assert run(project, "land", "other", "--check", "test -f made").returncode == 0
     assert (project / "made").exists()
     assert "no conversation is called nobody" in run(project, "land", "nobody").stderr
+
+
+def test_an_agent_that_cannot_start_leaves_no_worktree(project, supervisor, tmp_path):
+    (agent := tmp_path / "agent").write_text("no program")
+    agent.chmod(0o755)
+    done = run(project, "new", "other", "--command", str(agent))
+    assert (done.returncode, "cannot start agent" in done.stderr) == (1, True)
+    assert (listed(project), (project / ".claude").exists()) == ([], False)
+    assert run(project, "new", "other", "--command", "true").returncode == 0
+
+
+def test_a_name_that_is_not_found_is_refused_in_json(project, supervisor):
+    done = run(project, "land", "nobody", "--json")
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "refused")
+
+
+def test_an_idle_claude_is_stopped_only_if_its_worktree_can_then_go(project, supervisor):
+    def stays():
+        return json.loads(run(project, "land", "tax", "--remove", "--json").stdout)["warnings"]
+
+    root = worktree(project, "tax")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=root) as claude:
+        supervisor.lists([job("a1", root, pid=claude.pid, status="busy")])
+        assert "still at work" in stays()[0]
+        supervisor.lists([job("a1", root, pid=claude.pid)])
+        with subprocess.Popen(["sort"], stdin=subprocess.PIPE, cwd=root):
+            assert stays() == ["the worktree stays: it is in use by sort"]
+        for reason in ("on a stick", f"claude session other (pid {os.getpid()} start 1)"):
+            git(project, "worktree", "lock", "--reason", reason, root)
+            assert "locked" in stays()[0]
+            git(project, "worktree", "unlock", root)
+        assert claude.poll() is None
+        reason = f"claude session tax (pid {claude.pid} start 1)"
+        git(project, "worktree", "lock", "--reason", reason, root)
+        assert (stays(), root.exists()) == ([], False)
+        assert claude.poll() is not None

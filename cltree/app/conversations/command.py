@@ -12,10 +12,10 @@ from typing import Any
 
 from cltree.app.conversations.agents import find_claude, new_claude, other_agent
 from cltree.app.conversations.rows import describe
-from cltree.claude.launch import plan_launch
+from cltree.claude.launch import Launch, plan_launch
 from cltree.commands.arguments import CommandParser, action_parser
 from cltree.conversations.landing import command as landing
-from cltree.conversations.listing import Listing, find, list_conversations
+from cltree.conversations.listing import Listing, list_conversations
 from cltree.conversations.model import Listed
 from cltree.conversations.progress import Progress, progress_of
 from cltree.conversations.starting import note_agent, prepare_for_agent, start_claude
@@ -58,20 +58,20 @@ def main(arguments: list[str]) -> int:
     project = Checkout(find_project(options.path))
     if action == "new":
         return _new(project, options)
-    listing = _listing(project)
+    listing, claude = _listing(project)
     if action == "land":
-        return landing.run(project, find(project, listing.conversations, options.name), options)
+        return landing.run(project, listing.conversations, claude, options)
     _print(project, listing, as_json=options.json)
     return 0
 
 
-def _listing(project: Checkout) -> Listing:
+def _listing(project: Checkout) -> tuple[Listing, Launch | None]:
     settings = load_settings()
     try:
         claude = find_claude(project.path, settings)
     except CltreeError as error:
-        return list_conversations(project, None, str(error))
-    return list_conversations(project, claude)
+        return list_conversations(project, None, str(error)), None
+    return list_conversations(project, claude), claude
 
 
 def _print(project: Checkout, listing: Listing, *, as_json: bool) -> None:
@@ -135,14 +135,14 @@ def _new(project: Checkout, options: argparse.Namespace) -> int:
     else:
         # The program is found first: a missing one must change nothing, and ./agent means here.
         command = shlex.join(plan_launch(project.path, command, ()).argv)
-        listed = prepare_for_agent(project.root, options.name, command)
         if sys.stdin.isatty() and sys.stdout.isatty() and not options.json:
             from cltree.app.command import main as run_app
 
+            listed = prepare_for_agent(project.root, options.name, command)
             note_agent(listed, os.getpid())
             return run_app(["--path", listed.root, "--command", command, "--no-hub"])
-        listed, log = _start_detached(listed, command)
-        way = f"its output goes to {log}"
+        listed = prepare_for_agent(project.root, options.name, command, _start_detached)
+        listed, way = listed._replace(state="unknown"), f"its output goes to {_log_of(listed)}"
     if options.json:
         print(json.dumps({"version": JSON_VERSION, **_fields(listed)}))
     else:
@@ -150,10 +150,15 @@ def _new(project: Checkout, options: argparse.Namespace) -> int:
     return 0
 
 
-def _start_detached(listed: Listed, command: str) -> tuple[Listed, str]:
+def _log_of(listed: Listed) -> str:
+    state = Checkout(listed.root).repository.state_folder
+    return os.path.join(state, "worktrees", listed.name, "output.log")
+
+
+def _start_detached(listed: Listed) -> None:
     checkout = Checkout(listed.root)
-    launch = plan_launch(checkout.path, command, ())
-    log = os.path.join(checkout.repository.state_folder, "worktrees", listed.name, "output.log")
+    checkout.register()
+    launch, log = plan_launch(checkout.path, listed.command, ()), _log_of(listed)
     try:
         with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as output:
             process = subprocess.Popen(
@@ -166,8 +171,8 @@ def _start_detached(listed: Listed, command: str) -> tuple[Listed, str]:
                 start_new_session=True,
             )
     except OSError as error:
-        raise CltreeError(
-            f"cannot start {launch.name} in {listed.root}: {error.strerror}"
-        ) from None
-    note_agent(listed, process.pid, launch.run_id)
-    return listed._replace(state="unknown"), log
+        raise CltreeError(f"cannot start {launch.name}: {error.strerror}") from None
+    try:
+        note_agent(listed, process.pid, launch.run_id)
+    except CltreeError as error:  # It is at work now, so its worktree must stay.
+        tell(f"warning: it will not be listed: {error}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import chop_cells
 
+from cltree.app.conversations.agents import find_claude
 from cltree.app.feature import Feature, Services
 from cltree.app.fields import LONGEST_LINE, field_mode
 from cltree.app.inserts import InsertController
@@ -18,6 +19,7 @@ from cltree.app.modes import Handler, Mode, movement
 from cltree.app.panel import Panel
 from cltree.app.review.screen import Answers, ReviewScreen
 from cltree.claude.conversation import Conversation
+from cltree.claude.launch import Launch
 from cltree.conversations.model import Listed
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, printable_line
@@ -25,6 +27,7 @@ from cltree.core.worker import Worker, run_in_worker
 from cltree_widgets.list_overlay import ListOverlay
 
 if TYPE_CHECKING:
+    from cltree.conversations.landing.removal import Outlook
     from cltree.conversations.landing.result import Result
 
 _JOBS = "cltree.conversations.landing.jobs"
@@ -37,6 +40,7 @@ class _Attempt:
     listed: Listed
     open_conversation: Opener
     root: str
+    claude: Launch | None
     main: str = ""
     onto: str = ""
     check: str = ""
@@ -70,7 +74,10 @@ class Landing(Feature):
             self.follow()
             unseen[1]()
         else:
-            self._look(_Attempt(listed, open_conversation, self.checkout.root))
+            project, claude = self.conversation.project, None
+            with suppress(CltreeError):  # Only removing its worktree needs that.
+                claude = find_claude(project.path, self.services.settings)
+            self._look(_Attempt(listed, open_conversation, self.checkout.root, claude))
 
     def _look(self, attempt: _Attempt) -> None:
         """The question takes the keyboard at once, so that no key meant for it goes elsewhere."""
@@ -140,8 +147,8 @@ class Landing(Feature):
                 self._progress = printable(f"landing {listed.name}: {text}")
                 self.follow()
 
-        def work() -> tuple[Result, str]:
-            arguments = attempt.root, listed, attempt.check, is_committed_only
+        def work() -> tuple[Result, Outlook]:
+            arguments = attempt.root, listed, attempt.claude, attempt.check, is_committed_only
             try:
                 connection = worker.connect(f"{_JOBS}:run", *arguments)
                 while connection.poll(None) and isinstance(answer := connection.recv(), str):
@@ -151,12 +158,12 @@ class Landing(Feature):
                 raise CltreeError(f"The landing of {listed.name} stopped") from None
             if isinstance(answer, CltreeError):
                 raise answer
-            found: tuple[Result, str] = answer
+            found: tuple[Result, Outlook] = answer
             return found
 
         progress("starting")
         try:
-            result, why_it_stays = await asyncio.wrap_future(worker.submit(work))
+            result, outlook = await asyncio.wrap_future(worker.submit(work))
         except (CltreeError, asyncio.CancelledError):
             loop.run_in_executor(None, _stop_and_mend, worker)
             raise
@@ -165,18 +172,19 @@ class Landing(Feature):
         finally:
             self._running, self._progress = None, ""
             self.follow()
-        self._conclude(attempt, result, why_it_stays, started_in)
+        self._conclude(attempt, result, outlook, started_in)
 
     def _conclude(
-        self, attempt: _Attempt, result: Result, why_it_stays: str, started_in: Mode | None
+        self, attempt: _Attempt, result: Result, outlook: Outlook, started_in: Mode | None
     ) -> None:
         offer: Handler | None = None
+        why_it_stays = outlook.why_it_stays
         if result.status in ("conflict", "failed"):
             offer = partial(self._offer_cause, attempt, result)
         elif result.status == "uncommitted":
             offer = partial(self._offer_review, attempt, result)
         elif result.worktree and not (result.error or why_it_stays):
-            offer = partial(self._offer_removal, attempt, result)
+            offer = partial(self._offer_removal, attempt, result, outlook.must_stop)
         if offer and started_in and self.modes.top is started_in:
             offer()
             return
@@ -220,13 +228,18 @@ class Landing(Feature):
         lines += _listed(result.in_the_way or result.uncommitted)
         self._ask(f"{result.name} did not land." + " Review?" * ("yes" in answers), lines, answers)
 
-    def _offer_removal(self, attempt: _Attempt, result: Result) -> None:
+    def _offer_removal(self, attempt: _Attempt, result: Result, must_stop: bool) -> None:
         async def remove() -> None:
-            await run_in_worker(f"{_JOBS}:remove", attempt.root, attempt.listed, result.worktree)
+            arguments = attempt.root, attempt.listed, result.worktree, attempt.claude
+            try:
+                await run_in_worker(f"{_JOBS}:remove", *arguments)
+            except CltreeError as error:
+                raise CltreeError(f"The worktree of {result.name} stays: {error}") from None
             self.status.notify(printable(f"Removed the worktree of {result.name}"))
 
         lines = [result.summary, *result.warnings, "", f"Its worktree is {result.worktree}"]
         lines += ["Nothing in it would be lost, and its branch stays."]
+        lines += ["Its Claude is stopped first, with whatever that has started."] * must_stop
         if result.main_uncommitted:
             lines += ["", "Uncommitted in the main checkout, and left as it is:"]
             lines += _listed(result.main_uncommitted)

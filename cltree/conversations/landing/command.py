@@ -6,10 +6,12 @@ import argparse
 import json
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from cltree.claude.launch import Launch
 from cltree.conversations.landing.result import Result
+from cltree.conversations.listing import find
 from cltree.conversations.model import Listed
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, printable_line, tell
@@ -33,20 +35,26 @@ def _command(text: str) -> str:
     return text
 
 
-def run(project: Checkout, listed: Listed, options: argparse.Namespace) -> int:
+def run(
+    project: Checkout,
+    conversations: Sequence[Listed],
+    claude: Launch | None,
+    options: argparse.Namespace,
+) -> int:
     # Listing the conversations needs none of these.
     from cltree.conversations.landing.land import Request, land
     from cltree.conversations.landing.removal import remove_worktree
     from cltree.conversations.landing.sides import saved_check
 
     try:
+        listed = find(project, conversations, options.name)
         check = "" if options.no_check else options.check or saved_check(project)
         result = land(project, listed, Request(check, options.committed_only), tell)
     except CltreeError as error:
-        result = Result(listed.name, error=str(error))
+        result = Result(options.name, error=str(error))
     if options.remove and result.worktree and not result.error:
         try:
-            remove_worktree(project, listed, result.worktree)
+            remove_worktree(project, listed, result.worktree, claude)
             result.removed = True
         except (CltreeError, OSError) as error:
             result.warnings.append(f"the worktree stays: {describe(error)}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from multiprocessing.connection import Connection
 
+from cltree.claude.launch import Launch
 from cltree.conversations.landing import removal, sides
 from cltree.conversations.landing.land import Request, land
 from cltree.conversations.landing.result import Result
@@ -20,18 +21,23 @@ def look(root: str, listed: Listed) -> tuple[str, str, str]:
 
 
 def run(
-    connection: Connection, root: str, listed: Listed, check: str, is_committed_only: bool
-) -> tuple[Result, str]:
-    """Sends its progress as text. With the result comes why the worktree must stay, if it must."""
+    connection: Connection,
+    root: str,
+    listed: Listed,
+    claude: Launch | None,
+    check: str,
+    is_committed_only: bool,
+) -> tuple[Result, removal.Outlook]:
+    """Sends its progress as text. With the result comes whether the worktree can be removed."""
     project = Checkout(root)
     result = land(project, listed, Request(check, is_committed_only), connection.send)
     if result.error or not result.worktree:
-        return result, ""
+        return result, removal.Outlook()
     try:
-        return result, removal.why_it_stays(project, listed, result.worktree)
+        return result, removal.outlook(project, listed, result.worktree, claude)
     except (CltreeError, OSError) as error:  # It has landed all the same.
-        return result, str(error)
+        return result, removal.Outlook(str(error))
 
 
-def remove(root: str, listed: Listed, worktree: str) -> None:
-    removal.remove_worktree(Checkout(root), listed, worktree)
+def remove(root: str, listed: Listed, worktree: str, claude: Launch | None) -> None:
+    removal.remove_worktree(Checkout(root), listed, worktree, claude)
