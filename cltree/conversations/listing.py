@@ -47,6 +47,7 @@ class _Seen(NamedTuple):
 
 def list_conversations(project: Checkout, claude: Launch | None, absence: str = "") -> Listing:
     """With no `claude` to ask, it has only what the hooks have seen. `absence` says why."""
+    project = _what_is_left(project)
     places, problem = Places(project), f"{absence}; {_HOOKS_ALONE}" * bool(absence)
     try:
         heard = _heard(project, places)
@@ -80,6 +81,18 @@ def find(project: Checkout, conversations: Sequence[Listed], name: str) -> Liste
         ids = ", ".join(each.id for each in named)
         raise CltreeError(f"several conversations are called {name}; give one's id: {ids}")
     return named[0]
+
+
+def _what_is_left(project: Checkout) -> Checkout:
+    """For a worktree that was deleted under the app, the main checkout that it lay in."""
+    if not project.path.is_dir():
+        for folder in project.path.parents:
+            if (
+                os.path.lexists(folder / ".git")
+                and project.root in Places(Checkout(folder)).branches
+            ):
+                return Checkout(folder)
+    return project
 
 
 def _heard(project: Checkout, places: Places) -> list[Listed]:

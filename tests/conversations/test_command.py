@@ -9,6 +9,9 @@ import time
 
 import pytest
 
+from cltree.claude.launch import plan_launch
+from cltree.conversations.listing import list_conversations
+from cltree.workspace.checkout import Checkout
 from tests import hook_events
 from tests.conversations.supervisor import Supervisor, job
 
@@ -284,3 +287,11 @@ def test_an_idle_claude_is_stopped_only_if_its_worktree_can_then_go(project, sup
         git(project, "worktree", "lock", "--reason", reason, root)
         assert (stays(), root.exists()) == ([], False)
         assert claude.poll() is not None
+
+
+def test_an_app_whose_own_worktree_was_deleted_still_lists_the_others(project, supervisor):
+    supervisor.lists([job("a1", worktree(project, "docs"))])
+    own = Checkout(worktree(project, "own"))
+    shutil.rmtree(own.path)
+    listing = list_conversations(own, plan_launch(project, "claude", ()))
+    assert ([e.branch for e in listing.conversations], listing.problem) == (["worktree-docs"], "")
