@@ -25,7 +25,7 @@ def describe(
 ) -> list[list[Piece]]:
     state, style = _STATES.get(listed.state, (listed.state, "cyan"))
     state += f": {listed.waiting_for}" * bool(listed.waiting_for and listed.state == "blocked")
-    heading = [(listed.name, "bold"), (f"  {state}", style), (f"  {note}" * bool(note), "dim")]
+    heading = [(listed.name, "bold"), (f"  {state}", style), (f" · {note}" * bool(note), "dim")]
     facts = [(listed.branch, "none")] * bool(listed.branch)
     if not os.path.isdir(listed.root):
         facts.append(("its worktree was deleted", "yellow"))
