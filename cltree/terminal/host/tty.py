@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import mmap
 import os
 import select
 import struct
@@ -44,11 +43,13 @@ class Tty:
         except OSError:  # After su, the device is another user's.
             self.output_fd = os.dup(output_fd)
         self._cooked: list[Any] = termios.tcgetattr(self.input_fd)
-        self._shared = mmap.mmap(-1, 1)  # The leader must see it too.
+        self.state_fd, unused = os.pipe()
+        """Its blocking flag says whether the terminal is free. The leaders share that flag."""
+        os.close(unused)
 
     @property
     def is_taken(self) -> bool:
-        return bool(self._shared[0])
+        return not os.get_blocking(self.state_fd)
 
     def is_in_foreground(self) -> bool:
         try:
@@ -69,13 +70,13 @@ class Tty:
     def take(self) -> None:
         with contextlib.suppress(termios.error):
             tty.setraw(self.input_fd, termios.TCSANOW)
-        self._shared[0] = 1
+        os.set_blocking(self.state_fd, False)
         self.write_now(_ENTER.encode())
 
     def give_back(self) -> None:
         if self.is_taken:
             self.write_now(_LEAVE.encode())
-            self._shared[0] = 0
+            os.set_blocking(self.state_fd, True)
             with contextlib.suppress(termios.error):
                 termios.tcflush(self.input_fd, termios.TCIFLUSH)
                 termios.tcsetattr(self.input_fd, termios.TCSANOW, self._cooked)
@@ -84,7 +85,7 @@ class Tty:
         """Give the terminal back from another process, after cltree was killed."""
         if not self.is_taken:
             return
-        self._shared[0] = 0  # Every pane has a leader, and one rescue is enough.
+        os.set_blocking(self.state_fd, True)  # Every pane has a leader; one rescue is enough.
         self.write_now(f"{_LEAVE}\x1b[?5l".encode())
         with contextlib.suppress(termios.error):
             # A shell that has already set modes of its own keeps them.

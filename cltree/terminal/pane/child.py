@@ -38,6 +38,7 @@ class Size(NamedTuple):
 class UserTty(Protocol):
     input_fd: int
     output_fd: int
+    state_fd: int
 
     def rescue(self) -> None: ...
 
@@ -54,7 +55,7 @@ class Child:
             attributes = termios.tcgetattr(0)
             attributes[0] |= _IUTF8  # Backspace erases a whole character in line mode.
             termios.tcsetattr(0, termios.TCSANOW, attributes)
-            leader.fork_under_leader(channel, [tty.output_fd], tty.rescue)
+            leader.fork_under_leader(channel, [tty.output_fd, tty.state_fd], tty.rescue)
 
         try:
             self._process = PtyProcess.spawn(
@@ -63,7 +64,7 @@ class Child:
                 env=env,
                 dimensions=(size.rows, size.columns),
                 preexec_fn=prepare,
-                pass_fds=(channel, tty.output_fd),
+                pass_fds=(channel, tty.output_fd, tty.state_fd),
             )
         except OSError as error:
             cause = _CAUSES.get(error.errno) or os.strerror(error.errno or errno.EIO)

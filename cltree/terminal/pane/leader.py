@@ -3,6 +3,8 @@
 The kernel ignores Ctrl+Z for a session's leader, so the child cannot be that. The leader also
 outlives cltree, however it ends, to restore the terminal and hang up on the child's job. As in a
 bare terminal, whatever left that job or ignores SIGHUP lives on.
+
+It is a fresh interpreter, as a fork of the app would keep a copy of the app's memory.
 """
 
 from __future__ import annotations
@@ -10,9 +12,9 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Collection
-from typing import NoReturn
 
 STOPPED = b"s"
 GRACE_SECONDS = 3
@@ -23,10 +25,18 @@ _AWAITED = {signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM, signal.SIGALRM, *_REL
 
 def fork_under_leader(channel: int, kept_fds: Collection[int], rescue: Callable[[], None]) -> None:
     """Returns only in the process that is to become the child."""
+    import pickle
+
     signal.pthread_sigmask(signal.SIG_BLOCK, {*_AWAITED, signal.SIGTTOU})
     if child := os.fork():
         try:
             _close_all_but({0, channel, *kept_fds})
+            os.chdir("/")
+            for fd in (0, channel, *kept_fds):
+                os.set_inheritable(fd, True)
+            arguments = str(child), str(channel), pickle.dumps(rescue).hex()
+            with contextlib.suppress(OSError):  # An upgrade may have removed the interpreter.
+                os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, *arguments])
             _lead(child, channel, rescue)
         finally:
             os._exit(1)
@@ -49,10 +59,10 @@ def _close_all_but(kept: set[int]) -> None:
                 os.close(int(name))
 
 
-def _lead(child: int, channel: int, rescue: Callable[[], None]) -> NoReturn:
+def _lead(child: int, channel: int, rescue: Callable[[], None]) -> None:
     for awaited in _AWAITED:  # macOS drops a blocked signal that has no handler.
         signal.signal(awaited, lambda *_: None)
-    os.chdir("/")
+    os.kill(os.getpid(), signal.SIGCHLD)  # So the child's may have been dropped by now.
     terminal = os.fstat(0)
     is_rescued = is_hung_up = False
     while True:
@@ -114,3 +124,13 @@ def _is_on(terminal: os.stat_result, pid: int) -> bool:
             if os.path.samestat(os.stat(f"/proc/{pid}/fd/{stream}"), terminal):
                 return True
     return False
+
+
+def _rescue_as_told() -> None:
+    import pickle
+
+    pickle.loads(bytes.fromhex(sys.argv[3]))()
+
+
+if __name__ == "__main__":
+    _lead(int(sys.argv[1]), int(sys.argv[2]), _rescue_as_told)

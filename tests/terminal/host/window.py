@@ -49,5 +49,5 @@ class Window:
 
     def close(self):
         self.host.close()
-        for fd in (self.master, self.slave, self.host.tty.output_fd):
+        for fd in (self.master, self.slave, self.host.tty.output_fd, self.host.tty.state_fd):
             os.close(fd)
