@@ -37,9 +37,11 @@ while (state := input()) != "end":
 class User:
     def __init__(self, host, keyboard, folder):
         write(folder / "shop", "cart.py", "shared.py")
-        for command in ("init -q", "add .", "commit -qm Start", "worktree add -q ../till"):
+        # The till never had the cart, so changing that is no collision.
+        start = "init -q", "add shared.py", "commit -qm Start", "worktree add -q ../till"
+        for command in (*start, "add .", "commit -qm Cart"):
             subprocess.run(["git", *command.split()], cwd=folder / "shop", check=True)
-        (folder / "till/cart.py").rename(folder / "till/coins.py")
+        write(folder / "till", "coins.py")
         self.keyboard = keyboard
         self.shop, self.till = (self.open(host, folder / name) for name in ("shop", "till"))
         host.start()
@@ -131,7 +133,8 @@ async def test_neither_conversation_sees_the_others_state(user):
     assert not user.till.read_state.read
     assert user.services.get(PendingFiles).last_words() == ""
     await user.see("No turns yet", keys="t")
-    (user.till.checkout.path / "shared.py").write_text("in the till\n")
+    shared = user.till.checkout.path / "shared.py"
+    shared.write_text(f"in the till\n{shared.read_text()}")  # Only adding is no collision.
     await user.see("in the till", keys="Gp")
     user.services.actions.run("back")
     await user.see("/ coins", "1 found", keys="/coins")
