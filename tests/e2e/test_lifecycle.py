@@ -163,7 +163,7 @@ def test_nohup_outlives_a_child_that_is_ended_by_force(start):
 
 def exit_of_a_stand_in(start, tmp_path, answer, name="claude"):
     program = tmp_path / name
-    program.write_text(f'#!/bin/sh\nif [ "$*" = "agents --json" ]; then {answer}; fi; exit 7\n')
+    program.write_text(f'#!/bin/sh\n[ "$*" = "agents --json" ] || exit 7\n{answer}\n')
     program.chmod(0o755)
     app = start("--command", str(program), columns=200)
     assert app.wait_for_exit() == 7
