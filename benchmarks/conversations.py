@@ -122,6 +122,7 @@ def switch(scratch):
 def out_of_view(scratch):
     def measure():
         with app_with(scratch, STREAMS, is_streaming=True) as terminal:
+            terminal.drain(3.0)  # Work at the start would flatter both figures.
             idle, alone = statistics.median(echo_times(terminal, 200)), terminal.megabytes()
             for number in range(STREAMS):
                 choose(terminal, number, last_row(number))

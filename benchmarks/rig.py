@@ -122,7 +122,10 @@ class OuterTerminal:
 
     def megabytes(self):
         """Proportional set size where the system has it, so that shared pages count once."""
-        usages = [process.memory_full_info() for process in self.own_processes()]
+        usages = []
+        for process in self.own_processes():
+            with contextlib.suppress(psutil.NoSuchProcess):  # Some workers last for one job.
+                usages.append(process.memory_full_info())
         return sum(getattr(usage, "pss", usage.rss) for usage in usages) / 1e6
 
 
