@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.context.handoff import delivery
+from cltree.context.handoff import delivery, freshness
 from cltree.context.handoff.delivery import LOCAL_FILE, SESSION_FILE, Composed, byte_size
 from cltree.context.handoff.file import active_handoff, is_stale
 from cltree.context.handoff.layers import SYSTEM_GRAPH, read_plain_text
@@ -60,8 +60,8 @@ def gather(root: Path) -> Evidence:
     agentfile = load_agentfile(root)
     if agentfile is None:
         raise CltreeError(f"{root} has no agentfile; run cltree context init")
-    composed, stored = delivery.compose(root), delivery.stored(root)
-    is_current = delivery.is_current(root)
+    composed, stored = delivery.compose(root), freshness.stored(root)
+    is_current = freshness.is_current(root)
     layers = {part.source.layer for part in composed.parts}
     missing = []
     if not is_current:
@@ -90,7 +90,7 @@ def _agent(root: Path, name: str, is_listed: bool, text: str) -> Agent:
     # Claude Code runs an identical command once, however often it is registered.
     if len({hook.command for hook in hooks if _fires(hook, "startup")}) > 1:
         missing.append("more than one hook prints the context; keep one")
-    if hooks and (local := delivery.stored(root, LOCAL_FILE)):
+    if hooks and (local := freshness.stored(root, LOCAL_FILE)):
         if any(LOCAL_FILE in _code(root, hook) for hook in hooks):
             text = local.decode(errors="replace")
         else:

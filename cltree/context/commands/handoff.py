@@ -9,7 +9,7 @@ import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from cltree.context.handoff import delivery, harnesses
+from cltree.context.handoff import delivery, freshness, harnesses
 from cltree.context.handoff.archive import keep_copy
 from cltree.context.handoff.file import ACTIVE, ARCHIVE, active_handoff, is_stale
 from cltree.context.handoff.text import handoff_text
@@ -57,7 +57,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
             outcome = _close(root) if options.close else _write(root, note, options.harness)
         if outcome.written or outcome.archived:
             try:
-                delivery.refresh(root)
+                freshness.refresh(root)
             except CltreeError as error:
                 cause = f"{delivery.SESSION_FILE} is out of date: {error}"
                 raise CltreeError(f"the change is saved, but {cause}") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from cltree.context.commands import prompts
 from cltree.context.commands.commit import offer_to_commit
 from cltree.context.commands.show import describe
-from cltree.context.handoff import delivery
+from cltree.context.handoff import delivery, freshness
 from cltree.context.install.apply import apply_plan
 from cltree.context.install.namesakes import find_namesakes
 from cltree.context.install.plan import InstallPlan, make_plan
@@ -66,7 +66,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
     retention = agentfile.spec.settings.backup_retention
     backup = apply_plan(root, plan, retention=retention) if applying else None
     paths = [change.path for change in plan.changes]
-    if (applying or (plan.is_empty and not options.dry_run)) and delivery.refresh(root):
+    if (applying or (plan.is_empty and not options.dry_run)) and freshness.refresh(root):
         paths.append(delivery.SESSION_FILE)
     if options.json:
         report = {

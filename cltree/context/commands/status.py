@@ -9,7 +9,7 @@ from typing import Any
 
 from cltree.context.commands.show import as_data, remarks
 from cltree.context.commands.standing import Review
-from cltree.context.handoff import delivery
+from cltree.context.handoff import delivery, freshness
 from cltree.context.handoff.file import active_handoff, is_stale
 from cltree.context.install.backups import list_backups
 from cltree.context.install.plan import InstallPlan
@@ -31,7 +31,7 @@ def _summary(root: Path, plan: InstallPlan) -> dict[str, Any]:
     return {
         "handoff": None if handoff is None else "stale" if is_stale(root, handoff) else "active",
         "managed": sorted({record.path for record in plan.manifest.records}),
-        "drift": plan.has_drift or not delivery.is_current(root),
+        "drift": plan.has_drift or not freshness.is_current(root),
     }
 
 
@@ -62,7 +62,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
     ]
     if plan.changes:
         lines.append(f"cltree context update would change {counted(len(plan.changes), 'file')}.")
-    elif not delivery.is_current(root):
+    elif not freshness.is_current(root):
         lines.append(f"cltree context update would refresh {delivery.SESSION_FILE}.")
     elif not plan.has_drift:
         lines.append("Up to date.")

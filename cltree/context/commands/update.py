@@ -11,7 +11,7 @@ from cltree.commands.report import wants_colour
 from cltree.context.commands import prompts
 from cltree.context.commands.show import as_data, describe, three_way
 from cltree.context.commands.standing import Review
-from cltree.context.handoff import delivery
+from cltree.context.handoff import delivery, freshness
 from cltree.context.install.apply import apply_plan
 from cltree.context.install.plan import Choice, LocalEdit
 from cltree.context.render import project_docs
@@ -54,8 +54,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
         plan = answered
     retention = review.agentfile.spec.settings.backup_retention
     backup = apply_plan(root, plan, retention=retention) if options.apply else None
-    is_refreshed = options.apply and delivery.refresh(root)
-    is_outdated = not delivery.is_current(root)
+    is_refreshed = options.apply and freshness.refresh(root)
+    is_outdated = not freshness.is_current(root)
     saved = backup and os.path.relpath(backup, root)
     drifts = plan.has_drift or is_outdated
     if options.json:

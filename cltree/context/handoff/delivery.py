@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.context.handoff.file import ACTIVE
 from cltree.context.handoff.layers import LAYERS, Source, read_sources
-from cltree.context.ignored import ignored_among, write_ignored
-from cltree.context.library.agentfile import load_agentfile
-from cltree.context.paths import read_file, real_name, real_path
-from cltree.core.atomic_write import write_atomically
-from cltree.core.errors import CltreeError
 from cltree.core.wording import counted, printable
 
 SESSION_FILE = ".cltree/session-context.md"
@@ -47,10 +40,10 @@ class Composed(NamedTuple):
 
 def compose(root: Path) -> Composed:
     """The whole text, with what git ignores."""
-    return _compose(*read_sources(root))
+    return compose_from(*read_sources(root))
 
 
-def _compose(sources: list[Source], warnings: list[str]) -> Composed:
+def compose_from(sources: list[Source], warnings: list[str]) -> Composed:
     parts = _share(sources, MOST_BYTES - byte_size(_HEADING))
     if any(part.state != "whole" for part in parts):
         reserved = min(_POINTER_BYTES, byte_size(_POINTERS + "".join(map(_pointer, sources))))
@@ -58,52 +51,6 @@ def _compose(sources: list[Source], warnings: list[str]) -> Composed:
     sections = [_title(part.source) + _body(part) for part in parts if part.excerpt]
     rest = _pointers([part.source for part in parts if not part.excerpt])
     return Composed("".join([_HEADING, *sections, rest]) if parts else "", parts, warnings)
-
-
-def refresh(root: Path) -> bool:
-    """Whether a file had to be written."""
-    outdated = _outdated(root)
-    for path, data in outdated.items():
-        if data is None:
-            (root / real_name(root, path)).unlink()
-        elif path != SESSION_FILE:
-            write_ignored(root, path, data)
-        elif (root / path).is_symlink():  # What it leads to is somebody's work.
-            raise CltreeError(f"refusing {path}: it is a link; remove it")
-        else:
-            write_atomically(root / real_path(root, path), data)
-    return bool(outdated)
-
-
-def is_current(root: Path) -> bool:
-    return not _outdated(root)
-
-
-def stored(root: Path, path: str = SESSION_FILE) -> bytes:
-    found = read_file(root, path)
-    return found[0] if found else b""
-
-
-def _outdated(root: Path) -> dict[str, bytes | None]:
-    """What each file should hold instead. None if it should go."""
-    if load_agentfile(root) is None:
-        return {}
-    sources = read_sources(root)[0]
-    ignored = ignored_among(root, [SESSION_FILE, *(source.path for source in sources)])
-    whole = shared = _compose(sources, []).text.encode()
-    if ignored and SESSION_FILE not in ignored:
-        # As in a clone that lacks the ignored files: with no handoff, it names no harness.
-        unnamed = "harness" if ACTIVE in ignored else ""
-        public = [each for each in sources if each.path not in ignored and each.layer != unnamed]
-        shared = _compose(public, []).text.encode()
-    outdated: dict[str, bytes | None] = {SESSION_FILE: shared} if stored(root) != shared else {}
-    for path, data in ((LOCAL_FILE, whole), (LOCAL_BASE, shared)):
-        exists = os.path.lexists(root / path)
-        if whole == shared and exists:
-            outdated[path] = None
-        elif whole != shared and not (exists and stored(root, path) == data):
-            outdated[path] = data
-    return outdated
 
 
 def excerpts_in(text: str) -> list[Source]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cltree.context.handoff import delivery
+from cltree.context.handoff import delivery, freshness
 from cltree.core.errors import CltreeError
 from tests.context.running import contents, context, install, put
 
@@ -27,7 +27,7 @@ def register(root, matcher="startup|clear|compact"):
     put(root, SCRIPT, f"#!/bin/sh\ncat {delivery.SESSION_FILE}\n", 0o755)
     group = {"matcher": matcher, "hooks": [{"command": f'"$CLAUDE_PROJECT_DIR"/{SCRIPT}'}]}
     put(root, ".claude/settings.json", json.dumps({"hooks": {"SessionStart": [group]}}))
-    delivery.refresh(root)
+    freshness.refresh(root)
 
 
 def measure(root, *arguments):
@@ -77,19 +77,19 @@ def test_secrets_links_out_and_escapes_stay_out(root):
 
 
 def test_refresh_writes_only_a_change_and_only_in_a_project(root):
-    assert not delivery.is_current(root)
-    assert [delivery.refresh(root), delivery.refresh(root)] == [True, False]
-    assert delivery.is_current(root)
+    assert not freshness.is_current(root)
+    assert [freshness.refresh(root), freshness.refresh(root)] == [True, False]
+    assert freshness.is_current(root)
     (root / "agentfile.yaml").unlink()
     hand_off(root, "new")
-    assert not delivery.refresh(root)
+    assert not freshness.refresh(root)
 
 
 def test_refresh_never_writes_through_a_link(root):
     (root / ".cltree").mkdir()
     (root / delivery.SESSION_FILE).symlink_to(put(root, "notes.md", "mine"))
     with pytest.raises(CltreeError, match="it is a link"):
-        delivery.refresh(root)
+        freshness.refresh(root)
     assert (root / "notes.md").read_text() == "mine"
 
 
@@ -124,7 +124,7 @@ def test_the_gate_weighs_overlap_budget_and_the_hook(root):
     claude = measure(root, "prompt-gate")[1]["claude-code"]
     assert (claude["worth_it"], claude["overlap_percent"]) == (False, 100)
     put(root, f"{ONTOLOGY}/big.enriched.yaml", facts(600))
-    delivery.refresh(root)
+    freshness.refresh(root)
     assert "over the budget of 500" in context(root, "benchmark", "prompt-gate")
     agents = measure(root, "prompt-gate", "--budget", 9000)[1]
     assert agents["claude-code"]["worth_it"]
