@@ -17,7 +17,8 @@ from cltree.context.commands.evidence import (
     gather,
 )
 from cltree.context.commands.prompt_gate import DEFAULT_BUDGET, decide
-from cltree.context.handoff.delivery import MOST_BYTES, SESSION_FILE, byte_size, excerpts_in
+from cltree.context.handoff.delivery import MOST_BYTES, SESSION_FILE, excerpts_in
+from cltree.context.handoff.fitting import byte_size
 from cltree.context.handoff.layers import LAYERS
 from cltree.core.errors import UsageError
 from cltree.core.wording import printable

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.context.handoff import delivery, freshness
-from cltree.context.handoff.delivery import LOCAL_FILE, SESSION_FILE, Composed, byte_size
+from cltree.context.handoff.delivery import LOCAL_FILE, SESSION_FILE, Composed
 from cltree.context.handoff.file import active_handoff, is_stale
-from cltree.context.handoff.layers import SYSTEM_GRAPH, read_plain_text
+from cltree.context.handoff.fitting import byte_size
+from cltree.context.handoff.graph import SYSTEM_GRAPH
+from cltree.context.handoff.layers import read_plain_text
 from cltree.context.install import native_hooks
 from cltree.context.install.native_hooks import Hook, read_hooks
 from cltree.context.library.agentfile import load_agentfile

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from cltree.context.commands.evidence import Agent, Evidence, estimate_tokens
-from cltree.context.handoff.delivery import byte_size
+from cltree.context.handoff.fitting import byte_size
 
 DEFAULT_BUDGET = 500
 _MOST_OVERLAP_PERCENT = 80
@@ -22,8 +22,13 @@ class GateDecision(NamedTuple):
 
 def decide(evidence: Evidence, agent: Agent, budget: int) -> GateDecision:
     # The library's general notes on a stack are never worth a place in every prompt.
-    parts = [part for part in evidence.composed.parts if part.source.layer != "static"]
-    known = _lines("".join(part.source.text for part in parts))
+    parts = [
+        part
+        for part in evidence.composed.parts
+        if part.source.is_written or part.source.layer != "static"
+    ]
+    texts = (part.excerpt if part.state == "summary" else part.source.text for part in parts)
+    known = _lines("".join(texts))
     loaded = _lines(f"{agent.received}\n{evidence.memory if agent.has_fallback else ''}")
     total, new = _size(known), _size(known - loaded)
     if not total:

@@ -40,12 +40,14 @@ def run(root: Path, options: argparse.Namespace) -> int:
     plan = review.plan(allow_exec=False, choices={})
     spec, backups = review.agentfile.spec, len(list_backups(root))
     installed, summary = sorted(review.installed.items()), _summary(root, plan)
+    too_long = delivery.too_long(root)
     if options.json:
         summary = {
             "project": spec.project.name,
             "tools": list(spec.tools),
             "fragments": [{"id": name, "version": version} for name, version in installed],
             "backups": backups,
+            "too_long": too_long,
             **summary,
         }
         print(json.dumps({"version": 1, **as_data(plan), **review.as_data(), **summary}))
@@ -57,6 +59,7 @@ def run(root: Path, options: argparse.Namespace) -> int:
         f"Backups:   {backups}",
         f"Handoff:   {summary['handoff'] or 'none'}",
         *(f"Override: {path}" for path in plan.overrides),
+        *(f"Too long: a new conversation gets only a part of {it}, or its name" for it in too_long),
         *remarks(plan),
         *review.announcements(),
     ]

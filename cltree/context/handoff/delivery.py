@@ -6,10 +6,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cltree.context.handoff.layers import LAYERS, Source, read_sources
+from cltree.context.handoff.fitting import byte_size, fit
+from cltree.context.handoff.layers import LAYERS, SESSION_MARKER, Source, read_sources
+from cltree.context.handoff.layers import SESSION_FILE as SESSION_FILE
+from cltree.context.handoff.summaries import topics_in
 from cltree.core.wording import counted, printable
 
-SESSION_FILE = ".cltree/session-context.md"
 # The whole text, where some of it is ignored by git, and the tracked text that it was made with.
 LOCAL_FILE = ".cltree/local/session-context.md"
 LOCAL_BASE = ".cltree/local/base.md"
@@ -17,7 +19,12 @@ LOCAL_BASE = ".cltree/local/base.md"
 MOST_BYTES = 7_000
 _POINTER_BYTES = 1_000
 _SMALLEST_EXCERPT = 400
-_HEADING = "<!-- cltree:session-context version=1 -->\n# Project context\n"
+_LAST_POINTER_BYTES = 100
+# Prettier would take the YAML in between for Markdown, and run its lines together.
+_HEADING = f"{SESSION_MARKER}<!-- prettier-ignore-start -->\n# Project context\n"
+_ENDING = "\n<!-- prettier-ignore-end -->\n"
+_SUMMARY = "A summary. That file has the full list.\n"
+_FORMATTING = re.compile(r"""[\s"',\\]""")
 _POINTERS = "\n## Read when the task needs it\n"
 _CUT = "[Cut here. The file has the rest.]\n"
 _TITLE = re.compile(rf"\n## ({'|'.join(map(str.capitalize, LAYERS))}): (.+\.(?:yaml|md))\n")
@@ -29,6 +36,8 @@ class Part(NamedTuple):
 
     @property
     def state(self) -> str:
+        if self.excerpt and self.source.is_extracted:
+            return "summary"
         return "whole" if self.excerpt == self.source.text else "cut" if self.excerpt else "pointer"
 
 
@@ -44,24 +53,63 @@ def compose(root: Path) -> Composed:
 
 
 def compose_from(sources: list[Source], warnings: list[str]) -> Composed:
-    parts = _share(sources, MOST_BYTES - byte_size(_HEADING))
-    if any(part.state != "whole" for part in parts):
-        reserved = min(_POINTER_BYTES, byte_size(_POINTERS + "".join(map(_pointer, sources))))
-        parts = _share(sources, MOST_BYTES - byte_size(_HEADING) - reserved)
-    sections = [_title(part.source) + _body(part) for part in parts if part.excerpt]
-    rest = _pointers([part.source for part in parts if not part.excerpt])
-    return Composed("".join([_HEADING, *sections, rest]) if parts else "", parts, warnings)
+    """People's text takes what it needs. Facts, then the library's notes, fill the rest."""
+    room = MOST_BYTES - byte_size(_HEADING + _ENDING)
+    written = [source for source in sources if source.is_written]
+    others = [source for source in sources if not source.is_written]
+    parts = [Part(source, source.text) for source in written]
+    if byte_size(own := _sections(parts)) <= room:
+        # A formatter moves white space and quotes about, which should not change the summaries.
+        bare = byte_size(_FORMATTING.sub("", own))
+        slack = max(0, bare * 4 // 3 - byte_size(own))
+        parts += _fill(others, room - byte_size(own), slack)
+    else:
+        parts = _share(written, room - min(_POINTER_BYTES, byte_size(_pointers(sources, room))))
+        parts += [Part(source, "") for source in others]
+    sections = _sections(parts)
+    left_out = [part.source for part in parts if not part.excerpt]
+    rest = _pointers(left_out, min(_POINTER_BYTES, room - byte_size(sections)))
+    return Composed(_HEADING + sections + rest + _ENDING if parts else "", parts, warnings)
+
+
+def too_long(root: Path) -> list[str]:
+    """The files that people wrote and that do not arrive whole."""
+    parts = compose(root).parts
+    return [part.source.path for part in parts if part.source.is_written and part.state != "whole"]
 
 
 def excerpts_in(text: str) -> list[Source]:
     """What a composed text holds, even one composed before the files changed."""
+    text = text.removesuffix(_ENDING)
     pieces = _TITLE.split(text.rpartition(_POINTERS)[0] or text)[1:]
     found = zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
     return [Source(layer.lower(), path, body.removesuffix(_CUT)) for layer, path, body in found]
 
 
-def byte_size(text: str) -> int:
-    return len(text.encode())
+def _fill(sources: list[Source], room: int, slack: int) -> list[Part]:
+    excerpts: dict[Source, str] = {}
+
+    def spare() -> int:
+        left_out = [source for source in sources if source not in excerpts]
+        shown = _sections([Part(*each) for each in excerpts.items()])
+        return room - byte_size(shown + _pointers(left_out, _POINTER_BYTES))
+
+    def offer(source: Source, excerpt: str, margin: int) -> None:
+        excerpts[source] = excerpt
+        if spare() < margin:
+            del excerpts[source]
+
+    topics = {source: topics_in(source.text) for source in sources if source.is_extracted}
+    ranks = {source: min(it.priority for it in own) for source, own in topics.items() if own}
+    for source in sorted(ranks, key=ranks.__getitem__):
+        offer(source, _SUMMARY + "".join(topic.partial[0] for topic in topics[source]), 0)
+    forms = iter(fit([topic for source in excerpts for topic in topics[source]], spare(), slack))
+    for source in excerpts:
+        excerpts[source] = _SUMMARY + "".join(next(forms) for _ in topics[source])
+    for source in sources:
+        if not source.is_extracted:
+            offer(source, source.text, slack)
+    return [Part(source, excerpts.get(source, "")) for source in sources]
 
 
 def _share(sources: list[Source], room: int) -> list[Part]:
@@ -96,19 +144,22 @@ def _body(part: Part) -> str:
     return part.excerpt + _CUT * (part.state == "cut")
 
 
+def _sections(parts: list[Part]) -> str:
+    return "".join(_title(part.source) + _body(part) for part in parts if part.excerpt)
+
+
 def _pointer(source: Source) -> str:
     return f"- {printable(source.path)}\n"
 
 
-def _pointers(sources: list[Source]) -> str:
-    if not sources:
-        return ""
+def _pointers(sources: list[Source], room: int) -> str:
     lines = list(map(_pointer, sources))
-    text = _POINTERS + "".join(lines)
-    if byte_size(text) <= _POINTER_BYTES:
+    text = _POINTERS + "".join(lines) if lines else ""
+    if byte_size(text) <= room:
         return text
     text, named = _POINTERS, 0
-    while byte_size(text + lines[named]) + 100 <= _POINTER_BYTES:
+    while byte_size(text + lines[named]) + _LAST_POINTER_BYTES <= room:
         text, named = text + lines[named], named + 1
     more = counted(len(lines) - named, "more file")
-    return f"{text}- {more}: `cltree context benchmark report` lists them\n"
+    text += f"- {more}: `cltree context benchmark report` lists them\n"
+    return text if byte_size(text) <= room else ""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cltree.context.handoff.file import ACTIVE, HARNESSES, active_handoff
+from cltree.context.handoff.graph import SYSTEM_GRAPH, own_lines
 from cltree.context.library.agentfile import load_agentfile
 from cltree.context.paths import read_file, real_path
 from cltree.core.errors import CltreeError
@@ -17,9 +18,12 @@ from cltree.core.text import decode_unicode
 from cltree.core.wording import format_size, printable, printable_line
 
 LAYERS = ("handoff", "harness", "graph", "enriched", "bootstrap", "static")
-SYSTEM_GRAPH = "system_graph.yaml"
+SESSION_FILE = ".cltree/session-context.md"
+SESSION_MARKER = "<!-- cltree:session-context version=2 -->\n"
 _ONTOLOGY = ".cltree/ontology"
 _LARGEST_SOURCE = 4_000_000
+_FACTS_SUFFIX = ".bootstrap.yaml"
+_STACK = re.compile(r"^version: \d+\nstack: .+\n(concepts:)?", re.MULTILINE)
 _MARKER = re.compile(r"\A<!-- cltree:handoff .*?-->\n*")
 
 
@@ -27,6 +31,16 @@ class Source(NamedTuple):
     layer: str
     path: str
     text: str
+
+    @property
+    def is_extracted(self) -> bool:
+        return self.layer == "bootstrap" and bool(_STACK.search(self.text))
+
+    @property
+    def is_written(self) -> bool:
+        """By people, for this project: neither facts nor a bundled fragment's general notes."""
+        found = _STACK.search(self.text) if self.layer == "static" else None
+        return self.layer != "bootstrap" and not (found and found[1])
 
 
 def read_sources(root: Path) -> tuple[list[Source], list[str]]:
@@ -57,9 +71,10 @@ def read_sources(root: Path) -> tuple[list[Source], list[str]]:
         sources.append(Source("harness", path, read(path)))
         if not os.path.lexists(root / path):
             warnings.append(f"the handoff names {path}, which is missing")
-    sources.append(Source("graph", SYSTEM_GRAPH, read(SYSTEM_GRAPH)))
+    graph = own_lines(root, read(SYSTEM_GRAPH), _delivered(root))
+    sources.append(Source("graph", SYSTEM_GRAPH, graph))
     sources += [Source(_layer(path), path, read(path)) for path in _ontologies(root, warnings)]
-    sources.sort(key=lambda source: LAYERS.index(source.layer))
+    sources.sort(key=lambda source: (not source.is_written, LAYERS.index(source.layer)))
     return [source for source in sources if source.text.strip()], warnings
 
 
@@ -68,7 +83,8 @@ def read_plain_text(root: Path, path: str) -> str:
     real = real_path(root, path)
     if looks_secret(path) or looks_secret(real):
         raise CltreeError(f"refusing {printable(path)}: it looks like a secrets file")
-    if os.path.isfile(root / real) and os.path.getsize(root / real) > _LARGEST_SOURCE:
+    size = os.path.getsize(root / real) if os.path.isfile(root / real) else 0
+    if size > _LARGEST_SOURCE and not path.endswith(_FACTS_SUFFIX):
         raise CltreeError(f"refusing {printable(path)}: it is over {format_size(_LARGEST_SOURCE)}")
     found = read_file(root, path)
     try:
@@ -77,6 +93,14 @@ def read_plain_text(root: Path, path: str) -> str:
         raise CltreeError(f"cannot read {printable(path)}: it is not UTF-8") from None
     lines = text.replace("\r\n", "\n").rstrip().split("\n") if text.strip() else []
     return "".join(printable_line(line) + "\n" for line in lines)
+
+
+def _delivered(root: Path) -> str:
+    try:
+        text = read_plain_text(root, SESSION_FILE)
+    except CltreeError:
+        return ""
+    return text if text.startswith(SESSION_MARKER) else ""
 
 
 def _ontologies(root: Path, warnings: list[str]) -> Iterator[str]:

@@ -43,11 +43,12 @@ def test_the_most_useful_comes_first_with_one_harness(root):
     hand_off(root, "NOTE", "chosen")
     put(root, ".cltree/task-harnesses/chosen.yaml", "goal: CHOSEN")
     put(root, ".cltree/task-harnesses/other.yaml", "goal: OTHER")
-    put(root, f"{ONTOLOGY}/a.yaml", "STATIC")
+    put(root, f"{ONTOLOGY}/a.yaml", "version: 1\nstack: a\nconcepts: STATIC")
+    put(root, f"{ONTOLOGY}/mine.yaml", "MINE")
     put(root, f"{ONTOLOGY}/a.bootstrap.yaml", "EXTRACTED")
     put(root, f"api/{ONTOLOGY}/a.enriched.yaml", "ENRICHED")
     text = delivery.compose(root).text
-    words = ("NOTE", "CHOSEN", "shop", "ENRICHED", "EXTRACTED", "STATIC")
+    words = ("NOTE", "CHOSEN", "shop", "ENRICHED", "MINE", "EXTRACTED", "STATIC")
     assert sorted(words, key=text.index) == list(words)
     assert "OTHER" not in text
     assert "cltree:handoff" not in text
