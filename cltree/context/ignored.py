@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cltree.context.paths import real_name, real_path
+from cltree.context.paths import BACKUPS, real_name, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError, GitMissingError, join_paths, run_git, split_paths
@@ -54,6 +54,19 @@ def write_ignored(root: Path, path: str, data: bytes, *, mode: int = 0o600) -> N
     if (root / path).is_symlink() or not ignored_among(root, [path]):
         raise CltreeError(f"refusing {printable(path)}: it is a link, or git tracks it; remove it")
     write_atomically(root / real_path(root, path), data, mode=mode)
+
+
+def ignore_backups(root: Path) -> None:
+    rules = root / real_path(root, f"{BACKUPS}/.gitignore")
+    if not rules.exists():
+        write_atomically(rules, b"*\n")
+
+
+def write_backup(root: Path, path: str, data: bytes) -> None:
+    ignore_backups(root)
+    if (root / path).is_symlink():  # What it leads to is somebody's work.
+        raise CltreeError(f"refusing {printable(path)}: it is a link; remove it")
+    write_atomically(root / real_path(root, path), data, mode=0o600)
 
 
 def rules_to_keep_ignored(root: Path, copies: Mapping[str, str], folder: str) -> str:

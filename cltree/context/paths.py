@@ -11,6 +11,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 
 MANIFEST = ".cltree/manifest.json"
+RECORDS = ".cltree/installed"
 OVERRIDES = ".cltree/overrides"
 BACKUPS = ".cltree/backups"
 PENDING = f"{BACKUPS}/pending.json"
@@ -26,6 +27,15 @@ LARGEST_FILE = 64_000_000
 def can_run_code(real: str) -> bool:
     """By where a file is, since a link or a scope can lead harmless text to such a place."""
     return bool(_CAN_RUN.search(real))
+
+
+def is_manifest(path: str) -> bool:
+    return path == MANIFEST or path.startswith(f"{RECORDS}/")
+
+
+def list_files(root: Path, folder: str, pattern: str) -> list[str]:
+    found = (root / real_path(root, folder) if folder else root).glob(pattern)
+    return sorted(Path(folder, file.name).as_posix() for file in found if file.is_file())
 
 
 def check_relative(path: str) -> None:

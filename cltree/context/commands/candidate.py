@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from cltree.context.ignored import ignored_names
 from cltree.context.install import native_hooks
+from cltree.context.library import sources
 from cltree.context.library.front_matter import split_front_matter
 from cltree.context.library.sources import LARGEST_ASSET, with_front_matter
 from cltree.context.regions import find_regions
+from cltree.context.text import from_utf8, plain
 from cltree.context.yaml_file import read_typed
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
@@ -71,7 +73,12 @@ def read_candidate(root: Path, options: argparse.Namespace) -> Candidate:
     if kind == "executable_hook":
         source, event = name + main.suffix, options.event or _registered_event(root, main)
         return Candidate(kind, name, source, {source: Content(text.encode(), True)}, event)
-    data = (_memory(text, main, options.region) if kind == TYPES[0] else _page(text, kind)).encode()
+    if kind == "project_memory":
+        data = _memory(text, main, options.region).encode()
+    elif kind != "scoped_rule" and _is_complete(text, main):
+        data = main.read_bytes()
+    else:
+        data = _page(text, kind).encode()
     if not (is_folder and kind in ("skill", "slash_command")):
         return Candidate(kind, name, f"{name}.md", {f"{name}.md": Content(data)})
     found = read_folder(path) | {"SKILL.md": Content(data)}
@@ -126,6 +133,15 @@ def _memory(text: str, path: Path, region_id: str | None) -> str:
     if not text.strip():
         raise CltreeError(f"{path} has no text of yours; to take a managed part, pass --region")
     return text.strip("\n") + "\n"
+
+
+def _is_complete(text: str, path: Path) -> bool:
+    """Whether a skill's page will do for every agent as it is."""
+    try:
+        is_utf8 = plain(from_utf8(path.read_bytes())) == text
+        return is_utf8 and bool(sources.split_front_matter(text, path)[0].get("description"))
+    except CltreeError:
+        return False
 
 
 def _page(text: str, kind: str) -> str:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from cltree.context.commands import prompts
+from cltree.context.paths import MANIFEST, RECORDS
 from cltree.context.uncommitted import uncommitted
-from cltree.core.git import GitError, join_paths, run_git
+from cltree.core.git import GitError, join_paths, run_git, without_repository_variables
 from cltree.core.wording import counted, printable
 
-_BOOKKEEPING = (".cltree/manifest.json", ".cltree/.gitignore")
-_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+_BOOKKEEPING = (MANIFEST, RECORDS, ".cltree/.gitignore")
 
 
 def offer_to_commit(
@@ -29,14 +30,25 @@ def offer_to_commit(
     paths = sorted(changed - mixed)
     if not paths or not prompts.confirm(f"Commit the {counted(len(paths), 'file')} written?"):
         return
-    pathspecs = join_paths(f":(literal){path}" for path in paths)
     try:
-        run_git(root, "add", *_FROM_STDIN, stdin=pathspecs, trusted=True)
-        message = "Add agent context files"
-        run_git(root, "commit", "-m", message, *_FROM_STDIN, stdin=pathspecs, trusted=True)
+        _commit(root, paths)
     except GitError as error:
         raise GitError(f"the files are written, but not committed: {error}") from None
     print("Committed.")
+
+
+def _commit(root: Path, paths: list[str]) -> None:
+    from cltree.hub.running import run_attended  # Slow to import, and scripts never commit.
+
+    with tempfile.NamedTemporaryFile() as listing:
+        listing.write(join_paths(f":(literal){path}" for path in paths))
+        listing.flush()
+        chosen = (f"--pathspec-from-file={listing.name}", "--pathspec-file-nul")
+        run_git(root, "add", *chosen, trusted=True)
+        # With the terminal and no deadline, since signing or a hook may ask the user something.
+        command = ["git", "commit", "--quiet", "-m", "Add agent context files", *chosen]
+        if status := run_attended(command, root, without_repository_variables()):
+            raise GitError(f"git commit ended with status {status}")
 
 
 def _is_within(path: str, places: set[str]) -> bool:

@@ -17,10 +17,10 @@ from cltree.context.install.slots import Slot
 from cltree.context.library.agentfile import NAMES, Agentfile, load_agentfile
 from cltree.context.library.catalogue import Library
 from cltree.context.library.fields import TOOLS
-from cltree.context.paths import BACKUPS, MANIFEST, real_path
+from cltree.context.paths import BACKUPS, MANIFEST, is_manifest, real_path
 from cltree.context.render.knowledge import add_facts
 from cltree.context.render.renderer import render
-from cltree.context.text import NotTextError, digest
+from cltree.context.text import NotTextError
 from cltree.core.errors import CltreeError
 from cltree.core.wording import counted, printable
 
@@ -108,8 +108,8 @@ def _compare(draft: Draft, record: Record) -> Iterator[Diagnostic]:
     if current is None:
         fix = _APPLY_ALL if record.capability in _RUNS_CODE else _APPLY
         yield Diagnostic("missing", record.path, f"{what} is missing", fix)
-    elif digest(current) != record.last_applied_hash:
-        is_new = digest(current) != record.current_user_hash
+    elif not record.wrote(current):
+        is_new = not record.edit_kept
         problem = f"{what} differs from what cltree wrote" if is_new else f"{what} has a kept edit"
         fix = f"{_APPLY}, which offers to keep, promote or discard the edit"
         yield Diagnostic("edited", record.path, problem, fix, is_fault=is_new)
@@ -133,7 +133,7 @@ def _next_update(root: Path, agentfile: Agentfile, *, is_readable: bool) -> Iter
         return
     if plan.was_interrupted:
         yield Diagnostic("interrupted", MANIFEST, "an apply was cut short", _APPLY_ALL)
-    elif any(change.path != MANIFEST for change in plan.changes):
+    elif any(not is_manifest(change.path) for change in plan.changes):
         yield Diagnostic("pending", name, "an update is due", _APPLY, is_fault=False)
     if plan.withheld:
         problem = f"{counted(len(plan.withheld), 'file')} of hooks, skills or commands not written"

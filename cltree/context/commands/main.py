@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def build_action_parser(action: str) -> CommandParser:
 
 
 def main(arguments: list[str]) -> int:
+    _restart_in_utf8()
     action = build_parser().parse_args(arguments[:1]).action
     options = build_action_parser(action).parse_args(arguments[1:])
     module = import_module(f"cltree.context.commands.{action}")
@@ -50,6 +52,12 @@ def main(arguments: list[str]) -> int:
     except OSError as error:
         raise CltreeError(f"cannot use {error.filename or 'a file'}: {error.strerror}") from None
     return status
+
+
+def _restart_in_utf8() -> None:
+    """Names pass between paths and the agent files, which are UTF-8 whatever the locale."""
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _root_for(action: str, path: str | None) -> Path:

@@ -23,10 +23,12 @@ from cltree.context.render.renderer import check_renders
 from cltree.context.yaml_file import dump_yaml, load_yaml
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
+from cltree.core.lock import Lock
 from cltree.core.wording import printable
 
 JSON_VERSION = 1
 _DEFINITION = "fragment.yaml"
+_WAIT_SECONDS = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(root: Path, options: argparse.Namespace) -> int:
     candidate = read_candidate(root, options)
     id = options.fragment or candidate.name
+    if options.dry_run:
+        return _promote(root, options, candidate, id)
+    settings = user_library().parent
+    settings.mkdir(parents=True, exist_ok=True)
+    # Each promotion builds on the definition that the one before it left.
+    with Lock(settings, timeout=_WAIT_SECONDS, busy="another promotion is under way; try again"):
+        return _promote(root, options, candidate, id)
+
+
+def _promote(root: Path, options: argparse.Namespace, candidate: Candidate, id: str) -> int:
     folder = user_library() / "fragments" / id
     definition, present, files = _starting_point(root, id, folder)
     definition["version"] += 1
@@ -115,7 +127,7 @@ def _lower_keys(mapping: Any) -> None:
 def _put_capability(definition: Any, candidate: Candidate, source: str) -> None:
     """Replace the capability of this type and name, or add one."""
     label = "region" if candidate.type == "project_memory" else "name"
-    new = {"type": candidate.type, "source": source, label: candidate.name}
+    new = {"type": candidate.type, "source": source, label: candidate.name, "verbatim": True}
     if candidate.event:
         new["event"] = candidate.event
     capabilities = definition["capabilities"] = definition.get("capabilities") or []

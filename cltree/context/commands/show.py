@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from cltree.context.generated import FACTS_SUFFIX
 from cltree.context.install.plan import InstallPlan, LocalEdit
-from cltree.context.paths import MANIFEST
-from cltree.context.render.knowledge import FACTS_SUFFIX
+from cltree.context.paths import is_manifest
 from cltree.context.text import from_utf8, plain
 from cltree.core.diff import FileDiff
 from cltree.core.wording import printable, printable_line
@@ -13,13 +15,14 @@ _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _OUTCOMES = {"keep": "kept", "promote": "promoted to an override", "discard": "discarded"}
 
 
-def describe(plan: InstallPlan, *, patch: bool, colour: bool) -> str:
+def describe(plan: InstallPlan, *, patch: bool, colour: bool, refreshes: Sequence[str] = ()) -> str:
     lines = [printable(f"move    {old} to {new}") for old, new in plan.renames.items()]
     for change in plan.changes:
         lines.append(printable(f"{change.verb}  {change.path}"))
-        if patch and change.path != MANIFEST:
+        if patch and not is_manifest(change.path):
             before, after = from_utf8(change.before or b""), from_utf8(change.after or b"")
             lines += _diff(before, after, f"a/{change.path}", f"b/{change.path}", colour)
+    lines += [f"refresh {path}" for path in refreshes]
     lines = lines or ["No file needs to change."]
     return "\n".join([*lines, *map(printable, remarks(plan))])
 

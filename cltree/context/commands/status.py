@@ -30,7 +30,7 @@ def _summary(root: Path, plan: InstallPlan) -> dict[str, Any]:
     handoff = active_handoff(root)
     return {
         "handoff": None if handoff is None else "stale" if is_stale(root, handoff) else "active",
-        "managed": sorted({record.path for record in plan.manifest.records}),
+        "managed": sorted({*plan.facts, *(record.path for record in plan.manifest.records)}),
         "drift": plan.has_drift or not freshness.is_current(root),
     }
 

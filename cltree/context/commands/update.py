@@ -27,7 +27,7 @@ COMPARE = "See the three-way diff"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--apply", action="store_true", help="back up, then write the changes")
-    mode.add_argument("--check", action="store_true", help="write nothing; exit 1 on drift")
+    mode.add_argument("--check", action="store_true", help="exit 1 if --apply would change a file")
     parser.add_argument("--yes", action="store_true", help="ask nothing; local edits are kept")
     parser.add_argument(
         "--allow-exec-adapters",
@@ -55,23 +55,26 @@ def run(root: Path, options: argparse.Namespace) -> int:
     retention = review.agentfile.spec.settings.backup_retention
     backup = apply_plan(root, plan, retention=retention) if options.apply else None
     is_refreshed = options.apply and freshness.refresh(root)
-    is_outdated = not freshness.is_current(root)
+    outdated = freshness.outdated_paths(root)
+    is_outdated = bool(outdated)
     saved = backup and os.path.relpath(backup, root)
+    is_due = is_outdated or not plan.is_empty
     drifts = plan.has_drift or is_outdated
     if options.json:
         outcome = {"applied": backup is not None, "backup": saved}
         report = {**outcome, **as_data(plan), **review.as_data(), "drift": drifts}
+        report["refreshes"] = outdated
         print(json.dumps({"version": 1, **report}))
     else:
-        patch = describe(plan, patch=not options.apply, colour=wants_colour())
+        patch = describe(plan, patch=not options.apply, colour=wants_colour(), refreshes=outdated)
         print(patch, *review.announcements(), sep="\n")
         if saved:
             print(f"Applied. The backup is in {printable(saved)}.")
         elif is_refreshed:
             print(f"Refreshed {delivery.SESSION_FILE}.")
-        elif is_outdated or not plan.is_empty:
+        elif is_due:
             print("Nothing was written. To write it, run: cltree context update --apply")
-    return int(options.check and drifts)
+    return int(options.check and is_due)
 
 
 def _ask_about(edit: LocalEdit) -> Choice:

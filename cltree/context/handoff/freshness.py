@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import os
+import re
+from datetime import UTC, datetime
 from pathlib import Path
 
+from cltree.context.generated import loss_note, lost_lines
 from cltree.context.handoff.delivery import LOCAL_BASE, LOCAL_FILE, SESSION_FILE, compose_from
 from cltree.context.handoff.file import ACTIVE
 from cltree.context.handoff.layers import read_sources
-from cltree.context.ignored import ignored_among, write_ignored
+from cltree.context.ignored import ignored_among, write_backup, write_ignored
 from cltree.context.library.agentfile import load_agentfile
-from cltree.context.paths import read_file, real_name, real_path
+from cltree.context.meaning import is_same, tokens
+from cltree.context.paths import BACKUPS, read_file, real_name, real_path
+from cltree.context.text import digest, from_utf8, plain
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
+from cltree.core.wording import printable, tell
+
+# The digest of what this clone last wrote, which therefore holds nobody's edit.
+_LAST_WRITTEN = f"{BACKUPS}/session-context.sha256"
 
 
 def refresh(root: Path) -> bool:
@@ -26,12 +35,18 @@ def refresh(root: Path) -> bool:
         elif (root / path).is_symlink():  # What it leads to is somebody's work.
             raise CltreeError(f"refusing {path}: it is a link; remove it")
         else:
+            _save_what_would_be_lost(root, from_utf8(data))
             write_atomically(root / real_path(root, path), data)
+            write_backup(root, _LAST_WRITTEN, digest(from_utf8(data)).encode())
     return bool(outdated)
 
 
 def is_current(root: Path) -> bool:
     return not _outdated(root)
+
+
+def outdated_paths(root: Path) -> list[str]:
+    return list(_outdated(root))
 
 
 def stored(root: Path, path: str = SESSION_FILE) -> bytes:
@@ -51,11 +66,40 @@ def _outdated(root: Path) -> dict[str, bytes | None]:
         unnamed = "harness" if ACTIVE in ignored else ""
         public = [each for each in sources if each.path not in ignored and each.layer != unnamed]
         shared = compose_from(public, []).text.encode()
-    outdated: dict[str, bytes | None] = {SESSION_FILE: shared} if stored(root) != shared else {}
+    old, is_all_shared = stored(root), whole == shared
+    outdated: dict[str, bytes | None] = {}
+    if _says_the_same(old, shared):
+        shared = old  # The hook compares the base with it, byte for byte.
+    else:
+        outdated[SESSION_FILE] = shared
     for path, data in ((LOCAL_FILE, whole), (LOCAL_BASE, shared)):
         exists = os.path.lexists(root / path)
-        if whole == shared and exists:
-            outdated[path] = None
-        elif whole != shared and not (exists and stored(root, path) == data):
+        if is_all_shared:
+            outdated |= {path: None} if exists else {}
+        elif outdated or not (exists and _says_the_same(stored(root, path), data)):
             outdated[path] = data
     return outdated
+
+
+def _says_the_same(old: bytes, new: bytes) -> bool:
+    """A formatter rewrites the text as Markdown, and the YAML that it quotes as YAML."""
+    one, other = from_utf8(old), from_utf8(new)
+    return one == other or _wording(one) == _wording(other) or is_same(SESSION_FILE, one, other)
+
+
+def _wording(text: str) -> list[str]:
+    text = re.sub(r"(?m)^[ \t>]+", "", plain(text)).replace("\\", "")
+    text = re.sub(r"(?<!\S)[-+*](?!\S)", "-", re.sub(r"-{2,}", "-", text))
+    return tokens(text.replace("_", "*"))
+
+
+def _save_what_would_be_lost(root: Path, new: str) -> None:
+    data = stored(root)
+    old = from_utf8(data)
+    if not old or digest(old).encode() == stored(root, _LAST_WRITTEN):
+        return
+    known = "\n".join([new, *(source.text for source in read_sources(root)[0])])
+    if lost := lost_lines(old, known):
+        copy = f"{BACKUPS}/session-context-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.md.txt"
+        write_backup(root, copy, data)
+        tell(printable(loss_note(SESSION_FILE, lost, copy)))

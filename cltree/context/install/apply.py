@@ -16,7 +16,7 @@ from cltree.context.install.backups import back_up, prune_backups
 from cltree.context.install.draft import Draft, FileChange
 from cltree.context.install.manifest import Manifest, load_manifest
 from cltree.context.install.plan import InstallPlan
-from cltree.context.paths import MANIFEST, OVERRIDES, PENDING, real_path
+from cltree.context.paths import MANIFEST, OVERRIDES, PENDING, is_manifest, real_path
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.lock import Lock
@@ -75,6 +75,7 @@ def _turn(change: FileChange) -> tuple[bool, ...]:
     """A script exists for as long as it is registered, and the manifest comes last."""
     return (
         change.path == MANIFEST,
+        is_manifest(change.path),
         change.after is None,
         not change.path.startswith(OVERRIDES),
         change.path.endswith(".json") == (change.after is not None),

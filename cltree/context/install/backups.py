@@ -7,6 +7,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from cltree.context.ignored import ignore_backups
 from cltree.context.install.plan import InstallPlan
 from cltree.context.paths import BACKUPS, real_path
 from cltree.core.atomic_write import write_atomically
@@ -22,9 +23,7 @@ def list_backups(root: Path) -> list[Path]:
 
 
 def back_up(root: Path, plan: InstallPlan) -> Path:
-    ignore = root / real_path(root, f"{BACKUPS}/.gitignore")
-    if not ignore.exists():
-        write_atomically(ignore, b"*\n")
+    ignore_backups(root)
     moment = datetime.now(UTC)
     while (backup := root / real_path(root, BACKUPS) / moment.strftime(_STAMP)).exists():
         moment += timedelta(microseconds=1)

@@ -65,6 +65,10 @@ class Draft:
     def changes(self) -> list[FileChange]:
         return [c for c in self._files.values() if (c.before, c.mode_before) != (c.after, c.mode)]
 
+    def folders(self) -> set[str]:
+        """Those of every file looked at so far."""
+        return set(map(os.path.dirname, self._files))
+
     def _read_after_renames(self, real: str) -> tuple[bytes, int] | None:
         for old, new in self.renames.items():
             if Path(real).is_relative_to(old):

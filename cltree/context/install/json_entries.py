@@ -53,15 +53,27 @@ def parse_json(text: str, path: str) -> dict[str, Any]:
         data = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
         json.dumps(data, allow_nan=False)
     except json.JSONDecodeError as error:
-        is_comment = text[error.pos : error.pos + 2] in ("//", "/*")
-        cause = "JSON has no comments; remove this one" if is_comment else error.msg
-        cause += hint(text, error.lineno, error.lineno)
-        raise CltreeError(printable(f"{path}:{error.lineno}: {cause}")) from None
+        line, cause = _explain(text, error)
+        raise CltreeError(printable(f"{path}:{line}: {cause}")) from None
     except ValueError as error:
         raise CltreeError(printable(f"{path}: not valid JSON: {error}")) from None
     if not isinstance(data, dict):
         raise CltreeError(printable(f"{path}:1: expected a JSON object"))
     return data
+
+
+def _explain(text: str, error: json.JSONDecodeError) -> tuple[int, str]:
+    rest, before = text[error.pos :], text[: error.pos].rstrip()
+    if rest.startswith(("//", "/*")):
+        return error.lineno, "JSON has no comments; remove this one"
+    if rest.startswith(("<<<<<<<", "=======")):
+        return error.lineno, "a merge conflict is not resolved"
+    # Python 3.13 points at the comma, and earlier versions at the bracket.
+    is_at_comma = bool(re.match(r",\s*[]}]", rest))
+    if is_at_comma or (before.endswith(",") and rest.startswith(("]", "}"))):
+        line = error.lineno if is_at_comma else before.count("\n") + 1
+        return line, "JSON allows no trailing comma; remove this one"
+    return error.lineno, error.msg + hint(text, error.lineno, error.lineno)
 
 
 def as_text(value: object) -> str:

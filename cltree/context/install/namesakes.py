@@ -11,9 +11,10 @@ from pathlib import Path
 from cltree.context.ignored import rules_to_keep_ignored, with_rules
 from cltree.context.install.manifest import load_manifest
 from cltree.context.library.front_matter import with_name
+from cltree.context.meaning import is_same
 from cltree.context.paths import MANIFEST, PENDING, read_file, real_name
 from cltree.context.render.outputs import File, Rendering
-from cltree.context.text import from_utf8, plain, to_utf8
+from cltree.context.text import from_utf8, to_utf8
 
 _SKILL = re.compile(r"(\.\w+/skills)/([^/]+)/SKILL\.md")
 _COMMANDS = ".claude/commands"
@@ -31,7 +32,7 @@ def find_namesakes(root: Path, rendering: Rendering) -> tuple[dict[str, str], di
             continue
         folder, name = match.groups()
         found = read_file(root, output.path)
-        if found and plain(from_utf8(found[0])) != plain(from_utf8(output.data)):
+        if found and not is_same(output.path, from_utf8(found[0]), from_utf8(output.data)):
             skills[name][folder] = from_utf8(found[0])
         if folder == ".claude/skills" and (root / _COMMANDS / f"{name}.md").is_file():
             new_name = _free_name(root, [_COMMANDS], name, ".md")

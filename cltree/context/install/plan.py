@@ -9,26 +9,31 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from cltree.context.generated import FACTS_SUFFIX
 from cltree.context.ignored import ignored_among, rules_to_keep_ignored, with_rules
 from cltree.context.install.draft import Draft, FileChange
-from cltree.context.install.manifest import Manifest, Record, load_manifest
+from cltree.context.install.facts_files import plan_facts
+from cltree.context.install.manifest import Manifest, Record, load_manifest, record_files
 from cltree.context.install.slots import Slot, record_of, rendered_text
+from cltree.context.meaning import is_same, meaning
 from cltree.context.paths import (
+    AGENT_FOLDERS,
     BACKUPS,
     HOOK_LISTS,
-    MANIFEST,
     OVERRIDES,
     PENDING,
     can_run_code,
+    list_files,
     real_path,
 )
-from cltree.context.render.outputs import Output, Rendering
-from cltree.context.text import digest, plain, with_line_ends_of
+from cltree.context.render.outputs import File, Output, Rendering
+from cltree.context.text import digest, from_utf8, plain, with_line_ends_of
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
 
 Choice = Literal["keep", "promote", "discard"]
 _Place = tuple[str, str, str, tuple[str, ...]]
+_UNFINISHED_WRITE = f".cltree-{'[0-9a-f]' * 12}.new"
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -63,6 +68,7 @@ class InstallPlan:
     overrides: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     manifest: Manifest = field(default_factory=lambda: Manifest(records=[]))
+    facts: list[str] = field(default_factory=list)
     was_interrupted: bool = False
 
     @property
@@ -93,16 +99,41 @@ def make_plan(
     plan.notes += dict.fromkeys(rendering.notes)
     for path, data in extra_files.items():
         draft.file(path).after = data
+    facts = [each for each in rendering.outputs if isinstance(each, File) and _is_facts(each)]
+    plan.facts = [file.path for file in facts]
     for output in rendering.outputs:
-        planner.install(output)
+        if output.path not in plan.facts:
+            planner.install(output)
     planner.remove_the_rest(rendering.held)
-    plan.manifest.records.sort(key=lambda record: (record.path, record.location, record.id))
-    old = draft.read(MANIFEST) or ""
-    if plain(old) != (new := plan.manifest.dump().decode()):
-        draft.write(MANIFEST, with_line_ends_of(old, new))
+    plan.notes += plan_facts(draft, facts, planner.recorded_paths(), rendering.held)
+    _write_manifest(draft, plan.manifest)
+    _remove_unfinished_writes(draft, was_interrupted=plan.was_interrupted)
+    planner.mend_scripts()
     plan.changes, plan.renames = draft.changes(), draft.renames
     plan.withheld = list(dict.fromkeys(plan.withheld))
     return plan
+
+
+def _is_facts(file: File) -> bool:
+    return file.origin.capability == "ontology" and file.path.endswith(FACTS_SUFFIX)
+
+
+def _write_manifest(draft: Draft, manifest: Manifest) -> None:
+    files = manifest.files()
+    for path in set(record_files(draft.root)) - set(files):
+        draft.remove(path)
+    for path, data in files.items():
+        old = draft.read(path) or ""
+        if not is_same(path, old, data.decode()):
+            draft.write(path, with_line_ends_of(old, data.decode()))
+
+
+def _remove_unfinished_writes(draft: Draft, *, was_interrupted: bool) -> None:
+    """A kill leaves them. Among the user's own files, one may be another command's, under way."""
+    for folder in sorted(draft.folders()):
+        if was_interrupted or not AGENT_FOLDERS.isdisjoint(folder.split("/")):
+            for path in list_files(draft.root, folder, _UNFINISHED_WRITE):
+                draft.remove(path)
 
 
 class _Planner:
@@ -112,6 +143,7 @@ class _Planner:
         self.plan = InstallPlan(was_interrupted=pending is not None)
         self._keep = self.plan.manifest.records.append
         self._done: set[_Place] = set()
+        self._scripts: list[str] = []
         self._users_skills: tuple[str, ...] = ()
         self._recorded = {self._place(r): r for r in (manifest.records if manifest else ())}
         # After a kill, each place holds what either the old or the new manifest says.
@@ -134,7 +166,7 @@ class _Planner:
         if current is None:
             if old:
                 self.plan.missing.append(Missing(record.path, record.label))
-        elif digest(current) not in (digest(wanted), old and old.last_applied_hash):
+        elif not (record.is_same(current, wanted) or (old and old.wrote(current))):
             if old and record.capability == "task_harness":  # Using one writes in it.
                 self._keep(old)
                 return
@@ -144,14 +176,17 @@ class _Planner:
                     self._users_skills += (record.path.removesuffix("SKILL.md"),)
                 return
             if choice == "promote":
-                if override is not None and not (old and digest(override) == old.last_applied_hash):
+                if override is not None and not (old and old.wrote(override)):
                     path = printable(record.override_path)
                     raise CltreeError(f"{path} was edited too; merge the two by hand")
                 override = wanted = plain(current)
                 self._write_override(place[0], record.override_path, wanted)
         if override is not None:
             self.plan.overrides.append(record.override_path)
-            if old and old.base_rendered_hash != record.base_rendered_hash:
+            hidden = digest(meaning(record.path, rendered_text(output)))
+            known = (hidden, record.last_applied_hash)
+            record = record.model_copy(update={"base_rendered_hash": hidden})
+            if old and (old.base_rendered_hash or old.last_applied_hash) not in known:
                 self.plan.notes.append(f"{record.override_path} hides new text in {record.label}")
         runs_code = output.origin.runs_code or can_run_code(place[0])
         if runs_code and not self._allow_exec and slot.needs_write(output, wanted):
@@ -160,11 +195,29 @@ class _Planner:
                 self._keep(old)
             return
         slot.write(output, wanted)
-        applied = dict.fromkeys(("last_applied_hash", "current_user_hash"), digest(wanted))
+        if isinstance(output, File) and output.mode & 0o100 and wanted == plain(wanted):
+            self._scripts.append(record.path)
         # The manifest is tracked, so it holds none of the user's text from an ignored file.
         is_private = override is not None and ignored_among(self._draft.root, [record.path])
-        base = "" if "\0" in wanted or is_private else plain(wanted)
-        self._keep(record.model_copy(update={**applied, "base_text": base}))
+        applied, base = digest(wanted), plain(wanted)
+        if old and old.base_text and old.wrote(wanted):  # A formatter reaches libraries too.
+            applied, base = old.last_applied_hash, old.base_text
+        base = "" if "\0" in wanted or is_private else base
+        self._keep(record.model_copy(update={"last_applied_hash": applied, "base_text": base}))
+
+    def recorded_paths(self) -> list[str]:
+        return [records[0].path for records in self._candidates.values()]
+
+    def mend_scripts(self) -> None:
+        """Line ends are no drift, so they are put right only along with another change."""
+        is_changing = bool(self._draft.changes())
+        for path in self._scripts:
+            text = from_utf8(self._draft.file(path).after or b"")
+            if text != plain(text) and is_changing:
+                self._draft.write(path, plain(text))
+            elif text != plain(text):
+                fix = "delete it, and update with --allow-exec-adapters"
+                self.plan.notes.append(f"{path} may not run with CRLF or a byte-order mark; {fix}")
 
     def remove_the_rest(self, held: set[str]) -> None:
         rest = [item for item in self._candidates.items() if item[0] not in self._done]
@@ -177,7 +230,7 @@ class _Planner:
                 if current is None:
                     self.plan.missing.append(Missing(old.path, old.label))
             elif current is not None:
-                is_edited = digest(current) != old.last_applied_hash
+                is_edited = not old.wrote(current)
                 if not is_edited or self._note_edit(old, old, current, None) == "discard":
                     self.plan.dropped.append(old)
                     if slot.read_override() is not None:
@@ -199,8 +252,7 @@ class _Planner:
         candidates = self._candidates.get(place, [])
         slot = Slot(self._draft, record, {r.last_applied_hash for r in (record, *candidates)})
         current = slot.read()
-        found = None if current is None else digest(current)
-        matching = (r for r in candidates if r.last_applied_hash == found)
+        matching = (r for r in candidates if current is not None and r.wrote(current))
         return slot, current, next(matching, self._recorded.get(place))
 
     def _note_edit(self, record: Record, old: Record | None, yours: str, new: str | None) -> Choice:
@@ -211,7 +263,7 @@ class _Planner:
         base = old.base_text if old else None
         self.plan.edits.append(LocalEdit(record.path, record.label, key, base, yours, new, choice))
         if old and choice == "keep":
-            self._keep(old.model_copy(update={"current_user_hash": digest(yours)}))
+            self._keep(old.model_copy(update={"edit_kept": True}))
         return choice
 
     def _place(self, record: Record) -> _Place:

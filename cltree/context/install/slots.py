@@ -28,10 +28,7 @@ def record_of(output: Output) -> Record:
         fragment_version=origin.fragment_version,
         template_version=origin.template_version,
         params=origin.params,
-        base_rendered_hash=digest(text),
         last_applied_hash=digest(text),
-        current_user_hash=digest(text),
-        base_text="",
     )
     if isinstance(output, Region):
         return record.model_copy(update={"kind": "region", "id": output.id})
@@ -66,7 +63,7 @@ class Slot:
 
     def needs_write(self, output: Output, text: str) -> bool:
         current = self.read()
-        if current is None or digest(current) != digest(text):
+        if current is None or not self._record.is_same(current, text):
             return True
         mode = self._draft.file(self._path).mode or 0
         return isinstance(output, File) and bool(output.mode & ~mode & 0o100)
@@ -75,6 +72,8 @@ class Slot:
         old = self._draft.read(self._path) or ""
         if isinstance(output, Region):
             fragment = f"{output.origin.fragment_id}@{output.origin.fragment_version}"
+            if not self.needs_write(output, text):
+                text = self.read() or ""  # In its own layout. Only the marker may be out of date.
             self._draft.write(self._path, set_region(old, self._path, output.id, fragment, text))
         elif not self.needs_write(output, text):
             return

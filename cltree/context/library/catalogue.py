@@ -41,6 +41,7 @@ class Capability(Model):
     region: Name | None = None
     event: Annotated[str, AfterValidator(_event)] | None = None
     adapters_supported: list[Tool] = list(TOOLS)
+    verbatim: bool = False
     lifecycle: Annotated[Literal["current", "reusable"], BeforeValidator(lowered)] | None = None
 
     @model_validator(mode="after")

@@ -27,6 +27,11 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     return fields, text[head.end() :]
 
 
+def with_field(text: str, line: str) -> str:
+    """Add a first line to the front matter, and change no other byte."""
+    return re.sub(r"\r?\n", lambda end: end[0] + line + end[0], text, count=1)
+
+
 def with_name(text: str, name: str) -> str:
     """Change the name in the front matter, if it has one, and no other byte."""
     if not (head := _HEAD.match(text)):

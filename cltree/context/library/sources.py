@@ -34,8 +34,11 @@ def inside(folder: Path, source: str | Path) -> Path:
     return path
 
 
-def filled(path: Path, params: Mapping[str, str], *, is_script: bool = False) -> str:
+def filled(path: Path, params: Mapping[str, str] | None, *, is_script: bool = False) -> str:
+    """With no params, the source is no template."""
     text, suffix = read_typed(path), path.suffix.lower()
+    if params is None:
+        return text
     has_other_interpreter = text.startswith("#!") and not _SHELLS.match(text)
     if suffix in _QUOTED_AS_JSON or has_other_interpreter:
         return _fill(text, params, "json", path)
@@ -49,7 +52,7 @@ def filled(path: Path, params: Mapping[str, str], *, is_script: bool = False) ->
     return _fill(text, params, "plain", path)
 
 
-def asset(path: Path, params: Mapping[str, str]) -> tuple[bytes, int]:
+def asset(path: Path, params: Mapping[str, str] | None) -> tuple[bytes, int]:
     """A file beside a skill's SKILL.md, which may be binary, with its mode."""
     try:
         if not path.is_file() or path.stat().st_size > LARGEST_ASSET:
@@ -58,8 +61,11 @@ def asset(path: Path, params: Mapping[str, str]) -> tuple[bytes, int]:
     except OSError as error:
         raise CltreeError(f"cannot read {path}: {error.strerror}") from None
     mode = 0o755 if os.access(path, os.X_OK) or data.startswith(b"#!") else 0o644
+    is_script = mode & 0o100 or path.suffix.lower() == ".sh"
+    if params is None or b"\0" in data or not (b"{{" in data or is_script):
+        return data, mode
     try:
-        return (data if b"\0" in data else filled(path, params).encode()), mode
+        return filled(path, params).encode(), mode
     except CltreeError:
         if b"{{" in data:
             raise

@@ -40,6 +40,8 @@ class Skill(NamedTuple):
     assets: Mapping[str, tuple[bytes, int]]
     is_manual: bool
     """A command: only the user calls it."""
+    page: bytes = b""
+    """SKILL.md as its author wrote it, where that is to be kept."""
 
 
 class AgentRule(NamedTuple):
@@ -59,8 +61,8 @@ class Adapter(ABC):
 
     def skill(self, skill: Skill, origin: Origin) -> None:
         manual = {"disable-model-invocation": True} if skill.is_manual else {}
-        text = with_front_matter({**skill.head, **manual}, skill.body)
-        for name, (data, mode) in {"SKILL.md": (text.encode(), 0o644), **skill.assets}.items():
+        page = skill.page or with_front_matter({**skill.head, **manual}, skill.body).encode()
+        for name, (data, mode) in {"SKILL.md": (page, 0o644), **skill.assets}.items():
             path = f"{self.skills_folder}/{skill.name}/{name}"
             self._outputs.append(File(path, data, origin, mode))
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cltree.context.facts import Extraction, draft_system_graph, extract
+from cltree.context.generated import FACTS_SUFFIX
 from cltree.context.render.outputs import File, Rendering
 
 SYSTEM_GRAPH = "system_graph.yaml"
-FACTS_SUFFIX = ".bootstrap.yaml"
 
 
 def add_facts(root: Path, rendering: Rendering) -> Extraction:

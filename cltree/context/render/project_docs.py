@@ -7,9 +7,11 @@ import os
 import posixpath
 from pathlib import Path
 
+from cltree.context.generated import FACTS_SUFFIX
+from cltree.context.meaning import is_same, meaning
 from cltree.context.paths import read_file
 from cltree.context.regions import find_regions, set_region
-from cltree.context.render.knowledge import FACTS_SUFFIX, SYSTEM_GRAPH
+from cltree.context.render.knowledge import SYSTEM_GRAPH
 from cltree.context.render.outputs import Rendering
 from cltree.context.text import digest, from_utf8, to_utf8
 from cltree.core.wording import printable
@@ -40,17 +42,20 @@ def doc_files(
             continue
         text = from_utf8(found[0]) if found else f"# {printable(title).replace('<', '&lt;')}\n"
         old = next((each for each in find_regions(text, path) if each.id == REGION), None)
-        if old and old.fragment != _marker(old.text):
+        body = _body(path, rendering, has_graph or (root / SYSTEM_GRAPH).exists())
+        if old and is_same(CONTEXT_PAGE, old.text, body):
+            continue
+        # A marker of version 1 has the digest of the characters.
+        if old and old.fragment not in (_marker(old.text), f"docs@{digest(old.text)[-8:]}"):
             rendering.notes.append(f"the region in {path} was edited, and is kept")
         else:
-            body = _body(path, rendering, has_graph or (root / SYSTEM_GRAPH).exists())
             files[path] = to_utf8(set_region(text, path, REGION, _marker(body), body))
     return files
 
 
 def _marker(body: str) -> str:
     """The manifest does not know these regions, so each carries a digest of its own text."""
-    return f"docs@{digest(body)[-8:]}"
+    return f"docs@{digest(meaning(CONTEXT_PAGE, body))[-8:]}"
 
 
 def _body(page: str, rendering: Rendering, has_graph: bool) -> str:

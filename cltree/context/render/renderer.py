@@ -6,19 +6,24 @@ import posixpath
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cltree.context.handoff.harnesses import has_left
 from cltree.context.library import sources
 from cltree.context.library.agentfile import ROOT_SCOPE, Agentfile
 from cltree.context.library.catalogue import BASE, Capability, Fragment, Library
 from cltree.context.library.fields import CLAUDE
+from cltree.context.library.front_matter import with_field, with_name
 from cltree.context.library.resolve import Chosen, Resolution, resolve
 from cltree.context.render.adapters import ADAPTERS, AgentRule, Skill
+from cltree.context.render.attributes import attribute_files
 from cltree.context.render.outputs import File, JsonEntry, Origin, Output, Region, Rendering
+from cltree.context.text import from_utf8, to_utf8
 from cltree.core.errors import CltreeError
 from cltree.settings.file import broken
 
 IMPORT_REGION = "agents-import"
+_MANUAL = "disable-model-invocation"
 
 
 def render(root: Path, agentfile: Agentfile, library: Library) -> Rendering:
@@ -35,6 +40,7 @@ def render(root: Path, agentfile: Agentfile, library: Library) -> Rendering:
     base = rendering.versions.get(BASE) or resolution.held[BASE]
     origin = Origin(BASE, base, 1, {}, "project_memory")
     rendering.outputs += _scope_regions(root, resolution, origin, imports=CLAUDE in tools)
+    rendering.outputs += attribute_files(rendering.outputs, origin)
     rendering.outputs = _each_once(rendering.outputs)
     rendering.notes = list(dict.fromkeys(rendering.notes))
     return rendering
@@ -54,7 +60,7 @@ class _Renderer:
         fragment = self._fragment = chosen.fragment
         self._root, self._rendering, self._capability = root, rendering, capability
         self._scope = chosen.scope
-        self._params = {**chosen.params, "scope": chosen.scope}
+        self._params = None if capability.verbatim else {**chosen.params, "scope": chosen.scope}
         self._origin = _origin(chosen, capability.type)
         self._source = source = sources.inside(fragment.folder, capability.source)
         stem = source.parent.name if source.name.upper() == "SKILL.MD" else source.stem
@@ -131,8 +137,22 @@ class _Renderer:
         head, body = sources.split_front_matter(sources.filled(main, self._params), main)
         name = self._name.replace("_", "-")
         description = head.get("description") or self._fragment.description or name
+        is_manual = self._capability.type == "slash_command"
+        page = _as_written(main, head, name, is_manual) if self._capability.verbatim else b""
         head = {"name": name, "description": description} | head | {"name": name}
-        return Skill(name, head, body, assets, self._capability.type == "slash_command")
+        return Skill(name, head, body, assets, is_manual, page)
+
+
+def _as_written(path: Path, head: dict[str, Any], name: str, is_manual: bool) -> bytes:
+    """A skill's page, changed only where agents need it. Empty if it must be written anew."""
+    text = from_utf8(path.read_bytes())
+    if "\0" in text or not head.get("description") or (is_manual and head.get(_MANUAL) is False):
+        return b""
+    if is_manual and _MANUAL not in head:
+        text = with_field(text, f"{_MANUAL}: true")
+    if head.get("name") != name:
+        text = with_name(text, name) if "name" in head else with_field(text, f"name: {name}")
+    return to_utf8(text)
 
 
 def _origin(chosen: Chosen, capability: str) -> Origin:

@@ -104,7 +104,7 @@ def edited(root, context):
 def test_without_a_terminal_an_edit_is_kept(edited, context):
     assert "Local edit, kept: AGENTS.md (region team)" in context(*APPLY)
     assert "My advice 1." in edited.read_text()
-    context("update", "--check", status=1)
+    assert "Local edit, kept" in context("update", "--check")
     assert json.loads(context("status", "--json"))["edits"][0]["path"] == "AGENTS.md"
 
 
@@ -128,7 +128,7 @@ def test_the_choices_for_an_edit(edited, context, monkeypatch, answers, left, dr
     shown = context(*APPLY)
     assert "+My advice 1." in shown and "+Team advice 2." in shown
     assert left in edited.read_text()
-    context("update", "--check", status=drift)
+    assert json.loads(context("update", "--check", "--json"))["drift"] == drift
 
 
 def test_text_typed_during_the_question_is_not_discarded(edited, context, monkeypatch):

@@ -14,7 +14,7 @@ from cltree.context.render.outputs import File, JsonEntry, Origin, Region, Rende
 from cltree.core.errors import CltreeError
 
 SETTINGS, HOOK, RULE = ".claude/settings.json", ".cltree/hooks/a.sh", ".claude/rules/a.md"
-MANIFEST = ".cltree/manifest.json"
+MANIFEST, RECORDS = ".cltree/manifest.json", ".cltree/installed/a.json"
 START, END = "<!-- cltree:region id=a fragment=a@1 -->", "<!-- /cltree:region -->"
 
 
@@ -90,7 +90,7 @@ def test_crlf_is_no_edit_and_is_kept(root):
         (root / path).write_bytes(data.replace(b"\n", b"\r\n"))
     assert not make_plan(root, fragment(), allow_exec=True).has_drift
     assert not update(root, fragment(2)).edits
-    for path in ("AGENTS.md", RULE, SETTINGS, MANIFEST):
+    for path in ("AGENTS.md", RULE, SETTINGS, RECORDS):
         data = files(root)[path]
         assert b"2" in data and data.count(b"\n") == data.count(b"\r\n")
 
@@ -139,18 +139,18 @@ def test_a_link_inside_stays(root):
 def test_no_fragment_or_manifest_reaches_other_files(root, path):
     refused(root, Rendering([File(path, b"", fragment().outputs[0].origin)]), "refusing")
     update(root, fragment())
-    swap(root, MANIFEST, RULE, path)
-    refused(root, Rendering(), "manifest.json: refusing")
+    swap(root, RECORDS, RULE, path)
+    refused(root, Rendering(), "a.json: refusing")
 
 
 def test_a_newer_manifest_is_refused(root):
-    put(root, MANIFEST, '{"version": 2}')
+    put(root, MANIFEST, '{"version": 3}')
     refused(root, fragment(), "newer cltree")
 
 
 def test_code_is_withheld_until_allowed(root):
     assert update(root, fragment(), allow_exec=False).withheld == [HOOK, SETTINGS]
-    assert set(files(root)) == {"AGENTS.md", RULE, MANIFEST}
+    assert set(files(root)) == {"AGENTS.md", RULE, MANIFEST, RECORDS}
     update(root, fragment())
     assert os.access(root / HOOK, os.X_OK)
     update(root, fragment(2), allow_exec=False)
@@ -169,7 +169,7 @@ def test_an_edited_entry_keeps_its_script_when_dropped(root):
     update(root, fragment())
     swap(root, SETTINGS, "1", "99")
     update(root, Rendering())
-    assert set(files(root)) == {SETTINGS, HOOK, MANIFEST}
+    assert set(files(root)) == {SETTINGS, HOOK, MANIFEST, RECORDS}
 
 
 def test_an_override_outlives_versions_until_deleted(root):
