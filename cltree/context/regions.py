@@ -63,6 +63,15 @@ def remove_region(text: str, path: str, region_id: str) -> str:
     return text[: found.start] + text[found.end :] if found else text
 
 
+def close_fence(text: str) -> str:
+    """With an end for a code fence that was left open, which would hide a marker after it."""
+    if line := _scan(text, "the text")[1]:
+        opening = _FENCE.match(split_lines(text)[line - 1])
+        assert opening
+        return f"{text}{opening[2]}\n"
+    return text
+
+
 def _find(text: str, path: str, region_id: str) -> FoundRegion | None:
     return next((r for r in find_regions(text, path) if r.id == region_id.lower()), None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 
 from cltree.core.errors import CltreeError
 from cltree.core.text import BOM
@@ -37,3 +38,10 @@ def with_line_ends_of(model: str, text: str) -> str:
 
 def digest(text: str) -> str:
     return "sha256:" + hashlib.sha256(to_utf8(plain(text))).hexdigest()
+
+
+def code_span(text: str) -> str:
+    """A Markdown code span that no name can end early."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence, gap = "`" * (longest + 1), " " * bool(longest)
+    return f"{fence}{gap}{printable(text)}{gap}{fence}"

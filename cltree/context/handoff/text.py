@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from cltree.context.handoff.file import header_line, position
 from cltree.context.handoff.harnesses import path_of
 from cltree.context.ignored import ignored_names
+from cltree.context.text import code_span
 from cltree.context.uncommitted import uncommitted
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
-from cltree.core.wording import printable, printable_line
+from cltree.core.wording import printable_line
 from cltree.turns.history import History
 from cltree.workspace.checkout import Checkout
 
@@ -27,15 +27,15 @@ def handoff_text(root: Path, note: str, harness: str, warnings: list[str]) -> st
     branch, commit = position(root)
     parts = [header_line(branch, commit, harness), _safe_note(note) or "No note was left."]
     if harness:
-        parts.append(f"Task harness: {_code(path_of(harness))}")
+        parts.append(f"Task harness: {code_span(path_of(harness))}")
     if branch or commit:
-        place = f"Branch {_code(branch)}" if branch else "Detached HEAD"
+        place = f"Branch {code_span(branch)}" if branch else "Detached HEAD"
         parts.append(f"{place}, {f'at {commit[:12]}' if commit else 'before its first commit'}.")
         parts += _section("Recent commits", _recent_commits(root) if commit else [])
         changed = sorted(p for p in uncommitted(root) or () if not p.startswith(_OWN_FILES))
         changed.sort(key=lambda path: path.startswith("."))  # Generated agent files go last.
         gone = {path for path in changed if not os.path.lexists(root / path)}
-        listed = [_code(path) + " (deleted)" * (path in gone) for path in changed]
+        listed = [code_span(path) + " (deleted)" * (path in gone) for path in changed]
         parts += _section("Uncommitted files", listed)
     else:
         parts.append("This folder is not in a git repository.")
@@ -49,7 +49,7 @@ def handoff_text(root: Path, note: str, harness: str, warnings: list[str]) -> st
 def _recent_commits(root: Path) -> list[str]:
     options = ("-z", f"-{RECENT_COMMITS}", "--no-show-signature", "--format=%h %s")
     commits = split_paths(run_git(root, "log", *options, "HEAD", "--"))
-    return [_code(commit[:120]) for commit in commits]
+    return [code_span(commit[:120]) for commit in commits]
 
 
 def _recent_turn_files(root: Path) -> list[str]:
@@ -61,7 +61,7 @@ def _recent_turn_files(root: Path) -> list[str]:
             if not file.path.startswith(_OWN_FILES):
                 latest.setdefault(file.path, f"{file.kind} in turn {turn.number}")
     ignored = ignored_names(root, set(latest))
-    return [f"{_code(path)} ({what})" for path, what in latest.items() if path not in ignored]
+    return [f"{code_span(path)} ({what})" for path, what in latest.items() if path not in ignored]
 
 
 def _section(title: str, items: Sequence[str]) -> list[str]:
@@ -74,10 +74,3 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
 def _safe_note(note: str) -> str:
     lines = note.strip().replace("\r\n", "\n").split("\n")
     return "\n".join(map(printable_line, lines))
-
-
-def _code(text: str) -> str:
-    """A Markdown code span that no name can end early."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence, gap = "`" * (longest + 1), " " * bool(longest)
-    return f"{fence}{gap}{printable(text)}{gap}{fence}"

@@ -60,16 +60,25 @@ class Survey:
         return sorted(path for it in extensions for path in self._by_extension.get(it, ()))
 
     @cached_property
-    def _by_extension(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        last_folder, is_foreign = "", False
+    def names_by_folder(self) -> dict[str, list[str]]:
+        """The root is the empty string."""
+        folders: dict[str, list[str]] = {}
         for path in list_files(self._root, show_hidden=True, depth=None):
             folder, _, name = path.rpartition("/")
-            if folder != last_folder:
-                last_folder = folder
-                is_foreign = not _FOREIGN_FOLDERS.isdisjoint(folder.casefold().split("/"))
-            if not is_foreign:
-                groups.setdefault(name.rpartition(".")[2].casefold(), []).append(path)
+            folders.setdefault(folder, []).append(name)
+        return {
+            folder: names
+            for folder, names in folders.items()
+            if _FOREIGN_FOLDERS.isdisjoint(folder.casefold().split("/"))
+        }
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for folder, names in self.names_by_folder.items():
+            prefix = folder and f"{folder}/"
+            for name in names:
+                groups.setdefault(name.rpartition(".")[2].casefold(), []).append(prefix + name)
         return groups
 
     def has_file(self, glob: str) -> bool:

@@ -1,4 +1,4 @@
-"""Turns the agentfile's fragments into outputs. It reads the library, and writes nothing."""
+"""Turns the agentfile's fragments into outputs. It only reads."""
 
 from __future__ import annotations
 
@@ -15,8 +15,10 @@ from cltree.context.library.catalogue import BASE, Capability, Fragment, Library
 from cltree.context.library.fields import CLAUDE
 from cltree.context.library.front_matter import with_field, with_name
 from cltree.context.library.resolve import Chosen, Resolution, resolve
+from cltree.context.overview.drafts import MEMORY, draft_overview
 from cltree.context.render.adapters import ADAPTERS, AgentRule, Skill
 from cltree.context.render.attributes import attribute_files
+from cltree.context.render.claude_rules import RULES_REGION, claude_rules
 from cltree.context.render.outputs import File, JsonEntry, Origin, Output, Region, Rendering
 from cltree.context.text import from_utf8, to_utf8
 from cltree.core.errors import CltreeError
@@ -41,6 +43,13 @@ def render(root: Path, agentfile: Agentfile, library: Library) -> Rendering:
     origin = Origin(BASE, base, 1, {}, "project_memory")
     rendering.outputs += _scope_regions(root, resolution, origin, imports=CLAUDE in tools)
     rendering.outputs += attribute_files(rendering.outputs, origin)
+    drafts, warnings = draft_overview(root)
+    rendering.outputs[:0] = [Region(MEMORY, id, text, origin) for id, text in drafts.items()]
+    rendering.notes += warnings
+    for scope in resolution.parents if set(tools) - {CLAUDE} else ():
+        path = _in_scope(scope, "AGENTS.md")
+        if rules := claude_rules(root, path, rendering.notes):
+            rendering.outputs.append(Region(path, RULES_REGION, rules, origin))
     rendering.outputs = _each_once(rendering.outputs)
     rendering.notes = list(dict.fromkeys(rendering.notes))
     return rendering
