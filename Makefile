@@ -1,9 +1,11 @@
 PYTHON ?= python3
 CLAUDE_VERSION := 2.1.358
+CODEX_VERSION := 0.177.3
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 CLAUDE_STAMP := .tools/claude-$(CLAUDE_VERSION)
+CODEX_STAMP := .tools/codex/version-$(CODEX_VERSION)
 
 .PHONY: run test lint bench soak
 
@@ -12,7 +14,7 @@ run: .venv/.installed
 	@$(BIN)/cltree $(ARGS)
 
 # make test ARGS="tests/e2e -k mention"
-test: lint $(CLAUDE_STAMP)
+test: lint $(CLAUDE_STAMP) $(CODEX_STAMP)
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 # make bench ARGS="pane.echo"
@@ -43,11 +45,18 @@ $(BIN)/pip:
 	$(PIP) --editable '.[dev]'
 	@touch $@ .venv/.installed
 
-# Without it the tests that need Claude Code skip, and say why.
+# $(call npm_install,PACKAGE@VERSION,OLD_STAMPS) installs beside the target, its stamp. Each tool
+# has a folder of its own, as npm removes what it was not asked for. Without one, its tests skip.
+define npm_install
+@mkdir -p $(@D)
+@if command -v npm >/dev/null && npm install --prefix $(@D) --ignore-scripts \
+    --no-package-lock --no-save --no-audit --no-fund $(1); \
+then rm -f $(@D)/$(2); touch $@; \
+else echo "$(1) was not installed: npm is missing or failed." >&2; fi
+endef
+
 $(CLAUDE_STAMP):
-	@mkdir -p .tools
-	@if command -v npm >/dev/null && npm install --prefix .tools --ignore-scripts \
-	    --no-package-lock --no-save --no-audit --no-fund \
-	    @anthropic-ai/claude-code@$(CLAUDE_VERSION); \
-	then rm -f .tools/claude-*; touch $@; \
-	else echo "Claude Code $(CLAUDE_VERSION) was not installed: npm is missing or failed." >&2; fi
+	$(call npm_install,@anthropic-ai/claude-code@$(CLAUDE_VERSION),claude-*)
+
+$(CODEX_STAMP):
+	$(call npm_install,@openai/codex@$(CODEX_VERSION),version-*)

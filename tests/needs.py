@@ -27,15 +27,25 @@ def need_program(name):
 
 
 def need_claude():
-    """The pinned Claude Code, provided that it can be cut off from the network."""
-    if sys.platform != "linux":
-        pytest.skip("running Claude Code offline needs Linux's network namespaces")
-    version = re.search(r"CLAUDE_VERSION := (\S+)", (CHECKOUT / "Makefile").read_text())[1]
-    tools = CHECKOUT / ".tools"
     # The glibc build has the shorter name.
-    builds = sorted(tools.glob("node_modules/@anthropic-ai/claude-code-linux-*/claude"))
-    if not builds or not (tools / f"claude-{version}").exists():
-        missing(f"Claude Code {version} is not in .tools; `make test` installs it with npm")
+    builds = "node_modules/@anthropic-ai/claude-code-linux-*/claude"
+    return _need_agent("Claude Code", "CLAUDE_VERSION", "claude-", builds)
+
+
+def need_codex():
+    builds = "codex/node_modules/@openai/codex-linux-*/vendor/*/bin/codex"
+    return _need_agent("Codex", "CODEX_VERSION", "codex/version-", builds)
+
+
+def _need_agent(name, variable, stamp, pattern):
+    """The pinned agent, provided that it can be cut off from the network."""
+    if sys.platform != "linux":
+        pytest.skip(f"running {name} offline needs Linux's network namespaces")
+    version = re.search(rf"{variable} := (\S+)", (CHECKOUT / "Makefile").read_text())[1]
+    tools = CHECKOUT / ".tools"
+    builds = sorted(tools.glob(pattern))
+    if not builds or not (tools / f"{stamp}{version}").exists():
+        missing(f"{name} {version} is not in .tools; `make test` installs it with npm")
     if problem := _isolation_problem():
         missing(f"cannot isolate the network: {problem}")
     return builds[0]

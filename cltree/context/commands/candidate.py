@@ -27,6 +27,7 @@ _FROM_CURSOR = {
     "beforeSubmitPrompt": "UserPromptSubmit",
     "stop": "Stop",
     "afterFileEdit": "PostToolUse:Edit",
+    "postToolUse:Edit": "PostToolUse:Edit",
     "beforeShellExecution": "PreToolUse:Bash",
 }
 

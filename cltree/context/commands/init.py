@@ -7,11 +7,12 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from cltree.context.commands import prompts
+from cltree.context.commands import pre_commit, prompts
 from cltree.context.commands.commit import offer_to_commit
 from cltree.context.commands.show import describe
 from cltree.context.handoff import delivery, freshness
 from cltree.context.install.apply import apply_plan
+from cltree.context.install.git_hook import GitHook
 from cltree.context.install.namesakes import find_namesakes
 from cltree.context.install.plan import InstallPlan, make_plan
 from cltree.context.library.agentfile import Agentfile, load_agentfile, new_agentfile
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-y", "--yes", action="store_true", help="ask nothing; install base and what was named")
     add("--dry-run", action="store_true", help="show the plan and write nothing")
     add("--allow-exec-adapters", action="store_true", help="write hooks, skills and commands")
+    add("--pre-commit", action="store_true", help="run the checks from git's pre-commit hook too")
     add("--no-context-bootstrap", action="store_true", help="draft no system_graph.yaml")
     project_docs.add_arguments(parser)
 
@@ -44,6 +46,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
     asking = prompts.can_ask() and not (options.yes or options.json)
     if not (asking or options.yes or options.dry_run):
         raise UsageError("init cannot ask its questions here: pass --yes or --dry-run")
+    if options.pre_commit:
+        GitHook(root).installation()  # Any refusal comes before a file is written.
     library = Library(root)
     agentfile = _with_tools(root, options.tools, asking)
     suggested = _add_fragments(root, agentfile, library, options.fragments, asking)
@@ -86,6 +90,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
         print("Nothing was written.")
     if changed_before is not None:
         offer_to_commit(root, paths, plan.renames, changed_before)
+    if not options.dry_run and (applying or plan.is_empty):
+        pre_commit.offer(root, options, asking=asking)
     return 0
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from cltree.commands.arguments import CommandParser, action_parser, project_root
 from cltree.core.errors import CltreeError
@@ -17,6 +18,7 @@ ACTIONS = {
     "promote": "Copy a hook, skill, command or text into your library.",
     "status": "Summarise what is installed and what was edited.",
     "doctor": "Find faults in the agent files, each with its fix.",
+    "pre-commit": "Run the checks from git's pre-commit hook too.",
     "handoff": "Write down where the work stands, for the next conversation.",
     "benchmark": "Report what each agent will receive.",
 }
@@ -30,7 +32,7 @@ def build_parser() -> CommandParser:
 
 def build_action_parser(action: str) -> CommandParser:
     parser = CommandParser(f"cltree context {action}", ACTIONS[action])
-    import_module(f"cltree.context.commands.{action}").add_arguments(parser)
+    _module(action).add_arguments(parser)
     default = "this folder" if action == "init" else "the one around this folder"
     parser.add_argument("-p", "--path", metavar="DIR", help=f"the project (default: {default})")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -41,7 +43,7 @@ def main(arguments: list[str]) -> int:
     _restart_in_utf8()
     action = build_parser().parse_args(arguments[:1]).action
     options = build_action_parser(action).parse_args(arguments[1:])
-    module = import_module(f"cltree.context.commands.{action}")
+    module = _module(action)
     from cltree.context.library.survey import one_listing
 
     try:
@@ -58,6 +60,10 @@ def _restart_in_utf8() -> None:
     """Names pass between paths and the agent files, which are UTF-8 whatever the locale."""
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _module(action: str) -> ModuleType:
+    return import_module(f"cltree.context.commands.{action.replace('-', '_')}")
 
 
 def _root_for(action: str, path: str | None) -> Path:

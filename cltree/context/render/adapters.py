@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 from cltree.context.library.fields import CLAUDE, CODEX, CURSOR
 from cltree.context.library.sources import with_front_matter
 from cltree.context.render.outputs import File, JsonEntry, Origin, Region, Rendering
+from cltree.context.yaml_file import dump_yaml
 
 HOOK_TIMEOUT_SECONDS = 60
 _EDITING_TOOLS = "Edit|MultiEdit|Write"
@@ -72,6 +74,10 @@ class Adapter(ABC):
     @abstractmethod
     def hook(self, event: str, script: str, origin: Origin) -> None: ...
 
+    def check(self, event: str, script: str, origin: Origin) -> None:
+        """A hook that ends with the check runner, which answers each agent in its own way."""
+        self.hook(event, script, origin)
+
     def _register(self, path: str, event: str, script: str, start: str, origin: Origin) -> None:
         name, _, matcher = event.partition(":")
         hook = {"type": "command", "command": f"{start}/{script}", "timeout": HOOK_TIMEOUT_SECONDS}
@@ -123,7 +129,7 @@ class Cursor(Adapter):
     def rule(self, rule: AgentRule, origin: Origin) -> None:
         # Cursor reads these lines itself: globs go unquoted, and a comma always separates them.
         globs = ", ".join(glob for path in rule.paths for glob in _without_braces(path))
-        head = [f"description: {' '.join(rule.description.split())}"] * bool(rule.description)
+        head = [f"description: {_one_line_scalar(rule.description)}"] * bool(rule.description)
         head += [f"globs: {globs}", "alwaysApply: false"] if globs else ["alwaysApply: true"]
         text = "\n".join(["---", *head, "---", rule.body])
         self._outputs.append(File(f".cursor/rules/{rule.name}.mdc", text.encode(), origin))
@@ -137,11 +143,27 @@ class Cursor(Adapter):
                 self._notes.append("Cursor has no event after a compact, so its hooks do not rerun")
                 command, data = f"{_CURSOR_WRAPPER} {script}", _CURSOR_WRAPPER_TEXT.encode()
                 self._outputs.append(File(_CURSOR_WRAPPER, data, replace(origin, params={}), 0o755))
-            location, value = ("hooks", native), {"command": command}
-            entry = JsonEntry(".cursor/hooks.json", location, script, value, origin, {"version": 1})
-            self._outputs.append(entry)
+            self._add_entry(native, script, {"command": command}, origin)
         else:
             self._notes.append(f"Cursor has no event like {event}, so it does not run {script}")
+
+    def check(self, event: str, script: str, origin: Origin) -> None:
+        if CLAUDE in self._tools or event != "PostToolUse:Edit":
+            self.hook(event, script, origin)
+        else:  # The agent hears nothing from afterFileEdit.
+            self._add_entry("postToolUse", script, {"command": script, "matcher": "Write"}, origin)
+
+    def _add_entry(self, event: str, script: str, value: dict[str, Any], origin: Origin) -> None:
+        entry = JsonEntry(
+            ".cursor/hooks.json", ("hooks", event), script, value, origin, {"version": 1}
+        )
+        self._outputs.append(entry)
+
+
+def _one_line_scalar(text: str) -> str:
+    line = " ".join(text.split())
+    is_plain = dump_yaml({"key": line}) == f"key: {line}\n"
+    return line if is_plain else json.dumps(line, ensure_ascii=False)
 
 
 def _without_braces(glob: str) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cltree.context.handoff.harnesses import has_left
-from cltree.context.library import sources
+from cltree.context.library import checks, sources
 from cltree.context.library.agentfile import ROOT_SCOPE, Agentfile
 from cltree.context.library.catalogue import BASE, Capability, Fragment, Library
 from cltree.context.library.fields import CLAUDE
@@ -101,9 +101,13 @@ class _Renderer:
             case "executable_hook":
                 suffix = self._source.suffix if self._source.suffix[1:].isalnum() else ".sh"
                 script = f".cltree/hooks/{fragment_id}-{self._name}{suffix}"
-                add(File(script, self._script(), origin, 0o755))
+                add(File(script, data := self._script(), origin, 0o755))
+                if is_check := checks.is_check(data):
+                    shared = replace(origin, params={})
+                    add(File(checks.PRE_COMMIT, checks.pre_commit_script(), shared, 0o755))
                 for adapter in adapters:
-                    adapter.hook(capability.event or "", script, origin)
+                    register = adapter.check if is_check else adapter.hook
+                    register(capability.event or "", script, origin)
             case "scoped_rule":
                 rule = self._rule()
                 for adapter in adapters:

@@ -35,6 +35,7 @@ done
 exit 0
 """
 POSIX_TOOLS = ["sh", "sed", "awk", "tr", "grep", "head", "dirname", "find", "mktemp", "cp", "rm"]
+POSIX_TOOLS += ["mkdir", "diff", "env"]
 AWKWARD = "-x $(touch ran) `touch ran` \"é\" 'a' \\n *"
 
 

@@ -169,3 +169,12 @@ def test_comments_order_case_and_line_ends_survive_an_edit(tmp_path):
     assert (agentfile.spec.tools, agentfile.fragment_ids()) == (["codex"], ["k8s"])
     agentfile.note_versions({"k8s": 2})
     assert agentfile.dump().decode() == text.replace("Version: 1", "Version: 2")
+
+
+@pytest.mark.parametrize("text", ["Use when: editing types", "#1 rule", "true", '"A" [b]', "Plain"])
+def test_a_description_is_valid_yaml_for_cursor(fragment, rendered, tmp_path, text):
+    source = f"---\ndescription: {json.dumps(text)}\npaths: ['**/*.ts']\n---\nType it.\n"
+    fragment("a", "capabilities: [{type: scoped_rule, source: r.md}]", r_md=source)
+    lines = files(rendered("tools: [cursor]\nfragments: [a]"))[".cursor/rules/r.mdc"].splitlines()
+    assert parse_yaml(lines[1], tmp_path) == {"description": text}
+    assert lines[2] == "globs: **/*.ts"

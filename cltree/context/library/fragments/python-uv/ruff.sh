@@ -1,15 +1,18 @@
 #!/bin/sh
 # Lints a Python file after an edit, by the project's ruff settings. It changes nothing.
 root=$(CDPATH='' cd -P -- "$(dirname -- "$0")/../.." && pwd) || exit 0
+only_new=yes
 
-# Runs in the edited file's folder. $1 is its whole path, so it never reads as an option.
+# Runs in the edited file's folder. $1 holds the text to check, and $2 is the file's whole path.
 check() {
-  case $1 in *.py) ;; *) return 0 ;; esac
+  case $2 in *.py) ;; *) return 0 ;; esac
   ruff=$(nearest .venv/bin/ruff)/.venv/bin/ruff || ruff=$(command -v ruff) || return 0
-  "$ruff" check --quiet --no-fix --no-fix-only --no-cache --force-exclude --output-format concise \
-    "$1"
-  # Any other status is about ruff's own setup, not the edit.
-  [ $? -ne 1 ]
+  faults=$("$ruff" check --quiet --no-fix --no-fix-only --no-cache --force-exclude \
+    --output-format concise --stdin-filename "$2" <"$1" 2>/dev/null)
+  # Anything else is about ruff's own setup, not the edit.
+  [ $? -eq 1 ] && [ -n "$faults" ] || return 0
+  printf '%s\n' "$faults" | sed 's/^.*\.py:\([0-9]*:[0-9]*: \)/\1/'
+  return 1
 }
 
 {{ run_check }}
