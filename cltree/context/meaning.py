@@ -95,6 +95,9 @@ def _markdown(text: str) -> Iterator[object]:
             yield _WRAP_IN_CJK.sub("", " ".join("".join(_inline(token)).split()))
         elif token.type in ("fence", "code_block"):
             yield token.info.strip(), _meaning(token.info.strip().partition(" ")[0], token.content)
+        elif token.content.startswith("<!--\n") and token.content.rstrip().endswith("\n-->"):
+            # CLAUDE.md's rules are copied into such a comment, and a formatter reaches only one.
+            yield list(_markdown(token.content.rstrip()[4:-3]))
         else:
             yield token.type, token.tag, token.attrs, token.content.split()
     yield {name: (it["href"], it["title"]) for name, it in found.get("references", {}).items()}

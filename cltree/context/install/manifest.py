@@ -51,6 +51,23 @@ class Record(BaseModel):
     """What was written. Empty if that is binary, or private."""
     edit_kept: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_lines(cls, data: Any) -> Any:
+        lines = data.get("base_text") if isinstance(data, dict) else None
+        if not isinstance(lines, list):
+            return data
+        text = "\n".join(map(str, lines))
+        return data | {"base_text": text, "last_applied_hash": digest(text)}
+
+    def stored(self) -> dict[str, Any]:
+        """A region may follow the project, so its record is lines, which merge as its text does."""
+        data = self.model_dump(exclude_defaults=True)
+        if self.kind == "region" and digest(self.base_text) == self.last_applied_hash:
+            data["base_text"] = self.base_text.split("\n")
+            del data["last_applied_hash"]
+        return data
+
     @model_validator(mode="after")
     def _entry_has_a_place(self) -> Self:
         if self.kind == "entry" and not (self.location and self.id):
@@ -89,7 +106,7 @@ class Manifest(BaseModel):
     records: list[Record] = []
 
     def dump(self) -> bytes:
-        records = [record.model_dump(exclude_defaults=True) for record in self.records]
+        records = [record.stored() for record in self.records]
         text = json.dumps(
             {"version": VERSION} | ({"records": records} if records else {}), indent=2
         )

@@ -53,7 +53,7 @@ def draft_overview(root: Path) -> tuple[dict[str, str], list[str]]:
     purpose = purpose_of(top_folder)
     bodies = {
         "purpose": _fenced(purpose) if purpose else "",
-        "commands": "".join(_commands(top_folder, inner)),
+        "commands": "\n".join(_commands(top_folder, inner)),
         "layout": "".join(_layout(top_folder, sizes, _drafted_layout(root))),
     }
     drafts = {_REGION + id: f"## {id.title()}\n\n{body}" for id, body in bodies.items() if body}
@@ -67,6 +67,7 @@ def _fenced(lines: list[str]) -> str:
 
 
 def _commands(top: Folder, inner: list[Folder]) -> Iterator[str]:
+    """They are set apart by blank lines, as git merges no changes to lines that touch."""
     found = {toolchain: list(toolchain(top)) for toolchain in TOOLCHAINS}
     by_folder = {"": [command for commands in found.values() for command in commands]}
     # As in frontend/ beside backend/. A toolchain at the top runs its own members.

@@ -80,14 +80,15 @@ def _runners(folder: Folder, project: Any, manager: str) -> dict[str, str]:
     """For each dependency, what goes before its command."""
     runner = manager and f"{manager} run "
     runners: dict[str, str] = {}
+    synced = names_at(project, "tool", "uv", "default-groups") or ["dev"]
     for option, keys in (
         ("--extra", ("project", "optional-dependencies")),
         ("--group", ("dependency-groups",)),
     ):
         for group in filter(PLAIN_NAME.fullmatch, table_at(project, *keys)):
-            is_named = manager == "uv" and (option, group) != ("--group", "dev")
+            is_named = manager == "uv" and not (option == "--group" and group in synced)
             for name in map(python_name, names_at(project, *keys, group)):
-                if runners.get(name) != runner:
+                if name not in runners or not is_named:
                     runners[name] = runner + f"{option} {group} " * is_named
     poetry, pipfile = at(project, "tool", "poetry"), folder.toml("Pipfile")
     always = [

@@ -10,7 +10,9 @@ from tests.context.running import context, put
 
 PACKAGE = '{"scripts": {"test:e2e": "x", "build": "x", "test": "x", "lint": "x", "deploy": "x"}}'
 BUILDS = "[build-system]\nrequires = []\n[project]\nname = 'a'\n"
+GROUPS = "[dependency-groups]\na = ['pytest']\nb = ['pytest']\n[tool.uv]\ndefault-groups = ['b']"
 STACKS = [
+    ({"pyproject.toml": GROUPS}, "uv sync; uv run pytest"),
     (
         {"package.json": PACKAGE, "pnpm-lock.yaml": ""},
         "pnpm install; pnpm run build; pnpm run test; pnpm run test:e2e; pnpm run lint",
@@ -109,7 +111,7 @@ def test_commands_are_those_declared_or_built_in(tmp_path, files, commands, save
         ),
         (
             "README.rst",
-            "~~~~\nShop\n~~~~\n\n.. image:: a\n   :alt: long text\n\nSells green `tea <x>`_ online.",
+            "~~~~\nShop\n~~~~\n\n.. image:: a\n   :alt: long one\n\nSells green `tea <x>`_ online.",
         ),
     ],
 )
@@ -131,7 +133,9 @@ def test_a_stack_with_no_fragment_gets_all_three_without_hooks(tmp_path):
     put(tmp_path, "src/cart/index.svelte", "")
     text = memory(tmp_path, "init", "--tools", "all", "--scaffold-docs")
     assert "Sells green tea online." in text
-    assert "- Build: `npm run build`\n- Test: `npm run test`, `npm run test:e2e`\n- Lint:" in text
+    assert (
+        "- Build: `npm run build`\n\n- Test: `npm run test`, `npm run test:e2e`\n\n- Lint:" in text
+    )
     assert "- `src/`, including `cart/`\n" in text
     assert "@AGENTS.md" in (tmp_path / "CLAUDE.md").read_text()
     context(tmp_path, "update", "--check")

@@ -83,3 +83,41 @@ def test_the_real_claude_code_gets_the_rules_once(claude, tmp_path):
     (sent,) = claude.turns()
     assert [sent.count(it) for it in ("in cents.", "Use tabs.", "Sells green tea")] == [1, 1, 1]
     assert "NOT IMPORTED" not in sent
+
+
+def test_a_formatter_that_reaches_only_the_original_causes_no_drift(tmp_path):
+    claude = put(tmp_path, "CLAUDE.md", "Rules\n=====\n* Use *tabs*.\n")
+    init(tmp_path)
+    text = claude.read_text().replace("Rules\n=====\n* Use *tabs*", "# Rules\n\n- Use _tabs_")
+    claude.write_text(text)
+    context(tmp_path, "update", "--check")
+    claude.write_text(text.replace("tabs", "spaces"))
+    context(tmp_path, "update", "--check", status=1)
+
+
+def test_branches_that_change_rules_scripts_and_folders_merge(tmp_path):
+    def git(*arguments):
+        identity = ("-c", "user.name=A", "-c", "user.email=a@example.com")
+        subprocess.run(["git", *identity, *arguments], cwd=tmp_path, check=True)
+
+    def commit():
+        updated(tmp_path)
+        git("add", ".")
+        git("commit", "-qm", "Change")
+
+    git("init", "-qb", "main")
+    claude = put(tmp_path, "CLAUDE.md", "Build fast.\n\nBe kind.\n\nTest fast.\n")
+    makefile = put(tmp_path, "Makefile", "build:\n\ntest:\n")
+    put(tmp_path, "src/first/a.c", "")
+    init(tmp_path)
+    commit()
+    for word in ("build", "test"):
+        git("checkout", "-qb", word, "main")
+        claude.write_text(claude.read_text().replace(f"{word.title()} fast", f"Always {word}"))
+        makefile.write_text(makefile.read_text().replace(f"{word}:", f"{word} {word}-all:"))
+        put(tmp_path, f"src/{word}/a.c", "")
+        commit()
+    git("merge", "-q", "--no-edit", "build")
+    context(tmp_path, "update", "--check")
+    text = (tmp_path / "AGENTS.md").read_text()
+    assert all(it in text for it in ("Always build", "Always test", "build-all", "test-all"))
