@@ -12,7 +12,7 @@ from cltree.core.text import decode_unicode
 SYSTEM_GRAPH = "system_graph.yaml"
 _HEADER = "# Drafted once by cltree. It is yours now: correct it and add to it.\n"
 _SIGNS_OF_A_DRAFT = ("Drafted once by cltree", "Where this file and the code disagree")
-_NEWER_VERSION = re.compile(r"^version: (?!1\b)", re.MULTILINE)
+_NEWER_VERSION = re.compile(r"^version:\W*[2-9]", re.MULTILINE)
 _COMPOSE = r"(.*/)?(docker-)?compose([.-][^/]*)?\.ya?ml"
 _SCRIPT = r".*\.[cm]?[jt]sx?"
 _RESOURCE = r"\w+/\S+"

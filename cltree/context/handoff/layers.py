@@ -91,7 +91,7 @@ def read_plain_text(root: Path, path: str) -> str:
         text = decode_unicode(found[0]) if found else ""
     except UnicodeDecodeError:
         raise CltreeError(f"cannot read {printable(path)}: it is not UTF-8") from None
-    lines = text.replace("\r\n", "\n").rstrip().split("\n") if text.strip() else []
+    lines = re.split(r"\r\n?|\n", text.rstrip()) if text.strip() else []
     return "".join(printable_line(line) + "\n" for line in lines)
 
 

@@ -63,7 +63,8 @@ class Record(BaseModel):
     def stored(self) -> dict[str, Any]:
         """A region may follow the project, so its record is lines, which merge as its text does."""
         data = self.model_dump(exclude_defaults=True)
-        if self.kind == "region" and digest(self.base_text) == self.last_applied_hash:
+        is_long_region = self.kind == "region" and self.base_text.count("\n") > 1
+        if is_long_region and digest(self.base_text) == self.last_applied_hash:
             data["base_text"] = self.base_text.split("\n")
             del data["last_applied_hash"]
         return data

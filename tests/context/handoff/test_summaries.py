@@ -149,7 +149,16 @@ def spread(text):
     return re.sub(r"  - \{(.*)\}", lines, text)
 
 
-@pytest.mark.parametrize("saved", [str, spread, lambda text: text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str,
+        spread,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("version: 1", 'version: "1"'),
+    ],
+)
 def test_an_old_draft_gives_only_the_lines_that_people_touched(tmp_path, saved):
     write_code(tmp_path, areas=1, each=1, models=2)
     edited = saved(
