@@ -86,3 +86,10 @@ def test_it_hears_of_a_new_fault_and_that_its_patch_was_applied(codex, project):
     results = [item for item in items if '"custom_tool_call_output"' in item]
     assert len(results) == 2
     assert all("Script completed" in result and "failed" not in result for result in results)
+
+
+def test_it_gets_the_rules_that_only_claude_md_has(codex, project):
+    rules = put(project, "CLAUDE.md", text := "# Rules\n\nPrices are whole cents.\n")
+    install(project, "--tools", "all")
+    assert "\n".join(codex(project, "hello")).count("Prices are whole cents.") == 1
+    assert text in rules.read_text()

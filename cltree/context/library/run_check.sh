@@ -1,4 +1,5 @@
 # cltree's check runner. Every check ends with these lines, so that each stands alone.
+# Its variables start with _, to leave the check's own alone.
 
 # Prints the closest folder, from here up to the project, that holds the path $1.
 nearest() (
@@ -13,7 +14,7 @@ nearest() (
 # patch. With escaped quotes set aside, every second piece between quotes is a JSON string.
 read_event() {
   {
-    printf '%s' "$event"
+    printf '%s' "$_event"
     [ -z "${1-}" ] || { printf '"text":"' && LC_ALL=C tr '\134"' '\001\002' <"$1"; }
   } | wanted=$(printf '%s' "${1-}" | LC_ALL=C tr '\134"' '\001\002') LC_ALL=C awk '
     function decoded(text) {
@@ -65,7 +66,8 @@ read_event() {
         path = patch[n]
         if (!sub(/^\*\*\* (Add File|Update File|Move to): /, "", path)) continue
         paths[++count] = path
-        if (whole(path) == wanted && patch[n] !~ /^\*\*\* Add/) hunks = n + 1
+        if (whole(path) != wanted || patch[n] ~ /^\*\*\* Add/) continue
+        if (patch[n] ~ /^\*\*\* Move/ || patch[n + 1] !~ /^\*\*\* /) hunks = n + 1
       }
       new = decoded(value["new_string"]); text = value["text"]
       if (wanted == "") {
@@ -82,50 +84,51 @@ read_event() {
     }' | LC_ALL=C tr '\001\002' '\134"'
 }
 
-# Checks the text in the file $1 as that of $file, and names it so in the report.
+# Checks the text in the file $1 as that of $_file, and names it so in the report.
 run_on() (
   unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
-  folder=${file%/*}
-  until cd "$folder/" 2>/dev/null; do folder=${folder%/*}; done
-  output=$(check "$1" "$file" </dev/null 2>&1) && exit 0
-  printf '%s\n' "$output" | copy=$1 file=$file LC_ALL=C awk '
-    BEGIN { copy = ENVIRON["copy"] }
-    at = index($0, copy) { $0 = substr($0, 1, at - 1) ENVIRON["file"] substr($0, at + length(copy)) }
+  _folder=${_file%/*}
+  until cd "$_folder/" 2>/dev/null; do _folder=${_folder%/*}; done
+  _output=$(check "$1" "$_file" </dev/null 2>&1) && exit 0
+  printf '%s\n' "$_output" | _copy=$1 _file=$_file LC_ALL=C awk '
+    BEGIN { copy = ENVIRON["_copy"] }
+    at = index($0, copy) { $0 = substr($0, 1, at - 1) ENVIRON["_file"] substr($0, at + length(copy)) }
     { print }'
   exit 1
 )
 
-# Sets $copy to a place for another version of $file, in the scratch folder $1.
+# Sets $_copy to a place for another version of $_file, in the scratch folder $1.
 place_copy() {
-  copy=$scratch/$1/${file#"$root"/}
-  mkdir -p "${copy%/*}" 2>/dev/null
+  _copy=$_scratch/$1/${_file#"$root"/}
+  mkdir -p "${_copy%/*}" 2>/dev/null
 }
 
-# Takes from $report the faults that the text in $copy has too, and fails if none is left.
+# Takes from $_report the faults that the text in $_copy has too, and fails if none is left.
 # Lines move, so a fault is known by its words, and by its line's text or the change that holds it.
 keep_new_faults() {
-  printf '%s\n' "$report" >"$scratch/new"
-  diff "$copy" "$text" >"$scratch/diff" 2>/dev/null
+  printf '%s\n' "$_report" >"$_scratch/new"
+  diff "$_copy" "$_text" >"$_scratch/diff" 2>/dev/null
   # A tool that reports any one of several faults gets more tries to show an old one.
-  try=0
-  while [ $((try += 1)) -le "${tries:-1}" ]; do
-    run_on "$copy" >"$scratch/old" && return 0
-    report=$(unpaired_faults)
-    case $report in *"may have hidden this.)") ;; *) break ;; esac
+  _try=0
+  while [ $((_try += 1)) -le "${tries:-1}" ]; do
+    run_on "$_copy" >"$_scratch/old" && return 0
+    _report=$(unpaired_faults)
+    case $_report in *"may have hidden this.)") ;; *) break ;; esac
   done
-  [ -n "$report" ]
+  [ -n "$_report" ]
 }
 
 unpaired_faults() {
-  scratch=$scratch file=$file old=$copy new=$text LC_ALL=C awk '
+  _scratch=$_scratch _file=$_file old=$_copy new=$_text LC_ALL=C awk '
     function read(side,   line, n, at, words) {
       while ((getline line <ENVIRON[side]) > 0) {
         gsub(/[ \t\r]/, "", line)
         source[side, ++n] = line
       }
-      while ((getline line <(ENVIRON["scratch"] "/" side)) > 0) {
+      while ((getline line <(ENVIRON["_scratch"] "/" side)) > 0) {
+        if (line == doubt) continue
         words = line
-        if (at = index(words, ENVIRON["file"])) words = substr(words, at + length(ENVIRON["file"]))
+        if (at = index(words, ENVIRON["_file"])) words = substr(words, at + length(ENVIRON["_file"]))
         n = match(words, /^[: ]*[0-9]+:/) ? substr(words, 1, RLENGTH) : ""
         gsub(/[: ]/, "", n)
         words = " " words
@@ -142,7 +145,8 @@ unpaired_faults() {
       for (n = ends[1] + 0; n <= ends[last] + 0; n++) change[side, n] = changes
     }
     BEGIN {
-      while ((getline line <(ENVIRON["scratch"] "/diff")) > 0) {
+      doubt = "(It failed in another way before, which may have hidden this.)"
+      while ((getline line <(ENVIRON["_scratch"] "/diff")) > 0) {
         if (line !~ /^[0-9]/ || split(line, ranges, /[acd]/) != 2) continue
         changes++
         if (line !~ /a/) mark("old", ranges[1])
@@ -160,94 +164,94 @@ unpaired_faults() {
           }
       }
       for (i = 1; i <= count["new"]; i++) if (!paired["new", i]) print faults["new", i]
-      if (!pairs) print "(It failed in another way before, which may have hidden this.)"
+      if (!pairs) print doubt
     }'
 }
 
 print_report() {
-  printf '%s\n%s\n' "The check of $1 failed:" "$report" | head -n 60 |
+  printf '%s\n%s\n' "The check of $1 failed:" "$_report" | head -n 60 |
     LC_ALL=C tr -d '\000-\010\013-\037'
 }
 
 check_edits() {
-  read_event | while IFS= read -r path; do
-    [ -f "$path" ] && folder=$(CDPATH='' cd -P -- "${path%/*}" && pwd) || continue
-    file=$folder/${path##*/}
-    text=$file
-    case $file in "$root"/*) ;; *) continue ;; esac
-    report=$(run_on "$text") && continue
+  read_event | while IFS= read -r _path; do
+    [ -f "$_path" ] && _folder=$(CDPATH='' cd -P -- "${_path%/*}" && pwd) || continue
+    _file=$_folder/${_path##*/}
+    _text=$_file
+    case $_file in "$root"/*) ;; *) continue ;; esac
+    _report=$(run_on "$_text") && continue
     if [ -n "${only_new-}" ] && place_copy before; then
-      read_event "$path" >"$scratch/told"
-      if [ -s "$scratch/told" ]; then
-        LC_ALL=C sed 1d "$scratch/told" >"$copy"
+      read_event "$_path" >"$_scratch/told"
+      if [ -s "$_scratch/told" ]; then
+        LC_ALL=C sed 1d "$_scratch/told" >"$_copy"
       else
-        git -C "$folder" cat-file blob ":./${file##*/}" >"$copy" 2>/dev/null
+        git -C "$_folder" cat-file blob ":./${_file##*/}" >"$_copy" 2>/dev/null
       fi
-      if [ -s "$copy" ] || [ -n "${spans_files-}" ]; then keep_new_faults || continue; fi
+      if [ -s "$_copy" ] || [ -n "${spans_files-}" ]; then keep_new_faults || continue; fi
     fi
-    print_report "$path"
+    print_report "$_path"
   done
 }
 
 # Reads what is staged from git, so that neither the index nor a file is touched.
 check_staged() {
-  top=$(git rev-parse --show-toplevel) && cd -P "$top" || return
-  newline='
+  _top=$(git rev-parse --show-toplevel) && cd -P "$_top" || return
+  _newline='
 '
-  unstaged=$newline$(git diff-files --name-only -z | one_a_line)$newline
-  git diff --cached --name-status -z -M --diff-filter=AMRT | one_a_line | while read -r kind; do
-    IFS= read -r was
-    case $kind in R*) IFS= read -r line ;; *) line=$was ;; esac
-    path=$line
-    case $was$path in *"$stand_in"*)
-      was=$(printf '%s' "$was" | LC_ALL=C tr '\001' '\n')
-      path=$(printf '%s' "$path" | LC_ALL=C tr '\001' '\n') ;;
+  _unstaged=$_newline$(git diff-files --name-only -z | one_a_line)$_newline
+  git diff --cached --name-status -z -M --diff-filter=AMRT | one_a_line | while read -r _kind; do
+    IFS= read -r _was
+    case $_kind in R*) IFS= read -r _line ;; *) _line=$_was ;; esac
+    _path=$_line
+    case $_was$_path in *"$_stand_in"*)
+      _was=$(printf '%s' "$_was" | LC_ALL=C tr '\001' '\n')
+      _path=$(printf '%s' "$_path" | LC_ALL=C tr '\001' '\n') ;;
     esac
-    file=$PWD/$path
-    text=$file
-    case $file in "$root"/*) ;; *) continue ;; esac
-    [ ! -L "$file" ] && [ ! -d "$file" ] || continue
-    case $unstaged in *"$newline$line$newline"*)
-      place_copy staged && git cat-file blob ":0:$path" >"$copy" || continue
-      text=$copy ;;
+    _file=$PWD/$_path
+    _text=$_file
+    case $_file in "$root"/*) ;; *) continue ;; esac
+    [ ! -L "$_file" ] && [ ! -d "$_file" ] || continue
+    case $_unstaged in *"$_newline$_line$_newline"*)
+      place_copy staged && git cat-file blob ":0:$_path" >"$_copy" || continue
+      _text=$_copy ;;
     esac
-    report=$(run_on "$text") && continue
-    for parent in ${only_new:+HEAD MERGE_HEAD}; do
-      git rev-parse -q --verify "$parent" >/dev/null && place_copy before || continue
-      git cat-file blob "$parent:$was" >"$copy" 2>/dev/null ||
-        git cat-file blob "$parent:$path" >"$copy" 2>/dev/null
-      if [ -s "$copy" ] || [ -n "${spans_files-}" ]; then keep_new_faults || continue 2; fi
+    _report=$(run_on "$_text") && continue
+    for _parent in ${only_new:+HEAD MERGE_HEAD}; do
+      git rev-parse -q --verify "$_parent" >/dev/null && place_copy before || continue
+      git cat-file blob "$_parent:$_was" >"$_copy" 2>/dev/null ||
+        git cat-file blob "$_parent:$_path" >"$_copy" 2>/dev/null
+      if [ -s "$_copy" ] || [ -n "${spans_files-}" ]; then keep_new_faults || continue 2; fi
     done
-    print_report "$path"
+    print_report "$_path"
   done
 }
 
 one_a_line() { LC_ALL=C tr '\n\000' '\001\n'; }
 
 as_json_string() {
-  printf '%s\n' "The edit was applied." "$failures" | LC_ALL=C tr '\t' ' ' |
+  printf '%s\n' "The edit was applied." "$_failures" | LC_ALL=C tr '\t' ' ' |
     LC_ALL=C sed 's/[\\"]/\\&/g' | LC_ALL=C awk '{ printf "%s\\n", $0 }'
 }
 
-scratch=$(mktemp -d) || exit 0
-trap 'rm -rf "$scratch"' EXIT
+_scratch=$(mktemp -d) || exit 0
+trap 'rm -rf "$_scratch"' EXIT
 trap 'exit 1' HUP INT TERM
-stand_in=$(printf '\001')
+_stand_in=$(printf '\001')
 if [ "${1-}" = --staged ]; then
-  event=
-  failures=$(check_staged)
+  _event=
+  _failures=$(check_staged)
 else
-  event=$(LC_ALL=C sed "s/\\\\\\\\/$stand_in/g; s/\\\\\"/$(printf '\002')/g")
-  failures=$(check_edits)
+  _event=$(LC_ALL=C sed "s/\\\\\\\\/$_stand_in/g; s/\\\\\"/$(printf '\002')/g")
+  _failures=$(check_edits)
 fi
-[ -n "$failures" ] || exit 0
+[ -n "$_failures" ] || exit 0
 # On status 2 Cursor tells the agent nothing, and Codex tells it that the patch failed.
-case $event in
+case $_event in
   *'"cursor_version":'*) printf '{"additional_context": "%s"}\n' "$(as_json_string)" ;;
   *'"apply_patch"'*)
     printf '{"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "%s"}}\n' \
       "$(as_json_string)" ;;
   *)
-    printf '%s\n' "$failures" >&2
+    printf '%s\n' "$_failures" >&2
     exit 2 ;;
 esac

@@ -194,6 +194,7 @@ def test_a_name_stays_text(project, name):
 
 
 def test_old_faults_pass_when_edited_renamed_or_merged(project):
+    commit(project, "side.py", "import os\n")
     git(project, "checkout", "-b", "side")
     commit(project, "side.py", "a = theirs\n")
     git(project, "checkout", "-")

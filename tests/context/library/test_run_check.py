@@ -33,3 +33,15 @@ def test_a_value_that_looks_like_the_placeholder_stays_text(tmp_path):
     (hook := tmp_path / "hook.sh").write_text("printf %s {{ note }}\n")
     note = "one\n{{ run_check }}\ntwo"
     assert subprocess.check_output(["sh", "-c", filled(hook, {"note": note})], text=True) == note
+
+
+def test_the_checks_own_variables_are_left_alone(tmp_path):
+    names = ["folder", "file", "text", "path", "output", "event", "report"]
+    start = "".join(f"{name}={name}\n" for name in names)
+    check = f"root=$PWD\ncheck() {{ echo {' '.join('$' + name for name in names)}; false; }}\n"
+    (hook := tmp_path / "hook.sh").write_text(f"set -eu\n{start}{check}{{{{ run_check }}}}\n")
+    event = f'{{"file_path": "{hook}"}}'
+    done = subprocess.run(
+        ["sh", "-c", filled(hook, {})], input=event, cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.splitlines()[1].split()) == (2, names)

@@ -28,7 +28,7 @@ check() {
     return 0
   fi
   text=$1 values= number=61000 faults= defined=
-  work=$(mktemp -d "$scratch/XXXXXX") || return 0
+  work=$(mktemp -d "$_scratch/XXXXXX") || return 0
   # What this machine lacks is no fault of the edit, and must not hide one: stand in for it.
   until validate; do
     unset_names=$(printf '%s\n' "$output" | sed -n \

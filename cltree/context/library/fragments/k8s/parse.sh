@@ -12,7 +12,7 @@ check() {
   grep -Eq '[{][{]|generateName:|kustomize\.config\.k8s\.io' "$1" && return 0
   kubectl kustomize --help >/dev/null 2>&1 || return 0
   # Built alone, as the project's own kustomization may name remote bases.
-  work=$(mktemp -d "$scratch/XXXXXX") && cp "$1" "$work/manifest.yaml" && cd "$work" || return 0
+  work=$(mktemp -d "$_scratch/XXXXXX") && cp "$1" "$work/manifest.yaml" && cd "$work" || return 0
   echo 'resources: [manifest.yaml]' >kustomization.yaml
   whole=$(build) && return 0
   # Kustomize stops at the first fault, so an old one would hide those in later documents.

@@ -18,7 +18,7 @@ check() {
     -exec grep -L '^ *datasource ' {} + | grep -q .; then
     schema=$PWD
     if [ "$1" != "$2" ]; then
-      schema=$(mktemp -d "$scratch/XXXXXX") || return 0
+      schema=$(mktemp -d "$_scratch/XXXXXX") || return 0
       find . -name node_modules -prune -o -name '*.prisma' -exec sh -c \
         'for each; do mkdir -p "$0/${each%/*}" && cp "$each" "$0/$each"; done' "$schema" {} +
       cp "$1" "$schema/${2#"$PWD"/}" || return 0
