@@ -1,12 +1,17 @@
-"""context init and status on a monorepo, beside cltree ls."""
+"""context init and status on a monorepo, beside cltree ls, and on projects of many facts."""
 
 import os
 import shutil
+import subprocess
+import sys
+import time
 
+from benchmarks import stacks
 from benchmarks.repositories import git, monorepo
-from benchmarks.rig import CLTREE, Result, alternate, milliseconds_to_run
+from benchmarks.rig import CLTREE, Result, alternate, medians, milliseconds_to_run
 
 ROUNDS = 3
+FEW, MANY = 2_000, 20_000
 FRAGMENTS = "prisma,k8s,docker-compose,nestjs,nextjs,fastapi,python-uv"
 
 
@@ -44,4 +49,67 @@ def measure(root):
     yield Result("`context status`, seven stacks", "ms", status, ls, at_most=5)
 
 
-MEASURES = [commands]
+def fastapi(scratch):
+    return growth(scratch, "fastapi", stacks.fastapi, "FastAPI routes")
+
+
+def nestjs(scratch):
+    return growth(scratch, "nestjs", stacks.nestjs, "NestJS routes")
+
+
+def nextjs(scratch):
+    return growth(scratch, "nextjs", stacks.nextjs, "Next.js routes")
+
+
+def kubernetes(scratch):
+    return growth(scratch, "k8s", stacks.kubernetes, "Kubernetes resources")
+
+
+def growth(scratch, fragment, files_of, noun):
+    """The peer is the same command on a tenth of the facts."""
+    samples = [
+        [it for count in (MANY, FEW) for it in costs(scratch, fragment, files_of(count), count)]
+        for _ in range(ROUNDS)
+    ]
+    figures = medians(samples)
+    names = [
+        ("`init`", "ms"),
+        ("`init`, memory", "MB"),
+        ("`status`", "ms"),
+        ("`status`, memory", "MB"),
+    ]
+    for (name, unit), many, few in zip(names, figures[:4], figures[4:], strict=True):
+        yield Result(f"{noun}: {name}", unit, many, few, at_most=MANY / FEW)
+
+
+def costs(scratch, fragment, files, count):
+    root = scratch / "facts"
+    for path, text in files:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+    git(root, "init", "-q")
+    try:
+        _, *init = cost(root, "init", "--yes", "--allow-exec-adapters", "--fragments", fragment)
+        printed, *status = cost(root, "status")
+        facts = (root / f".cltree/ontology/{fragment}.bootstrap.yaml").read_text()
+    finally:
+        shutil.rmtree(root)
+    if facts.count("source: ") != count or "<?>" in facts or "Up to date" not in printed:
+        raise SystemExit(f"{fragment}: facts are missing, or status finds drift:\n{printed}")
+    return [*init, *status]
+
+
+def cost(root, *arguments):
+    """What it printed, its milliseconds and its peak of resident megabytes."""
+    started = time.perf_counter()
+    argv = [CLTREE, "context", *arguments]
+    with subprocess.Popen(argv, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"context {arguments[0]} failed")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return printed, (time.perf_counter() - started) * 1000, megabytes
+
+
+MEASURES = [commands, fastapi, nestjs, nextjs, kubernetes]

@@ -16,7 +16,7 @@ def extract(scope: ScopeFiles) -> Facts:
         "services": [
             _service(name, service, table_at(document, "volumes"), path)
             for path in scope.paths("yaml", "yml")
-            if _COMPOSE_FILE.search(path) and not scope.is_test(path)
+            if _COMPOSE_FILE.search(path) and not scope.is_aside(path)
             for document in scope.parse(path, yaml_documents) or ()
             for name, service in table_at(document, "services").items()
         ]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cltree.context.facts import compose, fastapi, kubernetes, nestjs, nextjs, prisma, uv
 from cltree.context.facts.scope import Facts, ScopeFiles
-from cltree.context.facts.yaml_text import yaml_text
+from cltree.context.facts.yaml_text import Commented, yaml_text
 from cltree.context.library.survey import survey_of
 
 FORMAT_VERSION = 1
@@ -35,6 +35,7 @@ class Extraction:
 
 def extract(root: Path, wanted: Sequence[tuple[str, str, Mapping[str, str]]]) -> Extraction:
     extraction, survey = Extraction(), survey_of(root)
+    extraction.warnings += survey.warnings()
     for id, folder, params in wanted:
         if id not in _EXTRACTORS:
             continue
@@ -44,9 +45,10 @@ def extract(root: Path, wanted: Sequence[tuple[str, str, Mapping[str, str]]]) ->
             warnings.simplefilter("ignore")  # The parsers' own warnings quote the source.
             facts = _EXTRACTORS[id](scope)
         extraction.facts[id, folder] = facts
-        extraction.warnings += [it for it in scope.warnings() if it not in extraction.warnings]
+        extraction.warnings = list(dict.fromkeys([*extraction.warnings, *scope.warnings()]))
+        not_read = [Commented(*pair) for pair in scope.not_read().items()]
         extraction.files[id, folder] = yaml_text(
             f"Extracted by cltree; `cltree context update` rewrites it. Add to {id}.enriched.yaml.",
-            {"version": FORMAT_VERSION, "stack": id, **facts, "not_read": scope.not_read()},
+            {"version": FORMAT_VERSION, "stack": id, **facts, "not_read": not_read},
         )
     return extraction

@@ -1,118 +1,137 @@
-"""NestJS routes, under the global prefix, the URI version and the controller's path."""
+"""NestJS routes, under the global prefix, URI version, module's path and controller's path."""
 
 from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cltree.context.facts.scope import Fact, Facts, ScopeFiles, as_prefix, fact, url_path
-from cltree.context.facts.script import Script
+from tree_sitter import Node
 
-_METHODS = {
-    **{it: it.upper() for it in ("Get", "Post", "Put", "Patch", "Delete", "Head", "Options")},
-    **{"All": "ALL", "Sse": "GET"},
-}
-_MODIFIERS = ("export", "default", "abstract", "public", "private", "protected", "async")
-_NONE = range(0)
+from cltree.context.facts.nest_application import (
+    Application,
+    applications_in,
+    class_decorators,
+    decorators,
+    first_value,
+    is_class,
+)
+from cltree.context.facts.scope import UNKNOWN, Fact, Facts, ScopeFiles, as_prefix, fact, url_path
+from cltree.context.facts.script import field, parts, source, unquoted
+from cltree.context.facts.script_values import Code, Scripts, setting, texts_of
+
+_VERBS = "Get Post Put Patch Delete Head Options All Search Propfind Proppatch Mkcol Copy Move Lock"
+_METHODS = {it: it.upper() for it in (*_VERBS.split(), "Unlock")} | {"Sse": "GET"}
+_SET_UP = r"\.setGlobalPrefix|\.enableVersioning|NestFactory|RouterModule"
+_MOST_ANCESTORS = 20
 
 
-class _Application(NamedTuple):
-    prefix: str = ""
-    excluded: tuple[tuple[str, str], ...] = ()
-    """A method, or ALL, and a path."""
-    default_versions: list[str] | None = None
-    """None unless the version is in the URI."""
+class _Handler(NamedTuple):
+    method: str
+    tails: list[str]
+    version: Any
+    name: str
+    source: str
 
 
 def extract(scope: ScopeFiles) -> Facts:
-    holding = r"@Controller|\.setGlobalPrefix|\.enableVersioning|NestFactory\.create"
-    scripts = {
-        path: script
-        for path, text in scope.sources("ts", "js", holding=holding)
-        if (script := scope.parse(path, Script, text))
-    }
-    applications: dict[str, _Application] = {}
-    for path, script in scripts.items():
-        folder, application = as_prefix(posixpath.dirname(path)), _application(script)
-        if application != _Application() or "NestFactory" in script.tokens:
-            is_first = applications.get(folder, _Application()) == _Application()
-            applications |= {folder: application} if is_first else {}
-    routes: list[Fact] = []
-    for path, script in scripts.items():
-        above = [folder for folder in applications if path.startswith(folder)]
-        nearest = max(above or (applications if len(applications) == 1 else []), default="")
-        routes += _routes(script, applications.get(nearest, _Application()), path)
-    return {"routes": routes}
+    scripts = Scripts(scope)
+    sources = [it for it in scripts.paths if it.endswith((".ts", ".js"))]
+    paths = [
+        it for it in scope.holding(sources, f"@Controller|{_SET_UP}") if not scope.is_aside(it)
+    ]
+    files = [script for path in paths if (script := scripts.load(path))]
+    set_up = set(scope.holding(paths, _SET_UP))
+    applications = applications_in(scripts, [it for it in files if it.path in set_up])
+    # What a file that does not parse puts before the paths cannot be told.
+    start = "" if all(map(scripts.load, set_up)) else UNKNOWN
+    served = [(it, own, start) for own in applications for it, _ in own.controllers.values()]
+    reached = {it.key for controller, _, _ in served for it in _lineage(scripts, controller) if it}
+    for script in files:
+        for node in script.declared(script.root).values():
+            if isinstance(node, Node) and node.type == "class_declaration":
+                controller = Code(script, node)
+                if controller.key not in reached and "Controller" in class_decorators(
+                    scripts, controller
+                ):
+                    own = _likely_application(scripts, applications, script.path)
+                    bare = Application(scripts, "")
+                    served.append((controller, own or bare, start if own else UNKNOWN))
+    served.sort(key=lambda it: (it[0].script.path, it[0].node.start_byte))
+    routes = {tuple(route.values()): route for it in served for route in _routes(scripts, *it)}
+    return {"routes": list(routes.values())}
 
 
-def _application(script: Script) -> _Application:
-    found = _Application()
-    for index, token in enumerate(script.tokens):
-        if token not in ("setGlobalPrefix", "enableVersioning") or script.at(index + 1) != "(":
-            continue
-        first, second, *_ = [*script.items(index + 1), _NONE, _NONE]
-        if token == "setGlobalPrefix":
-            listed = script.property(second, "exclude")
-            items = script.items(listed.start) if listed else []
-            excluded = [_exclusion(script, it) for it in items]
-            found = found._replace(prefix="".join(script.strings(first)), excluded=tuple(excluded))
-        elif not (kind := script.property(first, "type")) or script.at(kind[-1]) == "URI":
-            default = script.property(first, "defaultVersion")
-            found = found._replace(default_versions=_versions(script, default))
-    return found
+def _likely_application(
+    scripts: Scripts, found: list[Application], path: str
+) -> Application | None:
+    """For a controller that no module is seen to list."""
+    if not found:
+        return Application(scripts, "")
+    partly_seen = [it for it in found if not it.is_complete]
+    above = [it for it in partly_seen if path.startswith(as_prefix(posixpath.dirname(it.path)))]
+    candidates = above if len(found) > 1 else partly_seen
+    return candidates[0] if len(candidates) == 1 else None
 
 
-def _exclusion(script: Script, item: range) -> tuple[str, str]:
-    method = script.property(item, "method")
-    path = url_path(*script.strings(script.property(item, "path") or item))
-    return script.at(method[-1]) if method else "ALL", path
+def _routes(
+    scripts: Scripts, controller: Code, application: Application, start: str
+) -> Iterator[Fact]:
+    lineage = list(_lineage(scripts, controller))
+    marks = (class_decorators(scripts, it) for it in lineage if it)
+    arguments = next((it["Controller"] for it in marks if "Controller" in it), None)
+    declared = UNKNOWN if arguments is None else first_value(scripts, arguments)
+    is_plain = declared is None or isinstance(declared, str | list)
+    bases = texts_of(declared if is_plain else setting(declared, "path")) or [""]
+    shared_version = None if is_plain else setting(declared, "version")
+    modules = application.module_paths(controller.key)
+    name = source(field(controller.node, "name"))
+    for handler in _handlers(scripts, controller, lineage):
+        versions = application.versions(handler.version or shared_version)
+        for version, module, base, tail in product(versions, modules, bases, handler.tails):
+            path = url_path(module, base, tail)
+            has_end_slash = not tail or tail.endswith("/")
+            prefix = application.prefix(handler.method, path, has_end_slash=has_end_slash)
+            yield fact(
+                method=handler.method,
+                path=url_path(start or prefix, version, path),
+                handler=f"{name}.{handler.name}",
+                source=handler.source,
+            )
 
 
-def _versions(script: Script, value: range) -> list[str]:
-    if value and script.at(value.start) == "VERSION_NEUTRAL":
-        return [""]
-    return [f"v{version}" for version in script.strings(value)]
+def _lineage(scripts: Scripts, declared: Code) -> Iterator[Code | None]:
+    """The class and its ancestors. None stands for one that the project does not hold."""
+    for _ in range(_MOST_ANCESTORS):
+        yield declared
+        heritage = (it for it in parts(declared.node) if it.type == "class_heritage")
+        clauses = (it for it in parts(next(heritage, None)) if it.type == "extends_clause")
+        if not (parent := field(next(clauses, None), "value")):
+            return
+        if not is_class(declared := scripts.value(declared.at(parent))):
+            break
+    yield None
 
 
-def _decorated(script: Script) -> Iterator[tuple[dict[str, range], int]]:
-    """Each run of decorators with their first arguments, and where what they decorate begins."""
-    decorators: dict[str, range] = {}
-    index = 0
-    while token := script.at(index):
-        if token == "@":
-            is_called = script.at(index + 2) == "("
-            arguments = script.items(index + 2) if is_called else []
-            decorators[script.at(index + 1)] = arguments[0] if arguments else _NONE
-            index = script.after(index + 2) if is_called else index + 2
-            continue
-        if decorators and token not in _MODIFIERS:
-            yield decorators, index
-            decorators = {}
-        index += 1
-
-
-def _routes(script: Script, application: _Application, source: str) -> Iterator[Fact]:
-    controller, declared = "", _NONE
-    for decorators, index in _decorated(script):
-        if script.at(index) == "class":
-            controller = script.at(index + 1) if "Controller" in decorators else ""
-            declared = decorators.get("Controller", _NONE)
-        is_table = bool(declared) and script.at(declared.start) == "{"
-        bases = script.strings(script.property(declared, "path") if is_table else declared)
-        versions: list[str] = []
-        if application.default_versions is not None:
-            own = decorators.get("Version") or script.property(declared, "version")
-            versions = _versions(script, own) or application.default_versions
-        for name in [name for name in decorators if controller and name in _METHODS]:
-            method, tails = _METHODS[name], script.strings(decorators[name])
-            for version, base, tail in product(versions or [""], bases or [""], tails or [""]):
-                path = url_path(base, tail)
-                is_excluded = {("ALL", path), (method, path)} & set(application.excluded)
-                yield fact(
-                    method=method,
-                    path=url_path("" if is_excluded else application.prefix, version, path),
-                    handler=f"{controller}.{script.at(index)}",
-                    source=source,
-                )
+def _handlers(scripts: Scripts, controller: Code, lineage: list[Code | None]) -> Iterator[_Handler]:
+    overridden: set[str] = set()
+    for owner in lineage:
+        if not owner:
+            yield _Handler(UNKNOWN, [UNKNOWN], None, UNKNOWN, controller.script.path)
+            return
+        above: list[Node] = []
+        for member in parts(field(owner.node, "body")):
+            if member.type == "decorator":
+                above.append(member)
+                continue
+            name = unquoted(field(member, "name"))
+            if member.type == "method_definition" and name not in overridden:
+                overridden.add(name)
+                marks = decorators(scripts, owner, above)
+                version = first_value(scripts, marks.get("Version"))
+                # A method holds one route: the topmost decorator is applied last.
+                for verb in [it for it in marks if it in _METHODS][-1:]:
+                    tails = texts_of(first_value(scripts, marks[verb])) or [""]
+                    yield _Handler(_METHODS[verb], tails, version, name, owner.script.path)
+            above = []

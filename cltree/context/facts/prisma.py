@@ -23,7 +23,7 @@ class _Block(NamedTuple):
 def extract(scope: ScopeFiles) -> Facts:
     schema = scope.path_param("schema_path", "prisma/schema.prisma")
     folder = as_prefix(posixpath.dirname(schema) if schema.endswith(".prisma") else schema)
-    paths = [path for path in scope.paths("prisma") if not scope.is_test(path)]
+    paths = [path for path in scope.paths("prisma") if not scope.is_aside(path)]
     # Elsewhere there may be a copy, beside a generated client.
     paths = [path for path in scope.paths("prisma") if path.startswith(folder)] or paths
     blocks = [(path, block) for path in paths for block in scope.parse(path, _blocks) or ()]

@@ -22,7 +22,7 @@ def extract(scope: ScopeFiles) -> Facts:
     for folder in sorted(manifests, key=lambda folder: len(as_prefix(folder))):
         outer = [it for it in projects if as_prefix(folder).startswith(as_prefix(it))]
         is_listed = any(_lists(projects[it], posixpath.relpath(folder, it)) for it in outer)
-        if is_listed or not (outer or scope.is_test(manifests[folder])):
+        if is_listed or not (outer or scope.is_aside(manifests[folder])):
             projects[folder] = scope.parse(manifests[folder], parse_toml)
     names = {folder: text_at(project, "project", "name") for folder, project in projects.items()}
     by_key = {python_name(name): name for name in names.values() if name}

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from cltree.core.wording import printable
 
 _PLAIN = re.compile(r"[A-Za-z_/][\w./-]*", re.ASCII)
 _KEYWORDS = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
+
+
+class Commented(NamedTuple):
+    """An item of a list, with a remark at the end of its line."""
+
+    value: object
+    comment: str
 
 
 def yaml_text(comment: str, document: Mapping[str, object]) -> bytes:
@@ -22,6 +30,8 @@ def yaml_text(comment: str, document: Mapping[str, object]) -> bytes:
 
 
 def _flow(value: object) -> str:
+    if isinstance(value, Commented):
+        return f"{_flow(value.value)} # {printable(value.comment)}"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key)}: {_flow(it)}" for key, it in value.items()) + "}"
     if isinstance(value, list):
@@ -30,6 +40,8 @@ def _flow(value: object) -> str:
         return str(value).lower()
     if _PLAIN.fullmatch(value) and value.lower() not in _KEYWORDS:
         return value
+    if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
+        return f'"{value}"'
     return '"' + "".join(map(_escaped, value)) + '"'
 
 

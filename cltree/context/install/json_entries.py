@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from cltree.context.json_faults import explain_json
 from cltree.context.text import digest, plain, require_text, with_line_ends_of
 from cltree.core.errors import CltreeError
-from cltree.core.look_alikes import hint
 from cltree.core.text import BOM
 from cltree.core.wording import printable
 
@@ -53,27 +53,13 @@ def parse_json(text: str, path: str) -> dict[str, Any]:
         data = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
         json.dumps(data, allow_nan=False)
     except json.JSONDecodeError as error:
-        line, cause = _explain(text, error)
+        line, cause = explain_json(text, error)
         raise CltreeError(printable(f"{path}:{line}: {cause}")) from None
     except ValueError as error:
         raise CltreeError(printable(f"{path}: not valid JSON: {error}")) from None
     if not isinstance(data, dict):
         raise CltreeError(printable(f"{path}:1: expected a JSON object"))
     return data
-
-
-def _explain(text: str, error: json.JSONDecodeError) -> tuple[int, str]:
-    rest, before = text[error.pos :], text[: error.pos].rstrip()
-    if rest.startswith(("//", "/*")):
-        return error.lineno, "JSON has no comments; remove this one"
-    if rest.startswith(("<<<<<<<", "=======")):
-        return error.lineno, "a merge conflict is not resolved"
-    # Python 3.13 points at the comma, and earlier versions at the bracket.
-    is_at_comma = bool(re.match(r",\s*[]}]", rest))
-    if is_at_comma or (before.endswith(",") and rest.startswith(("]", "}"))):
-        line = error.lineno if is_at_comma else before.count("\n") + 1
-        return line, "JSON allows no trailing comma; remove this one"
-    return error.lineno, error.msg + hint(text, error.lineno, error.lineno)
 
 
 def as_text(value: object) -> str:

@@ -64,6 +64,15 @@ class Param(Model):
 ByDefault = BeforeValidator(lambda value: value if isinstance(value, dict) else {"default": value})
 
 
+def _owned(value: object) -> object:
+    """{file: PATH} stands for the path, and {file: PATH, region: ID} for that part of it."""
+    if not isinstance(value, dict):
+        return value
+    if "file" not in value or value.keys() - {"file", "region"}:
+        raise ValueError("write a path, {file: PATH} or {file: PATH, region: ID}")
+    return f"{value['file']}#{value['region']}" if "region" in value else value["file"]
+
+
 class Fragment(Model):
     id: Name
     version: Version
@@ -71,7 +80,7 @@ class Fragment(Model):
     requires: list[Annotated[Requirement, ById]] = []
     conflicts: list[Name] = []
     capabilities: list[Capability] = []
-    owns: list[str] = []
+    owns: list[Annotated[str, BeforeValidator(_owned)]] = []
     params: dict[Name, Annotated[Param, ByDefault]] = {}
     template_version: Version = 1
     _folder: Path = PrivateAttr()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_RULEBOOK_BYTES = 1024 * 1024
 
 _KEYS = ("trigger", "suggest", "reason")
-_TRIGGER_FORMS = "file GLOB, content GLOB TEXT, npm PACKAGE or python PACKAGE"
+_TRIGGER_FORMS = "file GLOB, content GLOB TEXT, keys GLOB KEY..., npm PACKAGE or python PACKAGE"
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _FIELD = re.compile(r"(?P<bullet>[-*+]\s+)?\**(?P<key>\w+)\**\s*:(?:\*\*(?=\s))?\s*(?P<value>.*)")
 _WORD = re.compile(r"`([^`]+)`|(\S+)")
@@ -40,6 +40,8 @@ class Trigger(NamedTuple):
             return survey.has_npm_package(self.subject)
         if self.kind == "python":
             return survey.has_python_package(self.subject)
+        if self.kind == "keys":
+            return survey.has_yaml_keys(self.subject, self.text.split())
         return survey.has_content(self.subject, self.text)
 
 
@@ -138,7 +140,8 @@ def _rule(section: _Section) -> SuggestionRule:
 
 
 def _ids(field: _Field) -> list[str]:
-    ids = re.findall(r"[^\s,`\[\]]+", field.value.casefold())
+    words = re.findall(r"[^\s,`\[\]]+", field.value.casefold())
+    ids = [word.removeprefix("./").removeprefix("fragments/").removesuffix("/") for word in words]
     if not ids or not all(re.fullmatch(r"[\w-]+", name) for name in ids):
         raise CltreeError(f"{field.place}: {field.value!r} is not a list of fragment ids")
     return ids
@@ -149,6 +152,6 @@ def _trigger(field: _Field) -> Trigger:
     kind = kind.casefold()
     if kind in ("file", "npm", "python") and len(words) == 1:
         return Trigger(kind, words[0])
-    if kind == "content" and len(words) > 1:
+    if kind in ("content", "keys") and len(words) > 1:
         return Trigger(kind, words[0], " ".join(words[1:]))
     raise CltreeError(f"{field.place}: {field.value!r} is not a trigger; write {_TRIGGER_FORMS}")

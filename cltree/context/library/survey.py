@@ -14,8 +14,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cltree.context.json_faults import explain_json
 from cltree.core.secrets import looks_secret
 from cltree.core.text import decode_unicode
+from cltree.core.wording import printable
 from cltree.settings.file import parse_toml
 from cltree.workspace.tree.file_list import list_files
 
@@ -23,9 +25,10 @@ MAX_DEPTH = 8
 MAX_FILES_READ = 500
 MAX_BYTES_READ = 256 * 1024
 
-_FOREIGN_FOLDERS = frozenset(
-    {"node_modules", "vendor", "site-packages", ".venv", "venv", ".next", ".cltree"}
-)
+_FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", ".venv", ".next", ".cltree"})
+# Usually other people's code, but a shop has vendors too.
+_VENDORED_FOLDERS = frozenset({"vendor", "venv"})
+_TOO_LARGE = "it is larger than 256 KiB"
 _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT_NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
@@ -55,31 +58,36 @@ class Survey:
         self._root = root
         self._matches: dict[str, list[str]] = {}
 
-    def with_extension(self, *extensions: str) -> list[str]:
+    def with_extension(self, *extensions: str, vendored: bool = False) -> list[str]:
         """Sorted paths, at any depth. An extension is in lower case, without its dot."""
-        return sorted(path for it in extensions for path in self._by_extension.get(it, ()))
+        tables = [self._by_extension, self._vendored_by_extension if vendored else {}]
+        return sorted(path for table in tables for it in extensions for path in table.get(it, ()))
 
-    @cached_property
+    @property
     def names_by_folder(self) -> dict[str, list[str]]:
         """The root is the empty string."""
+        return self._listing[0]
+
+    @cached_property
+    def _listing(self) -> list[dict[str, list[str]]]:
+        """Names by folder: the project's own, then the vendored ones."""
         folders: dict[str, list[str]] = {}
         for path in list_files(self._root, show_hidden=True, depth=None):
             folder, _, name = path.rpartition("/")
             folders.setdefault(folder, []).append(name)
-        return {
-            folder: names
-            for folder, names in folders.items()
-            if _FOREIGN_FOLDERS.isdisjoint(folder.casefold().split("/"))
-        }
+        tables: list[dict[str, list[str]]] = [{}, {}]
+        for folder, names in folders.items():
+            if _FOREIGN_FOLDERS.isdisjoint(parts := folder.casefold().split("/")):
+                tables[not _VENDORED_FOLDERS.isdisjoint(parts)][folder] = names
+        return tables
 
     @cached_property
     def _by_extension(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for folder, names in self.names_by_folder.items():
-            prefix = folder and f"{folder}/"
-            for name in names:
-                groups.setdefault(name.rpartition(".")[2].casefold(), []).append(prefix + name)
-        return groups
+        return _grouped_by_extension(self.names_by_folder)
+
+    @cached_property
+    def _vendored_by_extension(self) -> dict[str, list[str]]:
+        return _grouped_by_extension(self._listing[1])
 
     def has_file(self, glob: str) -> bool:
         return bool(self._matching(glob))
@@ -87,35 +95,51 @@ class Survey:
     def has_content(self, glob: str, text: str) -> bool:
         return any(text.casefold() in content.casefold() for content in self._contents(glob))
 
+    def has_yaml_keys(self, glob: str, keys: list[str]) -> bool:
+        lines = [re.compile(rf"""(?im)^["']?{re.escape(key)}["']?\s*:""") for key in keys]
+        return any(all(line.search(it) for line in lines) for it in self._contents(glob))
+
     def has_npm_package(self, name: str) -> bool:
-        return name.casefold() in self._npm_packages
+        return name.casefold() in self._npm[0]
 
     def has_python_package(self, name: str) -> bool:
-        return python_name(name) in self._python_packages
+        return python_name(name) in self._python[0]
+
+    def warnings(self) -> list[str]:
+        """A manifest that does not parse hides its stack, so the user has to hear of it."""
+        return [printable(f"skipped {it}") for it in (*self._npm[1], *self._python[1])]
 
     @cached_property
-    def _npm_packages(self) -> set[str]:
+    def _npm(self) -> tuple[set[str], list[str]]:
+        """The packages depended on, and the faults."""
         names: set[str] = set()
-        for content in self._contents("package.json"):
+        faults = []
+        for path, content in self._files("package.json"):
             try:
-                package = json.loads(content)
+                package = json.loads(content or "{}")
+            except json.JSONDecodeError as error:
+                line, cause = explain_json(content, error)
+                is_cut = len(content.encode()) >= MAX_BYTES_READ
+                faults += [f"{path}: {_TOO_LARGE}" if is_cut else f"{path}: {cause} (line {line})"]
             except (ValueError, RecursionError):
-                continue
-            for table in _NPM_TABLES:
-                names.update(name.casefold() for name in _texts(at(package, table)))
-        return names
+                faults += [f"{path}: it does not parse"]
+            else:
+                for table in _NPM_TABLES:
+                    names.update(name.casefold() for name in _texts(at(package, table)))
+        return names, faults
 
     @cached_property
-    def _python_packages(self) -> set[str]:
+    def _python(self) -> tuple[set[str], list[str]]:
+        faults = []
         requirements: list[str] = []
         for content in self._contents("{*requirements*,**/requirements/*}.{txt,in}"):
             requirements += content.splitlines()
-        for content in self._contents("{pyproject.toml,Pipfile}"):
+        for path, content in self._files("{pyproject.toml,Pipfile}"):
             try:
                 requirements += _toml_requirements(parse_toml(content))
             except ValueError:
-                continue
-        return {python_name(requirement) for requirement in requirements} - {""}
+                faults += [f"{path}: it does not parse"]
+        return {python_name(requirement) for requirement in requirements} - {""}, faults
 
     def _matching(self, glob: str) -> list[str]:
         if glob not in self._matches:
@@ -142,8 +166,20 @@ class Survey:
                         yield path
 
     def _contents(self, glob: str) -> Iterator[str]:
+        return (content for _, content in self._files(glob))
+
+    def _files(self, glob: str) -> Iterator[tuple[str, str]]:
         readable = [path for path in self._matching(glob) if not looks_secret(path)]
-        return (_read_start(self._root / path) for path in readable[:MAX_FILES_READ])
+        return ((path, _read_start(self._root / path)) for path in readable[:MAX_FILES_READ])
+
+
+def _grouped_by_extension(names_by_folder: dict[str, list[str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for folder, names in names_by_folder.items():
+        prefix = folder and f"{folder}/"
+        for name in names:
+            groups.setdefault(name.rpartition(".")[2].casefold(), []).append(prefix + name)
+    return groups
 
 
 def _expand(glob: str) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from cltree.context.facts.scope import ScopeFiles, Unparsable
+from cltree.context.json_faults import explain_json
 from cltree.context.text import plain
 from cltree.settings.file import parse_toml
 
@@ -52,7 +53,8 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise Unparsable("it is not valid JSON", error.lineno) from None
+        line, cause = explain_json(text, error)
+        raise Unparsable(cause, line) from None
 
 
 def _json_with_comments(text: str) -> Any:

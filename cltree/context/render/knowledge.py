@@ -21,7 +21,7 @@ def add_facts(root: Path, rendering: Rendering) -> Extraction:
         path = posixpath.normpath(f"{scope}/.cltree/ontology/{fragment_id}{FACTS_SUFFIX}")
         origin = replace(origins[fragment_id, scope], capability="ontology")
         rendering.outputs.append(File(path, data, origin))
-    rendering.notes += extraction.warnings
+    rendering.notes = list(dict.fromkeys([*rendering.notes, *extraction.warnings]))
     return extraction
 
 

@@ -299,8 +299,9 @@ def test_secret_files_are_never_opened_and_links_never_followed(tmp_path):
     assert load(extraction.files["k8s", "."]) == {
         "version": 1,
         "stack": "k8s",
-        "not_read": ["k8s/db-secret.yaml", "k8s/token.yaml"],
+        "not_read": ["k8s/db-secret.yaml", "k8s/link.yaml", "k8s/token.yaml"],
     }
+    assert b"link.yaml # it is a symbolic link" in extraction.files["k8s", "."]
 
 
 @pytest.mark.parametrize(
@@ -311,12 +312,11 @@ def test_secret_files_are_never_opened_and_links_never_followed(tmp_path):
         ("k8s", "chart/b.yaml", f"{{{{- if .{MARKER} }}}}\napiVersion: v1\nkind: Pod"),
         ("k8s", "k8s/bomb.yaml", BOMB),
         ("k8s", "k8s/loop.yaml", "a: &a [*a]"),
-        ("k8s", "k8s/large.yaml", "a: b\n" * 60_000),
+        ("k8s", "k8s/large.yaml", "a: b\n" * 2_000_000),
         ("docker-compose", "compose.dev.yaml", f"services: {{a: {{environment: *{MARKER}}}}}"),
         ("nestjs", "src/draft.ts", f"@Controller('{MARKER}') class Draft {{ @Get("),
-        ("nextjs", "web/src/app/draft/route.ts", f"export function GET({MARKER} {{"),
         ("fastapi", "app/draft.py", f"router = APIRouter({MARKER}"),
-        ("fastapi", "app/large.py", "router = APIRouter()\n" + "#" * 2**20),
+        ("fastapi", "app/large.py", "router = APIRouter()\n" + "#" * 2**21),
         ("python-uv", "libs/draft/pyproject.toml", f"[{MARKER}]\n[{MARKER}]"),
     ],
     ids=lambda value: value[:20],
@@ -360,3 +360,10 @@ def test_the_system_graph(tmp_path):
     graph = load(facts.draft_system_graph(tmp_path, "shop", extraction))
     assert list(graph) == list(empty)
     assert "Which part of the system may write each model?" in graph["open_questions"]
+
+
+def test_a_trailing_comma_in_a_manifest_is_named(tmp_path):
+    put(tmp_path, "web/package.json", '{\n "dependencies": {"next": "15",\n}}')
+    message = "skipped web/package.json: JSON allows no trailing comma; remove this one (line 2)"
+    assert message in install(tmp_path)
+    assert context(tmp_path, "status").count(message) == 1

@@ -97,7 +97,7 @@ def test_a_token_in_a_build_address_and_guessed_routes_are_left_out(tmp_path):
     put(tmp_path, "api.py", "from fastapi import APIRouter\n" + "".join(routers))
     install(tmp_path, "--fragments", "docker-compose,nextjs,fastapi")
     text = (tmp_path / ".cltree/session-context.md").read_text()
-    assert "MARK" not in text and "/p1/r2" not in text and "<?>/items" in text
+    assert "MARK" not in text and "/p1/r2" not in text and "/s/items" in text
 
 
 def test_facts_drift_and_are_refreshed_while_the_users_files_stay(shop):

@@ -36,6 +36,7 @@ def suggest(tmp_path, monkeypatch):
         ("pyproject.toml", "[tool.uv.sources]", "python-uv"),
         ("deploy/web.yml", DEPLOYMENT, "k8s"),
         ("k8s/service.yaml", "apiVersion: v1", "k8s"),
+        ("deploy/s.yaml", "kind: Service\r\napiVersion: v1\r\n", "k8s"),
         ("docker-compose.prod.yml", "", "docker-compose"),
     ],
 )
@@ -50,6 +51,7 @@ def test_a_stack_is_recognised(suggest, name, content, expected):
         ("package.json", '{"dependencies": '),
         ("package.json", '["next"]'),
         ("pyproject.toml", "project = 3"),
+        ("grafana/sources.yaml", "apiVersion: 1\ndatasources: [{kind: a}]"),
         ("requirements.txt", "# fastapi\nfastapi-utils\n"),
         ("node_modules/a/package.json", '{"dependencies": {"next": "15"}}'),
         ("Secrets.yaml", DEPLOYMENT),
@@ -70,6 +72,17 @@ def test_reading_is_bounded_and_follows_no_link(suggest, tmp_path):
 def test_bom_crlf_and_case_do_not_matter(suggest):
     rule = "\ufeff## Mine\r\n- **Trigger**: FILE `*.Marker`\r\nSUGGEST: K8s, absent\r\nReason: Ours"
     assert suggest({RULEBOOK: rule, "a/b.marker": ""}) == {"k8s": "Ours"}
+
+
+def test_a_fragment_may_be_named_by_its_folder(suggest):
+    rule = "## Mine\ntrigger: file a\nsuggest: fragments/prisma, `fragments/k8s/`\nreason: Ours"
+    assert suggest({RULEBOOK: rule, "a": ""}) == {"prisma": "Ours", "k8s": "Ours"}
+
+
+def test_what_a_fragment_owns_may_be_written_as_a_table(suggest, tmp_path):
+    text = "id: mine\nversion: 1\nowns: [{file: a.sh}, b.sh, {file: AGENTS.md, region: db}]"
+    suggest({".cltree/library/fragments/mine/fragment.yaml": text})
+    assert Library(tmp_path / "project").latest("mine").owns == ["a.sh", "b.sh", "AGENTS.md#db"]
 
 
 def test_a_projects_section_replaces_the_bundled_one(suggest):

@@ -177,4 +177,4 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
 
 def test_a_broken_manifest_is_named(tmp_path):
     put(tmp_path, "composer.json", '{\n"scripts": }')
-    assert draft_overview(tmp_path)[1] == ["skipped composer.json: it is not valid JSON (line 2)"]
+    assert draft_overview(tmp_path)[1] == ["skipped composer.json: Expecting value (line 2)"]
