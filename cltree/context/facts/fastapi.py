@@ -55,12 +55,14 @@ def extract(scope: ScopeFiles) -> Facts:
     applications = scope.holding(own, r"FastAPI\(")
     for path in (*applications, *own):
         reader.module(path)
-    reader.read_uncalled(_WORDS | set(_DECORATORS))
-    if reader.has_unseen_router:  # It may be one in a folder that is only named like tests.
+    reader.read_uncalled(_WORDS | {f"@{it}" for it in _DECORATORS})
+    is_library = not (applications or reader.has_application or reader.has_unseen_router)
+    # No application tells whether these are in use, or only named like tests.
+    if reader.has_unseen_router or is_library:
         others = [it for it in wanted if scope.is_aside(it) and not is_test_file(it)]
         for path in sorted({*others} - {*scope.holding(others, r"FastAPI\(|pytest|TestClient")}):
             reader.module(path)
-    is_library = not (applications or reader.has_application or reader.has_unseen_router)
+    scope.set_aside(it for it in wanted if not reader.is_loaded(it))
     routes = {
         (path, method, url, handler): None
         for path, router, method, tail, handler in sorted(reader.routes, key=lambda it: it[0])
@@ -129,6 +131,8 @@ class _Reader(PythonReader):
             host = owner if isinstance(owner, _Router) and owner.is_application else None
             prefix = text_of(_argument(given, "path", 0)).rstrip("/")
             self._mount(host, prefix, _argument(given, "app", 1), is_application=True)
+        elif name in ("VersionedFastAPI", "Versionizer"):  # Packages that move every route.
+            self._mount(None, UNKNOWN, list(given.values()), is_application=True)
         elif name in _ADDERS:
             endpoints = [
                 *node.args[1:2],

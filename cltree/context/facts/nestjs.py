@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
@@ -17,13 +18,23 @@ from cltree.context.facts.nest_application import (
     first_value,
     is_class,
 )
-from cltree.context.facts.scope import UNKNOWN, Fact, Facts, ScopeFiles, as_prefix, fact, url_path
+from cltree.context.facts.scope import (
+    UNKNOWN,
+    Fact,
+    Facts,
+    ScopeFiles,
+    as_prefix,
+    fact,
+    is_test_file,
+    url_path,
+)
 from cltree.context.facts.script import field, parts, source, unquoted
 from cltree.context.facts.script_values import Code, Scripts, setting, texts_of
 
 _VERBS = "Get Post Put Patch Delete Head Options All Search Propfind Proppatch Mkcol Copy Move Lock"
 _METHODS = {it: it.upper() for it in (*_VERBS.split(), "Unlock")} | {"Sse": "GET"}
 _SET_UP = r"\.setGlobalPrefix|\.enableVersioning|NestFactory|RouterModule"
+_IN_SOURCES = re.compile(r"^((apps|libs|packages)/)?([^/]+/)?(?<!test/)src/(?!.*__tests__/)")
 _MOST_ANCESTORS = 20
 
 
@@ -38,9 +49,8 @@ class _Handler(NamedTuple):
 def extract(scope: ScopeFiles) -> Facts:
     scripts = Scripts(scope)
     sources = [it for it in scripts.paths if it.endswith((".ts", ".js"))]
-    paths = [
-        it for it in scope.holding(sources, f"@Controller|{_SET_UP}") if not scope.is_aside(it)
-    ]
+    candidates = scope.holding(sources, f"@Controller|{_SET_UP}")
+    paths = [it for it in candidates if not scope.is_aside(it)]
     files = [script for path in paths if (script := scripts.load(path))]
     set_up = set(scope.holding(paths, _SET_UP))
     applications = applications_in(scripts, [it for it in files if it.path in set_up])
@@ -48,6 +58,11 @@ def extract(scope: ScopeFiles) -> Facts:
     start = "" if all(map(scripts.load, set_up)) else UNKNOWN
     served = [(it, own, start) for own in applications for it, _ in own.controllers.values()]
     reached = {it.key for controller, _, _ in served for it in _lineage(scripts, controller) if it}
+    if not any(it.is_complete for it in applications):
+        # No module tells which of these are in use, but Nest keeps its tests outside src/.
+        inside = (it for it in candidates if _IN_SOURCES.search(it) and not is_test_file(it))
+        files += filter(None, (scripts.load(it) for it in inside if scope.is_aside(it)))
+    scope.set_aside(it for it in candidates if not scripts.is_loaded(it))
     for script in files:
         for node in script.declared(script.root).values():
             if isinstance(node, Node) and node.type == "class_declaration":

@@ -51,7 +51,7 @@ def _sites(scope: ScopeFiles, scripts: Scripts) -> dict[str, _Site]:
     sites: dict[str, _Site] = {}
     for path in [*scope.holding(manifests, r'"next"\s*:'), *configs]:
         if scope.is_aside(path) and not _WORKSPACE_MEMBER.fullmatch(path, len(scope.prefix)):
-            scope.withhold(path, "its site is in a folder of tests or vendored code")
+            scope.set_aside([path])
             continue
         site = _Site() if path.endswith(".json") else _configured(scripts, path)
         sites[as_prefix(posixpath.dirname(path))] = site

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import Any
 
 from cltree.context.facts.python_modules import ModuleFinder
@@ -55,11 +56,17 @@ class PythonReader:
             self._calls = calls
         return self._modules[path]
 
+    def is_loaded(self, path: str) -> bool:
+        return path in self._modules
+
     def read_uncalled(self, words: set[str]) -> None:
-        """Reads each function that names one of the words, as a server calls a factory."""
+        """Reads each function that names one of the words, as a server calls a factory.
+
+        A word that starts with @ is a decorator's.
+        """
         while self._uncalled:
             functions, self._uncalled = list(self._uncalled.values()), {}
-            named = {it: {last_name(node) for node in ast.walk(it.node)} for it in functions}
+            named = {it: set(_words(it.node)) for it in functions}
             used = {name for it, names in named.items() for name in names - {it.node.name}}
             # Callers first: they give the others their arguments.
             for it in sorted(
@@ -381,6 +388,13 @@ class PythonReader:
         finally:
             self._calls.pop()
         return either(inner.results)
+
+
+def _words(function: Definition) -> Iterator[str]:
+    for node in ast.walk(function):
+        yield last_name(node)
+        for mark in getattr(node, "decorator_list", ()) if node is not function else ():
+            yield "@" + last_name(getattr(mark, "func", None))
 
 
 def _screened(target: ast.expr, value: Any) -> Any:

@@ -23,6 +23,7 @@ Parsed = TypeVar("Parsed")
 
 _CHUNK_BYTES = 64 * 1024
 _ASIDE_FOLDER = re.compile(r"(^|/)(tests?|__tests__|testdata|fixtures|e2e|vendor|venv)/")
+_SHOP_PACKAGE = re.compile(r"^(apps|packages|services)/(fixtures|vendor)/")
 _TEST_FILE = re.compile(
     r"(^|/)(test_[^/]*|conftest|[^/]*_test)\.py$|[.-](spec|test)\.[cm]?[jt]sx?$"
 )
@@ -67,10 +68,17 @@ class ScopeFiles:
 
     def is_aside(self, path: str) -> bool:
         """Named like a test or vendored code. It still counts if the application uses it."""
-        return bool(_ASIDE_FOLDER.search(path.removeprefix(self.prefix))) or is_test_file(path)
+        inside = _SHOP_PACKAGE.sub("", path.removeprefix(self.prefix))
+        return bool(_ASIDE_FOLDER.search(inside)) or is_test_file(path)
+
+    def set_aside(self, paths: Iterable[str]) -> None:
+        """Names the files that were left out for their folder alone."""
+        for path in paths:
+            if not is_test_file(path):
+                self.withhold(path, "it is among tests or vendored code, and is not seen in use")
 
     def holding(self, paths: Iterable[str], pattern: str) -> list[str]:
-        """Those in which the pattern occurs. One that may not be opened is noted."""
+        """Those in which the pattern occurs."""
         occurs = re.compile(pattern).search
         return [path for path in paths if occurs(self._start_of(path))]
 

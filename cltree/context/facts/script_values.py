@@ -83,6 +83,9 @@ class Scripts:
             self._parsed[path] = self._scope.parse(path, partial(Script, path))
         return self._parsed[path]
 
+    def is_loaded(self, path: str) -> bool:
+        return path in self._parsed
+
     def value(self, code: Code) -> Any:
         self._steps = self._steps + 1 if self._depth else 0
         if self._depth > _DEEPEST or self._steps > _MOST_STEPS:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.context.facts.routes import routes
+from tests.context.facts.routes import extracted, routes
 
 MAIN = "== main.py\nfrom fastapi import APIRouter, FastAPI\n"
 APP = f"{MAIN}app = FastAPI()\n"
@@ -125,3 +125,8 @@ def test_calls_and_loops_that_multiply_come_to_an_end(tmp_path):
     calls = "".join(f"def f{n}():\n for _ in L: f{n + 1}()\n" for n in range(8))
     project = f"{APP}L = {[*range(50)]}\n{calls}f0()\n@app.get('/x')\ndef x(): ..."
     assert routes(tmp_path, "fastapi", project) == ["GET /x"]
+
+
+def test_a_file_left_out_for_its_folder_is_named(tmp_path):
+    extraction = extracted(tmp_path, "fastapi", router("tests/fake.py") + APP)
+    assert b"tests/fake.py # it is among tests" in extraction.files["fastapi", "."]

@@ -153,3 +153,8 @@ def test_what_a_package_or_a_broken_file_adds_is_unknown(tmp_path):
     text = "== a.ts\nimport { Crud } from 'crud'; @Controller('a') class A extends Crud {}\n"
     assert routes(tmp_path, "nestjs", text) == ["<?> /a/<?>"]
     assert routes(tmp_path, "nestjs", "== main.ts\nNestFactory.create(") == ["<?> /<?>/a/<?>"]
+
+
+def test_with_no_module_to_tell_a_controller_in_src_counts(tmp_path):
+    text = f"== src/fixtures/a.ts\n{USERS}== test/b.ts\n{USERS.replace('users', 'fake')}"
+    assert routes(tmp_path, "nestjs", text) == ["GET /users", "POST /users/:id"]
