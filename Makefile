@@ -1,11 +1,13 @@
 PYTHON ?= python3
 CLAUDE_VERSION := 2.1.358
 CODEX_VERSION := 0.177.3
+PRETTIER_VERSION := 3.10.3
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 CLAUDE_STAMP := .tools/claude-$(CLAUDE_VERSION)
 CODEX_STAMP := .tools/codex/version-$(CODEX_VERSION)
+PRETTIER_STAMP := .tools/prettier/version-$(PRETTIER_VERSION)
 
 .PHONY: run test lint bench soak
 
@@ -14,7 +16,7 @@ run: .venv/.installed
 	@$(BIN)/cltree $(ARGS)
 
 # make test ARGS="tests/e2e -k mention"
-test: lint $(CLAUDE_STAMP) $(CODEX_STAMP)
+test: lint $(CLAUDE_STAMP) $(CODEX_STAMP) $(PRETTIER_STAMP)
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 # make bench ARGS="pane.echo"
@@ -60,3 +62,6 @@ $(CLAUDE_STAMP):
 
 $(CODEX_STAMP):
 	$(call npm_install,@openai/codex@$(CODEX_VERSION),version-*)
+
+$(PRETTIER_STAMP):
+	$(call npm_install,prettier@$(PRETTIER_VERSION),version-*)

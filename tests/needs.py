@@ -26,6 +26,15 @@ def need_program(name):
     return shutil.which(name) or missing(f"{name} is not installed")
 
 
+def need_prettier():
+    """The command that runs the pinned Prettier."""
+    version = re.search(r"PRETTIER_VERSION := (\S+)", (CHECKOUT / "Makefile").read_text())[1]
+    prefix = CHECKOUT / ".tools/prettier"
+    if not (prefix / f"version-{version}").exists():
+        missing(f"Prettier {version} is not in .tools; `make test` installs it with npm")
+    return [need_program("node"), str(prefix / "node_modules/prettier/bin/prettier.cjs")]
+
+
 def need_claude():
     # The glibc build has the shorter name.
     builds = "node_modules/@anthropic-ai/claude-code-linux-*/claude"

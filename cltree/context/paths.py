@@ -15,6 +15,7 @@ RECORDS = ".cltree/installed"
 OVERRIDES = ".cltree/overrides"
 BACKUPS = ".cltree/backups"
 PENDING = f"{BACKUPS}/pending.json"
+UNFINISHED_WRITE = f".cltree-{'[0-9a-f]' * 12}.new"
 AGENT_FOLDERS = frozenset({".agents", ".claude", ".cltree", ".codex", ".cursor"})
 HOOK_LISTS = (".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json")
 _CAN_RUN = re.compile(

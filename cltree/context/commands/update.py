@@ -66,6 +66,8 @@ def run(root: Path, options: argparse.Namespace) -> int:
         report["refreshes"] = outdated
         print(json.dumps({"version": 1, **report}))
     else:
+        if not (options.apply or outdated) and any("/ontology/" in it.path for it in plan.changes):
+            outdated = [f"{delivery.SESSION_FILE}, if these changes reach it"]
         patch = describe(plan, patch=not options.apply, colour=wants_colour(), refreshes=outdated)
         print(patch, *review.announcements(), sep="\n")
         if saved:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 Fact = dict[str, Any]
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+'"""
+_QUOTED = r""""(?:[^"\\\n]|\\.|\n {4})*+"|'(?:[^'\n]|''|\n {4})*+'"""
 _INSIDE = rf"""(?:[^"'{{}}#]++|{_QUOTED})"""
 # A mapping holds others one level deep. One with a comment in or after it does not match.
 _KEY_OR_ITEM = re.compile(
@@ -47,6 +47,8 @@ def _as_json(token: re.Match[str]) -> str:
     quoted, plain = token.groups()
     if not quoted:
         return f'"{plain}"' if plain else ""
+    if "\n" in quoted:  # A formatter folded it.
+        quoted = re.sub(r"\n +", " ", quoted)
     if quoted[0] == "'":
         return json.dumps(quoted[1:-1].replace("''", "'"))
     if "\\" not in quoted:

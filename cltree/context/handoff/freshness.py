@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cltree.context.generated import loss_note, lost_lines
 from cltree.context.handoff.delivery import LOCAL_BASE, LOCAL_FILE, SESSION_FILE, compose_from
 from cltree.context.handoff.file import ACTIVE
-from cltree.context.handoff.layers import read_sources
+from cltree.context.handoff.layers import Source, read_sources
+from cltree.context.handoff.sameness import follows, says_the_same
 from cltree.context.ignored import ignored_among, write_backup, write_ignored
 from cltree.context.library.agentfile import load_agentfile
-from cltree.context.meaning import is_same, tokens
 from cltree.context.paths import BACKUPS, read_file, real_name, real_path
-from cltree.context.text import digest, from_utf8, plain
+from cltree.context.text import digest, from_utf8
 from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable, tell
@@ -58,7 +57,7 @@ def _outdated(root: Path) -> dict[str, bytes | None]:
     """What each file should hold instead. None if it should go."""
     if load_agentfile(root) is None:
         return {}
-    sources = read_sources(root)[0]
+    public = sources = read_sources(root)[0]
     ignored = ignored_among(root, [SESSION_FILE, *(source.path for source in sources)])
     whole = shared = compose_from(sources, []).text.encode()
     if ignored and SESSION_FILE not in ignored:
@@ -68,29 +67,22 @@ def _outdated(root: Path) -> dict[str, bytes | None]:
         shared = compose_from(public, []).text.encode()
     old, is_all_shared = stored(root), whole == shared
     outdated: dict[str, bytes | None] = {}
-    if _says_the_same(old, shared):
+    if _is_current(old, shared, public):
         shared = old  # The hook compares the base with it, byte for byte.
     else:
         outdated[SESSION_FILE] = shared
-    for path, data in ((LOCAL_FILE, whole), (LOCAL_BASE, shared)):
+    for path, data, used in ((LOCAL_FILE, whole, sources), (LOCAL_BASE, shared, public)):
         exists = os.path.lexists(root / path)
         if is_all_shared:
             outdated |= {path: None} if exists else {}
-        elif outdated or not (exists and _says_the_same(stored(root, path), data)):
+        elif outdated or not (exists and _is_current(stored(root, path), data, used)):
             outdated[path] = data
     return outdated
 
 
-def _says_the_same(old: bytes, new: bytes) -> bool:
-    """A formatter rewrites the text as Markdown, and the YAML that it quotes as YAML."""
-    one, other = from_utf8(old), from_utf8(new)
-    return one == other or _wording(one) == _wording(other) or is_same(SESSION_FILE, one, other)
-
-
-def _wording(text: str) -> list[str]:
-    text = re.sub(r"(?m)^[ \t>]+", "", plain(text)).replace("\\", "")
-    text = re.sub(r"(?<!\S)[-+*](?!\S)", "-", re.sub(r"-{2,}", "-", text))
-    return tokens(text.replace("_", "*"))
+def _is_current(stored: bytes, composed: bytes, sources: list[Source]) -> bool:
+    text = from_utf8(stored)
+    return says_the_same(text, from_utf8(composed)) or follows(text, sources)
 
 
 def _save_what_would_be_lost(root: Path, new: str) -> None:

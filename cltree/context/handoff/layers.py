@@ -92,7 +92,7 @@ def read_plain_text(root: Path, path: str) -> str:
     except UnicodeDecodeError:
         raise CltreeError(f"cannot read {printable(path)}: it is not UTF-8") from None
     lines = re.split(r"\r\n?|\n", text.rstrip()) if text.strip() else []
-    return "".join(printable_line(line) + "\n" for line in lines)
+    return "".join(printable_line(line.rstrip(" \t")) + "\n" for line in lines)
 
 
 def _delivered(root: Path) -> str:

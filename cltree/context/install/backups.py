@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cltree.context.ignored import ignore_backups
 from cltree.context.install.plan import InstallPlan
-from cltree.context.paths import BACKUPS, real_path
+from cltree.context.paths import BACKUPS, UNFINISHED_WRITE, real_path
 from cltree.core.atomic_write import write_atomically
 
 _STAMP = "%Y%m%dT%H%M%S.%fZ"
@@ -37,7 +37,7 @@ def back_up(root: Path, plan: InstallPlan) -> Path:
         else:
             shutil.copy2(root / old, backup / old)
     for change in plan.changes:
-        if change.before is not None:
+        if change.before is not None and not Path(change.path).match(UNFINISHED_WRITE):
             write_atomically(backup / change.path, change.before, mode=change.mode_before)
     return backup
 

@@ -22,6 +22,7 @@ from cltree.context.paths import (
     HOOK_LISTS,
     OVERRIDES,
     PENDING,
+    UNFINISHED_WRITE,
     can_run_code,
     list_files,
     real_path,
@@ -33,7 +34,6 @@ from cltree.core.wording import printable
 
 Choice = Literal["keep", "promote", "discard"]
 _Place = tuple[str, str, str, tuple[str, ...]]
-_UNFINISHED_WRITE = f".cltree-{'[0-9a-f]' * 12}.new"
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -132,7 +132,7 @@ def _remove_unfinished_writes(draft: Draft, *, was_interrupted: bool) -> None:
     """A kill leaves them. Among the user's own files, one may be another command's, under way."""
     for folder in sorted(draft.folders()):
         if was_interrupted or not AGENT_FOLDERS.isdisjoint(folder.split("/")):
-            for path in list_files(draft.root, folder, _UNFINISHED_WRITE):
+            for path in list_files(draft.root, folder, UNFINISHED_WRITE):
                 draft.remove(path)
 
 
