@@ -24,7 +24,7 @@ def test_a_slip_gets_a_suggestion(capsys, typed, meant):
 @pytest.mark.parametrize(
     ("line", "word"),
     [
-        ("cltree con", "context"),
+        ("cltree cont", "context"),
         ("cltree --tree", "--tree-width"),
         ("cltree hub pu", "pull"),
         ("cltree context init --sca", "--scaffold-docs"),

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from cltree.context.text import from_utf8, plain, with_line_ends_of
+from cltree.context.text import from_utf8, to_utf8
 from cltree.context.yaml_file import parse_yaml
 from cltree.core.errors import CltreeError
 from cltree.core.text import BOM
@@ -19,7 +19,8 @@ _NAMES = [
     for stem in ("lefthook", ".lefthook", ".config/lefthook")
 ]
 _PARENTS = ("pre-commit", "commands")
-_ADDED = " # added by cltree\n"
+_ADDED = " # added by cltree"
+_END = r"(?>\r\n?|\n)"
 
 
 def find_config(top: Path) -> Path | None:
@@ -34,9 +35,16 @@ def with_command(config: Path, command: str) -> bytes:
     if config.suffix not in (".yml", ".yaml"):
         raise CltreeError(refusal)
     original = from_utf8(config.read_bytes())
-    text = plain(original)
+    text = original.removeprefix(BOM)
+    end = first[0] if (first := re.search(_END, text)) else "\n"
     expected = node = parse_yaml(text, config) or {}
-    lines, at, indent = (text.removesuffix("\n") + "\n").splitlines(keepends=True), 0, ""
+    lines, at, indent = text.splitlines(keepends=True), 0, ""
+
+    def insert(line: str) -> None:
+        if at and not lines[at - 1].endswith(("\r", "\n")):
+            lines[at - 1] += end
+        lines.insert(at, indent + line + end)
+
     for key in _PARENTS:
         if not isinstance(node, dict):
             raise CltreeError(refusal)
@@ -44,31 +52,30 @@ def with_command(config: Path, command: str) -> bytes:
         found = [n for n in range(at, len(lines)) if key in node and pattern.match(lines[n])]
         if not found:
             at = at or len(lines)
-            lines.insert(at, f"{indent}{key}:{_ADDED}")
+            insert(f"{key}:{_ADDED}")
         at = (found[0] if found else at) + 1
-        child = re.search(r"^( *)[^#\s]", "".join(lines[at:]), re.M)
+        child = next(filter(None, map(re.compile(r"( *)[^#\s]").match, lines[at:])), None)
         indent = child[1] if child and len(child[1]) > len(indent) else indent + "  "
         node[key] = node = node.get(key) or {}
     if not isinstance(node, dict):
         raise CltreeError(refusal)
     name = next(name for n in range(len(node) + 1) if (name := f"cltree{n or ''}") not in node)
     node[name] = {"run": command}
-    lines.insert(at, f"{indent}{name}: {{ run: {json.dumps(command, ensure_ascii=False)} }}\n")
+    insert(f"{name}: {{ run: {json.dumps(command, ensure_ascii=False)} }}")
     if _parsed("".join(lines), config) != expected:
         raise CltreeError(refusal)
-    return _like(original, "".join(lines))
+    return to_utf8(BOM * original.startswith(BOM) + "".join(lines))
 
 
 def without_command(config: Path, command: str) -> bytes | None:
     """None if it is not there."""
-    original = from_utf8(config.read_bytes())
     run = re.escape(json.dumps(command, ensure_ascii=False))
-    entry = rf"^ *cltree\d*:\s*(?:\{{\s*run: {run},?\s*\}}|run: {run}) *\n"
-    text, count = re.subn(entry, "", plain(original), flags=re.M)
+    entry = rf"(?<=[\r\n]) *cltree\d*:\s*(?:\{{\s*run: {run},?\s*\}}|run: {run}) *(?:{_END}|\Z)"
+    text, count = re.subn(entry, "", from_utf8(config.read_bytes()))
     for key in reversed(_PARENTS):
-        childless = rf"^( *){key}:{re.escape(_ADDED)}(?!(?: *(?:#.*)?\n)*\1 +[^#\s])"
-        text = re.sub(childless, "", text, flags=re.M)
-    return _like(original, text) if count else None
+        child = rf"(?: *(?:#[^\r\n]*)?{_END})*\1 +[^#\s]"
+        text = re.sub(rf"(?<! )( *){key}:{_ADDED}{_END}(?!{child})", "", text)
+    return to_utf8(text) if count else None
 
 
 def _parsed(text: str, config: Path) -> Any:
@@ -76,8 +83,3 @@ def _parsed(text: str, config: Path) -> Any:
         return parse_yaml(text, config)
     except CltreeError:
         return None
-
-
-def _like(original: str, text: str) -> bytes:
-    text = BOM * original.startswith(BOM) + with_line_ends_of(original, text)
-    return text.encode(errors="surrogateescape")

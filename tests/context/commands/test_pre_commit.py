@@ -154,6 +154,8 @@ def test_a_hook_manager_runs_both(project, setup, config, text):
     [
         "# Ours.\npre-push:\n  commands:\n    a: {run: a}\n",
         "\ufeffpre-commit:  # Ours.\r\n\r\n    commands:\r\n        a:\r\n            run: a\r\n",
+        "pre-commit:\r  commands:\r    a: {run: a}\r",
+        "pre-commit:\r\n  commands:\n    a: {run: a}",
         "pre-commit:\n  parallel: true\npre-push:\n  commands:\n    a: {run: a}\n",
     ],
 )
