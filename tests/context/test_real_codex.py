@@ -93,3 +93,12 @@ def test_it_gets_the_rules_that_only_claude_md_has(codex, project):
     install(project, "--tools", "all")
     assert "\n".join(codex(project, "hello")).count("Prices are whole cents.") == 1
     assert text in rules.read_text()
+
+
+def test_without_hooks_it_gets_the_drafts_and_the_rules_in_claude_md(codex, project):
+    put(project, "CLAUDE.md", "Prices are in cents.\n")
+    put(project, "README.md", "Sells green tea online.\n")
+    put(project, "Makefile", "test-all:\n")
+    context(project, "init", "--yes", "--tools", "all")
+    sent = "".join(codex(project, "hello"))
+    assert [sent.count(it) for it in ("in cents.", "green tea", "make test-all")] == [1, 1, 1]

@@ -6,8 +6,6 @@ import html
 import re
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
-
 from cltree.context.facts.documents import text_at
 from cltree.context.overview.folder import Folder
 from cltree.core.secrets import mask_tokens
@@ -70,6 +68,8 @@ def _as_markdown(text: str) -> str:
 
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
     """Each as text, and without its links: a row of badges or of links has little else."""
+    from markdown_it import MarkdownIt  # Slow to import, and many commands draft nothing.
+
     tokens = MarkdownIt().enable("table").parse(text)
     headings = 0
     for before, token in zip([None, *tokens], tokens, strict=False):
