@@ -14,6 +14,7 @@ from cltree.context.facts.script_values import Call, Code, Opaque, Scripts, list
 
 Key = tuple[str, int]
 _CONDITIONS = ("if_statement", "switch_statement", "ternary_expression", "binary_expression")
+_SERVES = re.compile(rb"\.(listen|init)\(|\breturn\b")
 _SIMPLE_PATTERN = re.compile(r"((?:/(?::\w+|[\w.~@%-]+))*)(/?|/\(\.\*\)|/\{\*\w+\}|/\*\w+)")
 
 
@@ -173,7 +174,9 @@ def applications_in(scripts: Scripts, files: list[Script]) -> list[Application]:
                 holders = (it for it in ancestors(call) if it.type == "variable_declarator")
                 name = source(field(next(holders, None), "name"))
                 made[_place(script, call, name)] = Application(scripts, script.path, root)
-    found = list(made.values())
+    # A script may create the application only to write out its OpenAPI document.
+    serving = {it.path for it in files if _SERVES.search(it.data)}
+    found = [it for it in made.values() if it.path in serving] or list(made.values())
     for script in files:
         for method in ("setGlobalPrefix", "enableVersioning"):
             for receiver, call in script.calls(method):

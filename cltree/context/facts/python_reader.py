@@ -108,6 +108,8 @@ class PythonReader:
                     inner = Namespace(at.path, at)
                     self._run(node.body, inner)
                     at.names[node.name] = Class(inner, [self.value(it, at) for it in node.bases])
+                case ast.Global() | ast.Nonlocal():
+                    self._blur_outer(node.names, at)
                 case ast.Return():
                     at.results.append(self.value(node.value, at))
                 case ast.For() | ast.AsyncFor():
@@ -143,6 +145,12 @@ class PythonReader:
             for target in statement.targets:
                 if isinstance(target, ast.Attribute | ast.Subscript):
                     self._assign(target, Opaque((self.value(target, at),)), at)
+
+    def _blur_outer(self, names: list[str], at: Namespace) -> None:
+        while outer := at.outer:
+            texts = [it for it in names if isinstance(outer.names.get(it), str)]
+            outer.names |= dict.fromkeys(texts, Opaque())
+            at = outer
 
     def _loop(self, node: ast.For | ast.AsyncFor, at: Namespace) -> None:
         values = self.value(node.iter, at)
@@ -190,6 +198,9 @@ class PythonReader:
                     self._assign(inner, value[index] if fits else Opaque((value,)), at)
             case ast.Attribute():
                 owner = self.value(target.value, at)
+                if isinstance(owner, Imported) and owner.importer:
+                    found = self._finder.find(owner.importer, owner.level, owner.parts)
+                    owner = self.module(found[0]) if found else None
                 owner = owner.body if isinstance(owner, Class) else owner
                 getattr(owner, "names", {})[target.attr] = value
             case ast.Subscript():

@@ -134,6 +134,8 @@ class ScopeFiles:
                 self.skip(path, f"it cannot be read: {error.strerror}")
             return ""
         text = decode_unicode(data, "replace")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
         # Padded, so that a text cut short is too long however many bytes its letters take.
         return text.ljust(len(data)) if len(data) > MAX_SOURCE_BYTES else text
 

@@ -96,7 +96,7 @@ class Survey:
         return any(text.casefold() in content.casefold() for content in self._contents(glob))
 
     def has_yaml_keys(self, glob: str, keys: list[str]) -> bool:
-        lines = [re.compile(rf"""(?im)^["']?{re.escape(key)}["']?\s*:""") for key in keys]
+        lines = [re.compile(rf"""(?im)(^|\r)["']?{re.escape(key)}["']?\s*:""") for key in keys]
         return any(all(line.search(it) for line in lines) for it in self._contents(glob))
 
     def has_npm_package(self, name: str) -> bool:

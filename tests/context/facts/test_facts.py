@@ -367,3 +367,11 @@ def test_a_trailing_comma_in_a_manifest_is_named(tmp_path):
     message = "skipped web/package.json: JSON allows no trailing comma; remove this one (line 2)"
     assert message in install(tmp_path)
     assert context(tmp_path, "status").count(message) == 1
+
+
+@pytest.mark.parametrize("id", STACKS)
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_line_ends_and_a_byte_order_mark_change_no_fact(tmp_path, id, line_end):
+    clean = extract(tmp_path, STACKS[id], id).facts
+    saved = {path: "\ufeff" + text.replace("\n", line_end) for path, text in STACKS[id].items()}
+    assert extract(tmp_path, saved, id).facts == clean

@@ -82,6 +82,13 @@ CASES = {
         f"{APP}from api import users\napp.include_router(users, prefix='/api')",
         "GET /api/users/all",
     ),
+    "constants that are set again from elsewhere": (
+        "== names.py\nA = '/old'\n" + BOTH + "import names\nnames.A = '/a'\nB = '/old'\n"
+        "def move():\n global B\n B = '/b'\nmove()\n"
+        "app.include_router(users.router, prefix=names.A)\n"
+        "app.include_router(items.router, prefix=B)",
+        "GET /a/users/all, GET <?>/items/all",
+    ),
     "a class": (
         APP + "class Cats:\n def __init__(self, at):\n  self.router = APIRouter(prefix=at)\n"
         "  self.router.add_api_route('/x', self.x)\n def x(self): ...\n"

@@ -158,3 +158,9 @@ def test_what_a_package_or_a_broken_file_adds_is_unknown(tmp_path):
 def test_with_no_module_to_tell_a_controller_in_src_counts(tmp_path):
     text = f"== src/fixtures/a.ts\n{USERS}== test/b.ts\n{USERS.replace('users', 'fake')}"
     assert routes(tmp_path, "nestjs", text) == ["GET /users", "POST /users/:id"]
+
+
+def test_an_application_that_serves_nothing_adds_no_routes(tmp_path):
+    text = project(USERS + "export { Root };", "app.setGlobalPrefix('api');")
+    text += "\n== docs.ts\nimport { Root } from './src/main'; write(await NestFactory.create(Root))"
+    assert routes(tmp_path, "nestjs", text) == ["GET /api/users", "POST /api/users/:id"]

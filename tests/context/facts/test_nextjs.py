@@ -19,7 +19,7 @@ CASES = {
         + empty("app/%5Fseen/page.tsx app/[[...all]]/page.tsx app/notes/page.mdx"),
         "/[[...all]], /_seen, /x, /x/only",
     ),
-    "src is second": (empty("app/a/page.js src/app/b/page.js"), "/a"),
+    "src is second": (empty("app/a/page.tsx src/app/b/page.tsx"), "/a"),
     "pageExtensions": (
         "== next.config.js\nmodule.exports = { pageExtensions: ['page.tsx', 'mdx'] }\n"
         + empty("pages/a.page.tsx pages/part.tsx pages/_app.page.tsx pages/b/index.mdx")
