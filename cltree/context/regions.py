@@ -13,6 +13,7 @@ from cltree.core.wording import printable
 
 _START = re.compile(r" {0,3}<!--\s*cltree:region\s+id=(\S+)(?:\s+fragment=(\S+))?\s*-->\s*", re.I)
 _END = re.compile(r" {0,3}<!--\s*/cltree:region\s*-->\s*", re.I)
+_AFTER_BARE_CR = re.compile(r"\r<!-- */?cltree:region", re.I)
 _FENCE = re.compile(r"( *(?:[-*+] +|\d+[.)] +)?)(`{3,}(?!.*`)|~{3,})(.*)")
 
 
@@ -79,6 +80,9 @@ def _find(text: str, path: str, region_id: str) -> FoundRegion | None:
 def _scan(text: str, path: object) -> tuple[list[FoundRegion], int]:
     """The regions, and the line of a code fence that is still open at the end, or 0."""
     require_text(text, path)
+    if bare := _AFTER_BARE_CR.search(text):  # Unseen, its region would be written a second time.
+        line_number = text.count("\n", 0, bare.start()) + 1
+        raise _fault(path, line_number, "its lines end in CR alone; save it with LF or CRLF")
     regions: list[FoundRegion] = []
     opened: re.Match[str] | None = None
     fence, fence_line, fence_indent = "", 0, 0

@@ -110,6 +110,11 @@ def test_broken_regions_are_refused_with_the_line(root, rest):
     refused(root, fragment(), "AGENTS.md:2:")
 
 
+def test_regions_among_lines_that_end_in_cr_are_refused(root):
+    put(root, "AGENTS.md", f"{START}\radvice 1\r{END}\r")
+    refused(root, fragment(), "AGENTS.md:1: its lines end in CR alone")
+
+
 def test_quoted_markers_are_the_users_text(root):
     mine = f"\ufeffcaf\udce9 `{START}`\n> {END}\n````\n```\n{START}\n````\n~~~\n{END}\n~~~\nend"
     put(root, "AGENTS.md", mine)
