@@ -1,6 +1,7 @@
 """cltree as its user sees it: a pane, a tree and a status line on the host's screen."""
 
 import re
+import subprocess
 import sysconfig
 import time
 from pathlib import Path
@@ -21,6 +22,10 @@ def pasted(text):
 
 
 class App(Host):
+    def __init__(self, argv, *, cwd, **options):
+        super().__init__(argv, cwd=cwd, **options)
+        self._folder = cwd
+
     def status(self):
         return self.lines()[-1]
 
@@ -77,6 +82,17 @@ class App(Host):
             return None
 
         return self.wait_until(position, f"{name!r} in the tree")
+
+    def click_row(self, name):
+        """The list of changed files comes after the tree's rows, and pushes them down."""
+        __tracebackhide__ = True
+        self.wait_for_row(name)
+        status = ["git", "--no-optional-locks", "status", "--porcelain", "-uall"]
+        count = subprocess.run(status, cwd=self._folder, capture_output=True).stdout.count(b"\n")
+        if count:
+            heading = re.compile(rf"─ {count} (changed|file)")
+            self.wait_until(lambda: heading.search(self.above_tree()), f"{count} changed files")
+        self.click(*self.wait_for_row(name))
 
     def agree(self, question):
         """Read a question, which takes a person some time, and say yes."""

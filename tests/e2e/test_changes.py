@@ -118,7 +118,7 @@ def test_an_open_viewer_follows_the_cursor(app):
     app.send("tj")
     app.wait_for_pane("first draft")
     app.wait_for_status(" Tree ")
-    app.click(*app.wait_for_row("1.txt"))
+    app.click_row("1.txt")
     app.wait_for_pane("the numbered file")
     app.send(ESCAPE)
     app.wait_for_pane("recording")

@@ -74,8 +74,8 @@ def test_with_no_word_from_a_hook_the_path_is_absolute(start, claude, project, f
     claude.prepare([call("Bash", command="cd 'sub dir'"), "Moved.", "Seen."])
     app = start_claude(start, claude, *flags, columns=200)
     say(app, "move", "Moved.")
-    app.click(*app.wait_for_row("src"))
-    app.click(*app.wait_for_row("a.py"))
+    app.click_row("src")
+    app.click_row("a.py")
     app.wait_for_pane(f"{project}/src/a.py")
     say(app, "explain", "Seen.")
     assert "text of the root's module" in claude.turns()[-1]

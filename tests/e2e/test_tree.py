@@ -21,7 +21,7 @@ def test_a_double_click_inserts_once(start_recording, recorder):
     app = start_recording()
     app.click(*app.wait_for_row("1.txt"), times=2)
     recorder.expect(app, pasted(" @1.txt "))
-    app.click(*app.wait_for_row("notes.md"))
+    app.click_row("notes.md")
     recorder.expect(app, pasted(" @1.txt ") + pasted(" @notes.md "))
 
 
@@ -55,7 +55,7 @@ def test_c_moves_a_shell_and_later_mentions_are_absolute(start, project):
     app.wait_for_status(IN_PANE)
     app.send(" && cat src/a.py" + ENTER)
     app.wait_for_pane("text of the namesake")
-    app.click(*app.wait_for_row("1.txt"))
+    app.click_row("1.txt")
     app.wait_for_pane(f"@{project}/1.txt")
 
 
@@ -66,7 +66,7 @@ def test_a_name_that_cannot_be_attached_sends_nothing(start_recording, recorder,
     app.move_to("odd")
     app.send(ENTER)
     app.wait_for("cannot attach")
-    app.click(*app.wait_for_row("1.txt"))
+    app.click_row("1.txt")
     recorder.expect(app, pasted(" @1.txt "))
 
 

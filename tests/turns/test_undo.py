@@ -529,7 +529,7 @@ def test_going_back_leaves_the_work_of_another_claude(talk, project):
     project.restore(4)
     with open_records(project.checkout, writes=True) as records:
         for number in (3, 4):
-            records.update(number, process=1)
+            records.update(number, process=2**30)  # No real process has this id.
     plan = project.history.plan_restore(1, onward=True)
     assert (list(dict(plan.changes)), plan.left) == (["a.txt", "b.txt"], (("c.txt", "unsure"),))
     assert set(plan.conversations) == {"one", "cleared"}
