@@ -10,6 +10,8 @@ from cltree.core.wording import counted
 
 FACTS_SUFFIX = ".bootstrap.yaml"
 FACTS_MARK = "# Extracted by cltree"
+# Prettier would wrap each fact over several lines, and git could then merge none of them.
+KEEP_LAYOUT = "# prettier-ignore\n"
 _CONFLICT_MARKER = re.compile(r"([<=>|])\1{6}( |$)")
 _QUOTED_LINES, _QUOTED_WIDTH = 3, 60
 

@@ -71,6 +71,7 @@ def test_prettier_is_no_edit_and_is_not_undone(root, options):
         root, "compose.yaml", "services: {web: {build: ./a folder that has many words in its name}}"
     )
     install(root, "--fragments", fragments, "--enhance-docs")
+    swap(root / FACTS, "# prettier-ignore\n", "")  # As for a formatter that does not heed it.
     written = contents(root)
     prettier(root, *options)
     formatted = contents(root)
@@ -176,10 +177,25 @@ def test_routes_of_two_branches_merge_without_attributes(root):
     assert (root / FACTS).read_text().count("/added") == 2
 
 
+@pytest.mark.parametrize("options", [(), OTHER_STYLE])
+def test_a_branch_that_ran_prettier_merges_with_one_that_did_not(root, options):
+    def add_and_format():
+        add_route(root, "users", "added")
+        context(root, *APPLY)
+        prettier(root, *options)
+
+    merge_branches(
+        root, add_and_format, lambda: add_route(root, "orders", "added"), attributes=False
+    )
+    assert_no_drift(root)
+    assert (root / FACTS).read_text().count("/added") == 2
+
+
 def test_facts_follow_the_code_after_a_merge_with_a_formatted_branch(root):
     def format_and_drop():
         swap(root / "app/users.py", '@router.get("/users/second/{identifier}")\n', "")
         context(root, *APPLY)
+        swap(root / FACTS, "# prettier-ignore\n", "")
         prettier(root, *OTHER_STYLE)
 
     merge_branches(root, format_and_drop, lambda: add_route(root, "orders", "added"))

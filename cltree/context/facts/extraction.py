@@ -10,6 +10,7 @@ from pathlib import Path
 from cltree.context.facts import compose, fastapi, kubernetes, nestjs, nextjs, prisma, uv
 from cltree.context.facts.scope import Facts, ScopeFiles
 from cltree.context.facts.yaml_text import Commented, yaml_text
+from cltree.context.generated import KEEP_LAYOUT
 from cltree.context.library.survey import survey_of
 
 FORMAT_VERSION = 1
@@ -50,5 +51,6 @@ def extract(root: Path, wanted: Sequence[tuple[str, str, Mapping[str, str]]]) ->
         extraction.files[id, folder] = yaml_text(
             f"Extracted by cltree; `cltree context update` rewrites it. Add to {id}.enriched.yaml.",
             {"version": FORMAT_VERSION, "stack": id, **facts, "not_read": not_read},
+            above_lists=KEEP_LAYOUT,
         )
     return extraction

@@ -19,13 +19,13 @@ class Commented(NamedTuple):
     comment: str
 
 
-def yaml_text(comment: str, document: Mapping[str, object]) -> bytes:
+def yaml_text(comment: str, document: Mapping[str, object], *, above_lists: str = "") -> bytes:
     lines = [f"# {comment}"]
     for key, value in document.items():
         if not isinstance(value, list):
             lines.append(f"{key}: {_flow(value)}")
         elif value:
-            lines += [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
+            lines += [f"{above_lists}{key}:", *(f"  - {_flow(item)}" for item in value)]
     return "\n".join([*lines, ""]).encode()
 
 

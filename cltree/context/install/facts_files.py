@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Collection, Iterable, Iterator
 
-from cltree.context.generated import FACTS_MARK, FACTS_SUFFIX, loss_note, lost_lines
+from cltree.context.generated import FACTS_MARK, FACTS_SUFFIX, KEEP_LAYOUT, loss_note, lost_lines
 from cltree.context.install.draft import Draft
 from cltree.context.meaning import tokens
 from cltree.context.paths import BACKUPS, OVERRIDES, list_files
@@ -22,9 +22,9 @@ def plan_facts(
     wanted = {file.path: from_utf8(file.data) for file in facts}
     for path, new in wanted.items():
         old = draft.read(path)
-        if old is None or (plain(old) != new and tokens(old) != tokens(new)):
+        if old is None or (plain(old) != new and tokens(_said(old)) != tokens(_said(new))):
             draft.write(path, with_line_ends_of(old or "", new))
-            if lost := lost_lines(old or "", new):
+            if lost := lost_lines(_said(old or ""), _said(new)):
                 yield loss_note(path, lost, BACKUPS)
         if draft.read(override := f"{OVERRIDES}/{path}.override") is not None:
             yield f"{override} is not used, as facts follow the code; move it to an enriched file"
@@ -37,3 +37,7 @@ def plan_facts(
             if is_left_over and FACTS_MARK in (draft.read(path) or ""):
                 draft.remove(path)
                 yield f"{path} goes with its fragment. The old text goes to {BACKUPS}."
+
+
+def _said(text: str) -> str:
+    return plain(text).replace(KEEP_LAYOUT, "")
