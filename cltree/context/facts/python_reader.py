@@ -15,6 +15,7 @@ from cltree.context.facts.python_values import (
     Instance,
     Namespace,
     Opaque,
+    blur,
     either,
     items_of,
     joined,
@@ -24,6 +25,17 @@ from cltree.context.facts.scope import UNKNOWN, ScopeFiles, Unparsable, unless_s
 
 _DEEPEST_CALL = 8
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "removeprefix", "removesuffix")
+_CHANGING_METHODS = (
+    "update",
+    "pop",
+    "popitem",
+    "setdefault",
+    "clear",
+    "insert",
+    "remove",
+    "discard",
+    "add",
+)
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -110,6 +122,10 @@ class PythonReader:
                     at.names[node.name] = Class(inner, [self.value(it, at) for it in node.bases])
                 case ast.Global() | ast.Nonlocal():
                     self._blur_outer(node.names, at)
+                case ast.Delete():
+                    for target in node.targets:
+                        if isinstance(target, ast.Subscript):
+                            blur(self.value(target.value, at))
                 case ast.Return():
                     at.results.append(self.value(node.value, at))
                 case ast.For() | ast.AsyncFor():
@@ -119,6 +135,11 @@ class PythonReader:
                         self._assign(item.optional_vars, Opaque(), at)
                     self._run(node.body, at)
                 case ast.If() | ast.While():
+                    for inner_node in ast.walk(node.test):
+                        if isinstance(inner_node, ast.NamedExpr):
+                            self.value(inner_node, at)
+                    if isinstance(node, ast.While):
+                        self._blur_carried(node.body, at)
                     self._branch([node.body, node.orelse], at)
                 case ast.Try():
                     self._branch([node.body + node.orelse, *(it.body for it in node.handlers)], at)
@@ -162,7 +183,14 @@ class PythonReader:
             if is_plain:
                 self._run(node.body, at)
             else:
+                self._blur_carried(node.body, at)
                 self._branch([node.body, []], at)
+        self._branch([node.orelse] if is_plain else [node.orelse, []], at)
+
+    def _blur_carried(self, body: list[ast.stmt], at: Namespace) -> None:
+        """One round of the loop stands for all, and each may hand the next another text."""
+        texts = [name for name in _assigned(body) if isinstance(at.names.get(name), str)]
+        at.names |= dict.fromkeys(texts, Opaque())
 
     def _define(self, node: Definition, at: Namespace) -> None:
         if node.decorator_list and self.takes_handler(node, at):
@@ -207,8 +235,8 @@ class PythonReader:
                 owner, key = self.value(target.value, at), self.value(target.slice, at)
                 if isinstance(owner, dict) and isinstance(key, str) and UNKNOWN not in key:
                     owner[key] = value
-                elif isinstance(owner, dict | list):
-                    self._assign(target.value, Opaque((owner, value)), at)
+                else:
+                    blur(owner, value)
 
     def value(self, node: ast.expr | None, at: Namespace) -> Any:
         self._allowance -= 1
@@ -226,6 +254,9 @@ class PythonReader:
             case ast.FormattedValue(conversion=-1, format_spec=None):
                 value = self.value(node.value, at)
                 return str(value) if type(value) is int and abs(value) < 10_000 else value
+            case ast.NamedExpr():
+                self._assign(node.target, _screened(node.target, self.value(node.value, at)), at)
+                return self.value(node.target, at)
             case ast.Await():
                 return self.value(node.value, at)
             case ast.BinOp(op=ast.Add()):
@@ -355,8 +386,8 @@ class PythonReader:
             return list(views[name])
         if isinstance(owner, list) and name in ("append", "extend") and len(owner) < LONGEST:
             owner += [given.get(0)] if name == "append" else items_of(given.get(0))
-        elif isinstance(owner, dict) and name in ("update", "pop", "setdefault", "clear"):
-            self._assign(getattr(node.func, "value", None), Opaque((owner, given)), at)
+        elif name in _CHANGING_METHODS:
+            blur(owner, given)
         elif isinstance(owner, str) and name in _TEXT_METHODS and UNKNOWN not in owner:
             if list(given) == [0] and isinstance(given[0], str) and name not in ("lower", "upper"):
                 return getattr(owner, name)(given[0])
@@ -367,7 +398,8 @@ class PythonReader:
             if isinstance(start := self.attribute(made, "__init__"), Function):
                 self._enter(start, given)
             elif all(isinstance(key, str) and key != UNKNOWN for key in given):
-                made.names |= given  # A dataclass, or a model of settings.
+                # A dataclass, or a model of settings.
+                made.names |= {key: _screened_as(key, it) for key, it in given.items()}
             else:
                 return Opaque((given,))
         maker = ".".join(callee.parts) if isinstance(callee, Imported) else ""
@@ -390,7 +422,8 @@ class PythonReader:
         for index, (parameter, default) in enumerate(pairs):
             keys = (index if index < len(ordered) else None, parameter.arg, UNKNOWN)
             found = [given[key] for key in keys if key in given]
-            inner.names[parameter.arg] = found[0] if found else self.value(default, function.outer)
+            value = found[0] if found else self.value(default, function.outer)
+            inner.names[parameter.arg] = _screened_as(parameter.arg, value)
         for rest in filter(None, (signature.vararg, signature.kwarg)):
             inner.names[rest.arg] = Opaque(tuple(given.values()))
         self._calls.append(node)
@@ -409,8 +442,15 @@ def _words(function: Definition) -> Iterator[str]:
 
 
 def _screened(target: ast.expr, value: Any) -> Any:
+    inner = getattr(target, "elts", None)
+    if inner and isinstance(value, list) and len(inner) == len(value):
+        return list(map(_screened, inner, value))
+    return _screened_as(last_name(target), value)
+
+
+def _screened_as(name: str, value: Any) -> Any:
     is_part = isinstance(value, str) and not value.startswith("/")
-    return unless_secret(last_name(target), value) if is_part else value
+    return unless_secret(name, value) if is_part else value
 
 
 def _assigned(body: list[ast.stmt]) -> set[str]:

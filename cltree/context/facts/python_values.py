@@ -65,6 +65,17 @@ def either(values: list[Any]) -> Any:
     return first if is_same else Opaque(tuple(values))
 
 
+def blur(changed: Any, *added: Any) -> None:
+    """Forgets what a list or table holds. In place, as it may go by other names too."""
+    if isinstance(changed, list | dict):
+        rest = Opaque((changed.copy(), *added))
+        changed.clear()
+        if isinstance(changed, list):
+            changed.append(rest)
+        else:
+            changed[UNKNOWN] = rest
+
+
 def text_of(value: Any) -> str:
     return value if isinstance(value, str) else UNKNOWN
 

@@ -55,9 +55,11 @@ class Script:
     def changed(self) -> set[str]:
         """Variables that are assigned again, or whose contents are changed."""
         names = set()
-        for mark in self.nodes_at(rb"=(?![=>])|\b(?:push|unshift|splice)\b"):
+        for mark in self.nodes_at(rb"=(?![=>])|\b(?:push|pop|shift|unshift|splice|assign)\b"):
             if (parent := mark.parent) and parent.type.endswith("assignment_expression"):
                 names.add(source(field(parent, "left")))
+            elif parent and source(parent) == "Object.assign":
+                names.update(map(source, parts(field(parent.parent, "arguments"))[:1]))
             elif parent and parent.type == "member_expression":
                 names.add(source(parent))
         return {word for name in names for word in re.findall(r"[\w$]+", name)[:1]}

@@ -280,7 +280,8 @@ class Scripts:
                 if name in bound(field(block, "parameters") or field(block, "parameter")):
                     argument = (code.arguments or {}).get((block.id, name))
                     is_fixed = argument and name not in code.script.changed
-                    return self.value(argument) if argument and is_fixed else Opaque()
+                    value = self.value(argument) if argument and is_fixed else Opaque()
+                    return unless_secret(name, value) if isinstance(value, str) else value
             elif block.type in ("for_statement", "for_in_statement") and name in bound(
                 field(block, "left") or field(block, "initializer")
             ):

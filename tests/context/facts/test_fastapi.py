@@ -33,6 +33,44 @@ CASES = {
         " for it in ALL: app.include_router(it, prefix=f'/v{n}')",
         "GET /v1/items/all, GET /v1/users/all, GET /v2/items/all, GET /v2/users/all",
     ),
+    **{
+        f"a list after {change}": (
+            BOTH + f"OLD = ALL = ['/v0', '/v1']\n{change}\n"
+            "for at in ALL: app.include_router(users.router, prefix=at)\n"
+            "app.include_router(items.router)",
+            "GET /items/all, GET <?>/users/all",
+        )
+        for change in ("OLD.remove('/v0')", "ALL.insert(0, '/v2')", "del ALL[0]", "OLD[0] = '/v2'")
+    },
+    **{
+        f"a table after {change}": (
+            BOTH + f"OLD = ALL = {{'/a': users, '/b': items}}\n{change}\n"
+            "for at, it in ALL.items(): app.include_router(it.router, prefix=at)",
+            "GET <?>/items/all, GET <?>/users/all",
+        )
+        for change in ("del ALL['/a']", "OLD.pop('/a')")
+    },
+    "a prefix that a condition assigns": (
+        BOTH + "at = '/old'\nif at := read(): app.include_router(users.router, prefix=at)\n"
+        "app.include_router(items.router)",
+        "GET /items/all, GET <?>/users/all",
+    ),
+    "a prefix that grows in a loop": (
+        BOTH + "at = '/a'\nwhile more():\n"
+        " app.include_router(users.router, prefix=at)\n at += '/b'\n"
+        "for _ in [1]: pass\nelse: app.include_router(items.router, prefix='/c')",
+        "GET /c/items/all, GET <?>/users/all",
+    ),
+    **{
+        f"a token {how}": (f"{APP}{code}", "GET /<?>")
+        for how, code in {
+            "in a parameter": "def add(token='hunter'):\n"
+            " @app.get(f'/{token}')\n def x(): ...\nadd()",
+            "in a tuple": "a, SECRET = 'a', 'hunter'\n@app.get(f'/{SECRET}')\ndef x(): ...",
+            "in settings": "class S: secret: str\ns = S(secret='hunter')\n"
+            "@app.get(f'/{s.secret}')\ndef x(): ...",
+        }.items()
+    },
     "a loop that picks": (
         BOTH + "for it in [users, items]:\n"
         " app.include_router(it.router, prefix='/a' if it is users else '/b')",

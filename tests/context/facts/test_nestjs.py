@@ -164,3 +164,19 @@ def test_an_application_that_serves_nothing_adds_no_routes(tmp_path):
     text = project(USERS + "export { Root };", "app.setGlobalPrefix('api');")
     text += "\n== docs.ts\nimport { Root } from './src/main'; write(await NestFactory.create(Root))"
     assert routes(tmp_path, "nestjs", text) == ["GET /api/users", "POST /api/users/:id"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const P = {at: 'a'}; Object.assign(P, {at: 'b'}); const AT = P.at;",
+        "const AT = ['a', 'b']; AT.pop();",
+        "const hook = (token) => `${token}`; const AT = hook('hunter');",
+    ],
+)
+def test_a_path_that_is_changed_later_or_is_a_token_is_unknown(tmp_path, code):
+    project = (
+        "== src/a.controller.ts\nimport {Controller, Get} from '@nestjs/common';\n"
+        f"{code}\n@Controller(AT) export class A {{ @Get() x() {{}} }}"
+    )
+    assert routes(tmp_path, "nestjs", project) == ["GET /<?>"]
