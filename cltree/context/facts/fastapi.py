@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from cltree.context.facts.python_reader import Definition, PythonReader
+from cltree.context.facts.python_expressions import Definition
+from cltree.context.facts.python_reader import PythonReader
 from cltree.context.facts.python_values import (
     Class,
     Imported,

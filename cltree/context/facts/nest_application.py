@@ -10,7 +10,8 @@ from tree_sitter import Node
 
 from cltree.context.facts.scope import UNKNOWN, url_path
 from cltree.context.facts.script import CLASSES, FUNCTIONS, Script, ancestors, field, parts, source
-from cltree.context.facts.script_values import Call, Code, Opaque, Scripts, listed, setting, text_of
+from cltree.context.facts.script_reader import Scripts
+from cltree.context.facts.script_values import Call, Code, Opaque, listed, setting, text_of
 
 Key = tuple[str, int]
 _CONDITIONS = ("if_statement", "switch_statement", "ternary_expression", "binary_expression")

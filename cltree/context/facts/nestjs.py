@@ -29,7 +29,8 @@ from cltree.context.facts.scope import (
     url_path,
 )
 from cltree.context.facts.script import field, parts, source, unquoted
-from cltree.context.facts.script_values import Code, Scripts, setting, texts_of
+from cltree.context.facts.script_reader import Scripts
+from cltree.context.facts.script_values import Code, setting, texts_of
 
 _VERBS = "Get Post Put Patch Delete Head Options All Search Propfind Proppatch Mkcol Copy Move Lock"
 _METHODS = {it: it.upper() for it in (*_VERBS.split(), "Unlock")} | {"Sse": "GET"}

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from cltree.context.facts.scope import UNKNOWN, Fact, Facts, ScopeFiles, as_prefix, fact, url_path
 from cltree.context.facts.script import EXTENSIONS, FUNCTIONS, Script, field, source, unquoted
-from cltree.context.facts.script_values import Call, Code, Opaque, Scripts, text_of, texts_of
+from cltree.context.facts.script_reader import Scripts
+from cltree.context.facts.script_values import Call, Code, Opaque, text_of, texts_of
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _CONFIG = re.compile(r"(^|/)next\.config\.[cm]?[jt]s$")
