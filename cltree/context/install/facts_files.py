@@ -40,4 +40,4 @@ def plan_facts(
 
 
 def _said(text: str) -> str:
-    return plain(text).replace(KEEP_LAYOUT, "")
+    return plain(text).replace(KEEP_LAYOUT.strip(), "")
