@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cltree.context.generated import loss_note, lost_lines
 from cltree.context.handoff.delivery import LOCAL_BASE, LOCAL_FILE, SESSION_FILE, compose_from
 from cltree.context.handoff.file import ACTIVE
+from cltree.context.handoff.graph import SYSTEM_GRAPH
 from cltree.context.handoff.layers import Source, read_sources
 from cltree.context.handoff.sameness import follows, says_the_same
 from cltree.context.ignored import ignored_among, write_backup, write_ignored
@@ -21,6 +24,7 @@ from cltree.core.wording import printable, tell
 
 # The digest of what this clone last wrote, which therefore holds nobody's edit.
 _LAST_WRITTEN = f"{BACKUPS}/session-context.sha256"
+_MARKER = re.compile(r"<!-- cltree:session-context version=\d+ -->")
 
 
 def refresh(root: Path) -> bool:
@@ -90,8 +94,10 @@ def _save_what_would_be_lost(root: Path, new: str) -> None:
     old = from_utf8(data)
     if not old or digest(old).encode() == stored(root, _LAST_WRITTEN):
         return
-    known = "\n".join([new, *(source.text for source in read_sources(root)[0])])
-    if lost := lost_lines(old, known):
+    known = [new, *(source.text for source in read_sources(root)[0])]
+    with suppress(CltreeError):  # The file also has the drafted lines, which are not delivered.
+        known.append(from_utf8(stored(root, SYSTEM_GRAPH)))
+    if lost := lost_lines(_MARKER.sub("", old), "\n".join(known)):
         copy = f"{BACKUPS}/session-context-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.md.txt"
         write_backup(root, copy, data)
         tell(printable(loss_note(SESSION_FILE, lost, copy)))
