@@ -191,6 +191,18 @@ def test_a_branch_that_ran_prettier_merges_with_one_that_did_not(root, options):
     assert (root / FACTS).read_text().count("/added") == 2
 
 
+def test_two_branches_that_each_add_a_folder_at_the_top_merge(root):
+    def add_area(area):
+        code = f"from fastapi import FastAPI\napp = FastAPI()\n@app.get('/{area}')\ndef x(): ...\n"
+        put(root, f"{area}/main.py", code)
+
+    merge_branches(root, lambda: add_area("mail"), lambda: add_area("media"))
+    context(root, *APPLY)
+    assert_no_drift(root)
+    assert "- `app/`" in (root / "AGENTS.md").read_text()
+    assert all(f"GET /{area}" in (root / SESSION).read_text() for area in ("mail", "media"))
+
+
 def test_facts_follow_the_code_after_a_merge_with_a_formatted_branch(root):
     def format_and_drop():
         swap(root / "app/users.py", '@router.get("/users/second/{identifier}")\n', "")
@@ -280,3 +292,15 @@ def test_check_fails_exactly_when_apply_writes_and_names_each_file(root, capsys,
         assert status == bool(changed)
         assert all(path in said for path in changed if "/backups/" not in path)
     assert status == 0
+
+
+def test_a_version_1_session_text_is_replaced_without_a_word_of_loss(root):
+    graph = (
+        "# Drafted once by cltree. It is yours now: correct it and add to it.\nversion: 1\n"
+        "entities:\n  - {name: /gone, kind: fastapi-api, source: app/gone.py}\n"
+    )
+    put(root, "system_graph.yaml", graph)
+    git(root, "commit", "-qa", "--amend", "--no-edit")
+    put(root, SESSION, f"<!-- cltree:session-context version=1 -->\n{graph}")
+    assert "loses" not in context(root, *APPLY)
+    assert "/gone" not in (root / SESSION).read_text()

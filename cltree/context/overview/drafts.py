@@ -88,8 +88,11 @@ def _commands(top: Folder, inner: list[Folder]) -> Iterator[str]:
 
 
 def _layout(top: Folder, sizes: dict[str, Counter[str]], before: str) -> Iterator[str]:
-    """A line loses what has gone and gains nothing, or two branches that add code would clash."""
-    old_lines = {line.partition(_SUCH_AS)[0]: line for line in before.split("\n")}
+    """It loses what has gone and gains nothing, or two branches that add code would clash."""
+    # A formatter may have wrapped the lines, or changed their bullets.
+    items = re.split(r"(?m)^[-*+] +", before)[1:]
+    lines = ("- " + re.sub(r"\s*\n\s*", " ", item.strip()) for item in items)
+    old_lines = {line.partition(_SUCH_AS)[0]: line for line in lines}
 
     def line(start: str, weights: Counter[str]) -> str:
         names = [name for name, _ in weights.most_common(_MOST_EXAMPLES) if name]
@@ -99,13 +102,13 @@ def _layout(top: Folder, sizes: dict[str, Counter[str]], before: str) -> Iterato
         examples = ", ".join(map(code_span, sorted(names)))
         return f"{start}{examples and _SUCH_AS}{examples}\n"
 
-    starts = {name: f"- {code_span(f'{name}/')}" for name in sorted(sizes)}
-    if len(starts) <= _MOST_FOLDERS:
-        yield from (line(start, sizes[name]) for name, start in starts.items())
-    else:
-        yield line("- Many folders", Counter({f"{name}/": sizes[name].total() for name in starts}))
-    if sources := list(filter(_SOURCE_FILE.fullmatch, top.names)):
-        yield line("- Source files at the top", Counter(sources))
+    each = {f"- {code_span(f'{name}/')}": sizes[name] for name in sorted(sizes)}
+    many = {"- Many folders": Counter({f"{name}/": sizes[name].total() for name in sorted(sizes)})}
+    sources = Counter(filter(_SOURCE_FILE.fullmatch, top.names))
+    at_top = {"- Source files at the top": sources} if sources else {}
+    entries = {start: it for start, it in (each | many | at_top).items() if start in old_lines}
+    entries = entries or (each if len(each) <= _MOST_FOLDERS else many) | at_top
+    return (line(start, weights) for start, weights in entries.items())
 
 
 def _drafted_layout(root: Path) -> str:

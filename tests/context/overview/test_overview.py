@@ -153,7 +153,7 @@ def test_the_draft_follows_the_project_and_keeps_a_correction(tmp_path):
     put(tmp_path, "tools/a.js", "")
     text = memory(tmp_path, "update", "--apply")
     assert "Sells coffee" in text and "`npm run test:unit`" in text and "run build" not in text
-    assert "- `src/`, including `kept/`\n- `tools/`\n" in text
+    assert "- `src/`, including `kept/`\n<!--" in text and "tools/" not in text
 
 
 def test_text_stays_text_and_secrets_stay_out(tmp_path):
