@@ -58,12 +58,22 @@ def measure(root):
 
     def prompt_after_changes():
         change_files()
-        record_end()
-        return prompt()
+        return prompt_alone()
 
     def prompt_alone():
+        """The hook of a large project returns first, so this waits for its snapshot too."""
         record_end()
-        return prompt()
+        started = time.perf_counter()
+        prompt()
+        while not has_snapshot():
+            if time.perf_counter() - started > 60:
+                raise SystemExit("a prompt's snapshot never came")
+            time.sleep(0.01)
+        return (time.perf_counter() - started) * 1000
+
+    def has_snapshot():
+        with open_records(Checkout(root)) as records:
+            return not records.turns("ended IS NULL AND snapshot IS NULL")
 
     def record_end():
         """Ends the turn without a snapshot, so that the prompt is the first to see any change."""
@@ -75,8 +85,8 @@ def measure(root):
         ("nothing changed", prompt_alone),
         (f"{CHANGED_FILES} files changed", prompt_after_changes),
     ):
-        size = megabytes_stored(root)
-        yield Result(f"A prompt, {name}", "ms", *alternate(ROUNDS, run, status), at_most=2)
+        size, figures = megabytes_stored(root), alternate(ROUNDS, run, status)
+        yield Result(f"A prompt's snapshot, {name}", "ms", *figures, at_most=2)
         yield Result(f"Growth a turn, {name}", "KB", (megabytes_stored(root) - size) * 1e3 / ROUNDS)
 
     def call(command, work=lambda: None):
