@@ -18,6 +18,12 @@ def own_processes(app):
     return found
 
 
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def usage(processes):
     # Resident and not proportional size, which moves with whatever else runs Python.
     return {

@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.needs import CHECKOUT, need_claude, need_program
 from tests.offline_claude import prepare_home
@@ -35,6 +36,10 @@ class RealClaude:
         command += ["--", "--permission-mode", permission_mode]
         self.program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
         self.program.chmod(0o755)
+
+    def keep_no_log(self):
+        """Each request holds the whole conversation, so a long one would fill the disk."""
+        self._log = Path(os.devnull)
 
     def turns(self):
         """The conversation that each request for a model turn held, as JSON text."""
