@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from textual import events
+from textual.css.scalar import Scalar
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from cltree.app.feature import Feature, Services
@@ -59,6 +62,7 @@ class WindowController(Feature):
     def measure(self) -> None:
         """Take up the window's size, and draw everything anew."""
         self._window = self.host.tty.size()
+        _forget_geometry()
         self.pane.app.post_message(events.Resize.from_dimensions(self._window[:2], None))
         self.arrange()
         self.pane.app.screen.refresh(layout=True)
@@ -97,6 +101,13 @@ class WindowController(Feature):
         self.modes.focus_pane()
         self._is_tree_hidden = True
         self.arrange()
+
+
+def _forget_geometry() -> None:
+    """Textual remembers its sums for sizes that the window no longer has, by the megabyte."""
+    for function in (*vars(Region).values(), Scalar.resolve, Strip.blank):
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
 
 
 def _within_limits(percent: float) -> float:

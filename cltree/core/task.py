@@ -26,6 +26,8 @@ class Task(threading.Thread, Generic[T]):
             self._value = self._work()
         except Exception as error:
             self._error = error
+        finally:
+            del self._work  # Its arguments may hold an earlier task, and that one another.
 
     def result(self) -> T:
         """Wait for what the function returns or raises."""
