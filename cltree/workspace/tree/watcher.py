@@ -18,6 +18,7 @@ from cltree.workspace.tree.model import ROOT
 Events = set[tuple[Change, str]]
 
 _BARRIER_SECONDS = 0.1
+_WINDOWS_DRIVES = ("9p", "drvfs", "virtiofs")
 SMALL_GROUP = 256
 MOST_GROUPS = 8  # Each takes one of the user's inotify instances, of which 128 is usual.
 
@@ -48,10 +49,13 @@ class Watcher:
         self._groups: list[_Group] = []
         self._events: Events = set()
         self._barriers = ""
+        self._polls = _is_on_windows_drive(root)
+        if told := os.environ.get("WATCHFILES_FORCE_POLLING"):
+            self._polls = told.lower() not in ("false", "disable", "disabled")
 
     def watch_for_barriers(self, folder: str) -> None:
         """Before any other folder. Only inotify gives events in the order that they happened."""
-        if sys.platform == "linux" and is_text(folder) and not _is_polling():
+        if sys.platform == "linux" and is_text(folder) and not self._polls:
             self._barriers = folder
 
     def pass_barrier(self) -> bool:
@@ -71,7 +75,8 @@ class Watcher:
     def add(self, folders: Iterable[str], *, polled: Collection[str] = ()) -> None:
         """Watch these folders from now on, even if one has replaced another of its name."""
         new = set(folders).difference(polled)
-        self.unwatched = self.unwatched.difference(new).union(polled)
+        self.unwatched -= new  # In place, as the audit holds this set.
+        self.unwatched.update(polled)
         if self._recursive:
             if ROOT in new:
                 self._replace(0, {ROOT})
@@ -132,6 +137,7 @@ class Watcher:
                 watch_filter=None,
                 recursive=self._recursive,
                 ignore_permission_denied=False,
+                force_polling=self._polls,  # Left to itself, it always polls under WSL.
                 # Return at once: the worker does the waiting, so that it can answer requests.
                 debounce=1,
                 step=1,
@@ -171,9 +177,19 @@ class Watcher:
         return events
 
 
-def _is_polling() -> bool:
-    """watchfiles does so by itself under WSL, and when told to."""
-    return "microsoft" in os.uname().release.lower() or "WATCHFILES_FORCE_POLLING" in os.environ
+def _is_on_windows_drive(root: str) -> bool:
+    """Under WSL, what Windows programs write there sends no event. Its own disk sends them all."""
+    if "microsoft" not in os.uname().release.lower():
+        return False
+    import psutil
+
+    inside = os.path.join(root, "")
+    kinds = {
+        mount.mountpoint: mount.fstype
+        for mount in psutil.disk_partitions(all=True)
+        if inside.startswith(os.path.join(mount.mountpoint, ""))
+    }
+    return kinds.get(max(kinds, key=len, default="")) in _WINDOWS_DRIVES
 
 
 def is_text(path: str) -> bool:
