@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from cltree.core.errors import CltreeError
 from cltree.core.write_journal import fill, overwrite
+from cltree.core.xattrs import get_xattr, list_xattrs, set_xattr
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int | None = None) -> None:
@@ -82,9 +83,8 @@ def _give_owner(copy: str, old: os.stat_result) -> bool:
 
 
 def _copy_attributes(path: str, copy: str) -> None:
-    """Extended attributes, which hold access lists. Python has them on Linux only."""
-    if hasattr(os, "listxattr"):
-        with suppress(OSError):
-            for name in os.listxattr(path):
-                with suppress(OSError):
-                    os.setxattr(copy, name, os.getxattr(path, name))
+    """Extended attributes, which hold access lists on Linux and Finder's tags on macOS."""
+    with suppress(OSError):
+        for name in list_xattrs(path):
+            with suppress(OSError):
+                set_xattr(copy, name, get_xattr(path, name))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
@@ -85,7 +86,7 @@ def run_isolated(project: str, folder: str, command: Sequence[str], log: str | N
             script = Path(__file__).with_name("supervisor.py")
             numbers = map(str, (lifeline, failing, LOG_LIMIT_BYTES if log else 0))
             process = subprocess.Popen(
-                [sys.executable, "-IS", script, *numbers, *command],
+                [sys.executable, "-IS", script, _folder_of_psutil(), *numbers, *command],
                 cwd=folder,
                 env=isolated_environment(project, folder),
                 stdin=subprocess.DEVNULL if log else None,
@@ -110,6 +111,13 @@ def run_isolated(project: str, folder: str, command: Sequence[str], log: str | N
         is_own = status and _comes_from_the_terminal(signals[-1])
         raise Interrupted(status if is_own else 128 + signals[-1])
     return status
+
+
+def _folder_of_psutil() -> str:
+    """The supervisor is isolated from the command's Python settings, so it finds no package."""
+    spec = find_spec("psutil")
+    assert spec and spec.origin
+    return str(Path(spec.origin).parents[1])
 
 
 def run_attended(

@@ -1,8 +1,8 @@
 """Runs one command, and ends all that it started once it exits or the lifeline closes.
 
 It is a process of its own, so that this also holds when cltree is killed. It imports nothing of
-cltree's. Arguments: the lifeline, the pipe for a failure to start, the log's limit, the command.
-With a limit above 0, standard output is the log.
+cltree's. Arguments: the folder that holds psutil, the lifeline, the pipe for a failure to start,
+the log's limit, the command. With a limit above 0, standard output is the log.
 """
 
 import os
@@ -12,16 +12,17 @@ import sys
 import time
 from contextlib import suppress
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from psutil import Process
+
 _GRACE_SECONDS = 2
 _CHUNK_BYTES = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(lifeline: int, failure: int, limit: int, command: list[str]) -> int:
-    if sys.platform == "linux":  # Orphans, even daemons, become children of this process.
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopts = _adopt_orphans()
     (woken, waking), (output, writing) = os.pipe(), os.pipe()
     os.set_blocking(waking, False)
     signal.set_wakeup_fd(waking)
@@ -50,10 +51,18 @@ def main(lifeline: int, failure: int, limit: int, command: list[str]) -> int:
                 os.read(woken, _CHUNK_BYTES)
                 status = _reap()[0].get(child)
     finally:
-        _end_all(is_leader=bool(limit))
+        _end_all(adopts=adopts)
     while select.select([output], [], [], 0)[0]:
         _keep(os.read(output, _CHUNK_BYTES), limit)
     return status if status >= 0 else 128 - status
+
+
+def _adopt_orphans() -> bool:
+    """Whether orphans, even daemons, become children of this process from now on."""
+    import ctypes
+
+    prctl = getattr(ctypes.CDLL(None), "prctl", None)
+    return prctl is not None and prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
 
 def _keep(chunk: bytes, limit: int) -> None:
@@ -78,34 +87,45 @@ def _reap() -> tuple[dict[int, int], bool]:
     return ended, False
 
 
-def _end_all(*, is_leader: bool) -> None:
-    asked: set[int] = set()
+def _end_all(*, adopts: bool) -> None:
+    if adopts and not _reap()[1]:
+        return  # Nothing is left, and psutil is slow to import.
+    import psutil
+
+    asked: set[psutil.Process] = set()
     deadline = time.monotonic() + _GRACE_SECONDS
-    if is_leader:  # Where orphans cannot be adopted, this reaches most of them.
-        os.killpg(0, signal.SIGTERM)
-    while _reap()[1] and time.monotonic() < deadline + _GRACE_SECONDS:
+    while time.monotonic() < deadline + _GRACE_SECONDS:
+        has_children = _reap()[1]
+        left = _still_running(asked, adopts=adopts)
+        if not (left or has_children):
+            return
         is_late = time.monotonic() > deadline
-        for process in _descendants() - (set() if is_late else asked):
-            asked.add(process)
-            with suppress(OSError):
-                os.kill(process, signal.SIGKILL if is_late else signal.SIGTERM)
+        for process in left if is_late else left - asked:
+            with suppress(psutil.Error):
+                process.send_signal(signal.SIGKILL if is_late else signal.SIGTERM)
+        asked |= left
         time.sleep(0.02)
 
 
-def _descendants() -> set[int]:
-    parents = {}
-    if sys.platform == "linux":
-        for name in filter(str.isdecimal, os.listdir("/proc")):
-            with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-                parents[int(name)] = int(file.read().rpartition(b")")[2].split()[1])
-    else:
-        with os.popen("/bin/ps -A -o pid= -o ppid=") as listing:
-            parents = {int(line.split()[0]): int(line.split()[1]) for line in listing}
-    found = {os.getpid()}
-    while more := {child for child, parent in parents.items() if parent in found} - found:
-        found |= more
-    return found - {os.getpid()}
+def _still_running(known: "set[Process]", *, adopts: bool) -> "set[Process]":
+    """Where orphans cannot be adopted, they are known from before or by their session."""
+    import psutil
+
+    me = psutil.Process()
+    found = {*known, *me.children(recursive=True)}
+    for pid in () if adopts else psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if pid != me.pid and os.getsid(pid) == me.pid:
+                orphan = psutil.Process(pid)
+                found |= {orphan, *orphan.children(recursive=True)}
+    running = set()
+    for process in found:
+        with suppress(psutil.Error):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                running.add(process)
+    return running
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]))
+    sys.path.append(sys.argv[1])
+    os._exit(main(int(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]), sys.argv[5:]))

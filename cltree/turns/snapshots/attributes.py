@@ -7,10 +7,14 @@ import os
 import stat
 from contextlib import suppress
 
+from cltree.core.xattrs import get_xattr, list_xattrs, remove_xattr, set_xattr
 from cltree.turns.model import Version
 
-# Access lists are among these. The system sets the others itself. Python has them on Linux only.
-_KEPT_XATTRS = ("user.", "system.posix_acl_")
+# Linux's access lists and Finder's tags are among these. The system sets the others itself.
+_KEPT_XATTRS = (
+    *("user.", "system.posix_acl_"),
+    *("com.apple.metadata:", "com.apple.FinderInfo", "com.apple.quarantine"),
+)
 
 
 def attributes_of(whole: str, status: os.stat_result) -> Version:
@@ -41,17 +45,16 @@ def give_attributes(descriptor: int, version: Version) -> None:
     for ids in ((-1, group), (user, -1)):
         with suppress(OSError):
             os.fchown(descriptor, *ids)
-    if hasattr(os, "listxattr"):
-        wanted = json.loads(version.xattrs or "{}")
-        for name in _xattrs(descriptor).keys() - wanted.keys():
-            with suppress(OSError):
-                os.removexattr(descriptor, name)
-        for name, value in wanted.items():
-            try:
-                os.setxattr(descriptor, name, bytes.fromhex(value))
-            except OSError:
-                if name.startswith("system."):  # Without its list, the mode alone gives more.
-                    mode &= ~0o077
+    wanted = json.loads(version.xattrs or "{}")
+    for name in _xattrs(descriptor).keys() - wanted.keys():
+        with suppress(OSError):
+            remove_xattr(descriptor, name)
+    for name, value in wanted.items():
+        try:
+            set_xattr(descriptor, name, bytes.fromhex(value))
+        except OSError:
+            if name.startswith("system."):  # Without its list, the mode alone gives more.
+                mode &= ~0o077
     status = os.fstat(descriptor)
     if status.st_gid != group:
         mode &= ~(stat.S_ISGID | 0o070) | (mode & 0o007) << 3
@@ -68,7 +71,7 @@ def usual_mode(mode: int, umask: int) -> int:
 
 
 def _xattrs(file: str | int) -> dict[str, str]:
-    with suppress(OSError, AttributeError):
-        names = (name for name in os.listxattr(file) if name.startswith(_KEPT_XATTRS))
-        return {name: os.getxattr(file, name).hex() for name in names}
+    with suppress(OSError):
+        names = (name for name in list_xattrs(file) if name.startswith(_KEPT_XATTRS))
+        return {name: get_xattr(file, name).hex() for name in names}
     return {}
