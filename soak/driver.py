@@ -7,12 +7,13 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.e2e.app import CTRL_Q, ENTER, F1, F2, IN_PANE
+from tests.e2e.app import CTRL_Q, ENTER, F1, F2, IN_TREE
 from tests.e2e.journeys import send_prompt
 
 CHURN_FOLDERS, CHURN_FILES, CHURN_SECONDS = 8, 10, 0.2
 WRITTEN_FILES = 3
 KEYS_A_TURN = 8
+IN_PANE = "F2 tree"  # A full status line has no room for the other hints.
 LEFT = "\x1b[D"
 DOWN = "\x1b[B"  # Between gestures, or they would be taken for a sentence.
 # No key here sends text to Claude, restores a file or starts a program. Ctrl+C closes a search.
@@ -36,9 +37,15 @@ def replies(name, turns):
     return [each for turn in range(1, turns + 1) for each in reply("{cwd}", name, turn)]
 
 
+def focus_tree(app):
+    app.wait_for_status(IN_PANE)
+    app.send(F2)
+    app.wait_for_status(IN_TREE)
+
+
 def play_turn(app, chance, project, name, turn):
     send_prompt(app, f"do {name} {turn}!")
-    app.focus_tree()
+    focus_tree(app)
     app.resize(chance.randint(100, 200), chance.randint(24, 60))
     app.send(DOWN.join(chance.choices(GESTURES, k=KEYS_A_TURN)))
     app.send(F2)
@@ -57,7 +64,7 @@ def review(app):
 
     app.resize(200, 40)
     app.wait_until(pending, "something to review")
-    app.focus_tree()
+    focus_tree(app)
     app.send("R")
     app.wait_for("Review · pending")
     while count := pending():
@@ -70,7 +77,7 @@ def review(app):
 
 def open_conversations(app):
     app.resize(200, 40)
-    app.focus_tree()
+    focus_tree(app)
     app.send("T")
     app.wait_for_pane("Conversations")
 
