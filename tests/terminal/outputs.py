@@ -4,7 +4,12 @@ from pyte import graphics
 
 from cltree.terminal.emulator import style
 from cltree.terminal.emulator.terminal import Terminal
+from cltree.terminal.emulator.widths import Widths
 
+# As xterm 379, kitty 0.26.5 and tmux 3.3a answer. VTE 0.70 answers as xterm does.
+XTERM = Widths(1, 2, 4, 4, 3, 1, 2, 3, 2, 1, 1)
+KITTY = Widths(2, 1, 4, 2, 1, 2, 1, 2, 4, 0, 1)
+TMUX = XTERM._replace(joined_emoji=2)
 TEXTS = [
     *("a", "word ", "a longer run of text", " ", "한", "漢字かな", "é", "e\u0301", "─│", "q"),
     *("⚠\ufe0f", "👩\u200d👧", "\u200d", "🇰🇷", "🇰", "👍🏽", "\u1112\u1161\u11ab"),

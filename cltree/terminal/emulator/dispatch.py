@@ -36,8 +36,6 @@ _CSI = {
     "`": "cursor_to_column",
     "a": "advance_columns",
     "e": "advance_lines",
-    "j": "cursor_back",
-    "k": "cursor_up",
     "b": "repeat_character",
     "S": "scroll_up",
     "T": "scroll_down",
@@ -128,8 +126,8 @@ class Dispatcher:
         numbers = [min(int(text or 0), LARGEST_PARAMETER) for text in parameters.split(";")]
         if name == "G":
             return max(numbers[0] - 1, 0)
-        if name == "T" and len(numbers) > 1:  # That is highlight mouse tracking.
-            return ignore
+        if name == "T" and (len(numbers) > 1 or (parameters and not numbers[0])):
+            return ignore  # That is highlight mouse tracking.
         method = self._method(_CSI[name])
         code = method.__code__
         most = MOST_PARAMETERS if code.co_flags & _ACCEPTS_ANY_NUMBER else code.co_argcount - 1

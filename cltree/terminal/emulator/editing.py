@@ -20,15 +20,19 @@ from cltree.terminal.emulator.style import (
 class Editing(Motion):
     def erase_in_line(self, how: int = 0, private: bool = False) -> None:
         row, x = self.rows[self.cursor.y], self.cursor.x
-        # A pending wrap stays, and its character with it, as in tmux and Alacritty. xterm drops
-        # both, which eats a letter of `grep --color` wherever a match ends in the last column.
-        if how == 0 and not self.wrap_pending:
+        if how == 0:
+            # A pending wrap stays, and its character with it, as in tmux and Alacritty. xterm drops
+            # both, which eats a letter of `grep --color` wherever a match ends in the last column.
+            if self.wrap_pending and x == self.columns - 1:
+                return
+            self.wrap_pending = False
             if self.pen or self.protection_in_use or not row.cells[x]:
                 self._erase(row, x, self.columns, private)
             else:  # As at the end of most rows of a repaint.
                 count = self.columns - x
                 row.cells[x:], row.styles[x:], row.wrapped = [" "] * count, [PLAIN] * count, 0
         elif how in (1, 2):
+            self.wrap_pending = False
             self._erase(row, 0, x + 1 if how == 1 else self.columns, private)
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:

@@ -15,6 +15,7 @@ from cltree.terminal.emulator.row import PackedRow, Row
 from cltree.terminal.emulator.screen import Screen
 from cltree.terminal.emulator.scrollback import Batch
 from cltree.terminal.emulator.style import Style, apply_sgr, erased
+from cltree.terminal.emulator.widths import Widths
 
 LINE_END = b"\r\n"
 _LEAVES_THE_ROW = re.compile(rb"\x1b(?!\[[0-;]{0,250}+[mKGCD])")
@@ -45,7 +46,7 @@ def skip_lines(screen: Screen, data: bytes) -> tuple[int, int]:
 
     for row in screen.rows[:-1]:
         screen.history.append(row)
-    lay_out = partial(_lay_out, skipped, screen.columns, screen.pen)
+    lay_out = partial(_lay_out, skipped, screen.columns, screen.pen, screen.widths)
     screen.history.defer(Batch(skipped.count(b"\n"), len(skipped), screen.columns, lay_out))
     screen.pen = _pen_after(skipped, screen.pen)
     screen.rows[-1] = Row.blank(screen.columns, erased(screen.pen))
@@ -83,8 +84,9 @@ def _pen_after(data: bytes, pen: Style) -> Style:
     return pen
 
 
-def _lay_out(data: bytes, columns: int, pen: Style) -> list[PackedRow]:
+def _lay_out(data: bytes, columns: int, pen: Style, widths: Widths) -> list[PackedRow]:
     screen = Screen(columns, 1, _ENDLESS)
+    screen.widths = widths
     screen.pen, screen.rows = pen, [Row.blank(columns, erased(pen))]
     Parser(screen, Reports(screen)).feed(data)
     history = screen.history

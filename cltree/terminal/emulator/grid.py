@@ -8,10 +8,11 @@ import pyte
 
 from cltree.terminal.emulator import cells as text_cells
 from cltree.terminal.emulator import modes
-from cltree.terminal.emulator.cells import JOINER, LONGEST_CLUSTER, simple_cells
+from cltree.terminal.emulator.cells import LONGEST_CLUSTER, simple_cells
 from cltree.terminal.emulator.row import Row
 from cltree.terminal.emulator.scrollback import History
 from cltree.terminal.emulator.style import PLAIN, apply_sgr, erased
+from cltree.terminal.emulator.widths import Widths
 
 Step = Callable[[], object] | int | str
 """What a sequence does. The two commonest need no call: a column to go to, and SGR parameters."""
@@ -27,6 +28,9 @@ class Grid(pyte.Screen):
 
     def __init__(self, columns: int, lines: int, scrollback: int) -> None:
         self.history = History(scrollback, columns)
+        self.widths = Widths()
+        self.last_text = ""
+        """What was drawn since the last control or sequence."""
         super().__init__(columns, lines)
 
     def reset(self) -> None:
@@ -69,22 +73,24 @@ class Grid(pyte.Screen):
 
     def draw(self, data: str) -> None:
         if data:
+            self.last_text = data
             self._draw_with_care(data)
 
     def play(self, steps: Iterable[tuple[Step, str]]) -> None:
         """Take each step, then draw the text that follows it. This is the hot loop."""
         cursor, limit, pen = self.cursor, self.quick_limit, self.pen
-        row, x = self.rows[cursor.y], cursor.x
+        row, x, last = self.rows[cursor.y], cursor.x, self.last_text
         for step, text in steps:
             if type(step) is int and step < limit:
                 x, self.wrap_pending = step, False
             elif type(step) is str:
                 self.pen = pen = apply_sgr(pen, step)
             else:
-                cursor.x = x
+                cursor.x, self.last_text = x, last
                 self.cursor_to_column(step + 1) if type(step) is int else step()  # type: ignore[operator]
                 cursor, limit, pen = self.cursor, self.quick_limit, self.pen
                 row, x = self.rows[cursor.y], cursor.x
+            last = text
             if not text:
                 continue
             cells = [*text] if text.isascii() else None if self._has_joiners else simple_cells(text)
@@ -100,11 +106,11 @@ class Grid(pyte.Screen):
             line[x:end] = cells
             row.styles[x:end] = [pen] * count if pen or count > 255 else _PLAIN_RUNS[count]
             x = end
-        cursor.x = x
+        cursor.x, self.last_text = x, last
 
     def repeat_character(self, count: int = 1) -> None:
         row, x = self._previous_cell()
-        if x >= 0:
+        if self.last_text and x >= 0:
             cells = [row.cells[x], ""] if row.cells[x + 1 : x + 2] == [""] else [row.cells[x]]
             # Past a screenful, each further row's worth changes nothing but scrollback.
             count, screenful = count or 1, self.columns * (self.lines + 1)
@@ -174,18 +180,35 @@ class Grid(pyte.Screen):
             self._draw_clusters(text)
 
     def _draw_clusters(self, text: str) -> None:
-        row, x = self._previous_cell()
-        if not row.cells[x].endswith(JOINER) and (cells := simple_cells(text)):
+        if not self._has_joiners and (cells := simple_cells(text)):
             self._write(cells)
             return
-        self._has_joiners |= JOINER in text
         for piece in text_cells.pieces(text):
-            row, x = self._previous_cell()
-            if x >= 0 and text_cells.joins(row.cells[x], piece[0]):
-                row.cells[x] = (row.cells[x] + piece[0])[:LONGEST_CLUSTER]
-                piece = piece[1:]
-            if piece and not text_cells.is_mark(piece[0]):
-                self._write(simple_cells(piece) or [piece, ""])
+            if self._join(piece[0]) and not (piece := piece[1:]):
+                continue
+            if cells := simple_cells(piece):
+                self._write(cells)
+            elif width := text_cells.width_alone(piece, self.widths):
+                self._write([piece, ""][:width])
+
+    def _join(self, character: str) -> bool:
+        """Add a character to the cell before the cursor, if it belongs there."""
+        row, x = self._previous_cell()
+        if x < 0:
+            return False
+        cluster, old = row.cells[x], 1 + (row.cells[x + 1 : x + 2] == [""])
+        if not (new := text_cells.width_joined(cluster, old, character, self.widths)):
+            return False
+        row.cells[x] = cluster = (cluster + character)[:LONGEST_CLUSTER]
+        self._has_joiners |= text_cells.is_open(cluster, self.widths)
+        if new != old:  # Draw it again, which may take it to the next row.
+            if modes.INSERT in self.mode:
+                row.shift(x, self.right + 1 if x < self.right else self.columns, -old, PLAIN)
+            else:
+                row.fill(x, x + old, erased(self.pen))
+            self.cursor.x, self.wrap_pending = x, False
+            self._write([cluster, ""][:new])
+        return True
 
     def _write(self, cells: Sequence[str]) -> None:
         cursor, wraps = self.cursor, modes.AUTOWRAP in self.mode
@@ -201,7 +224,7 @@ class Grid(pyte.Screen):
             if end < len(cells) and not cells[end]:
                 end -= 1
             count, row = end - start, self.rows[cursor.y]
-            if modes.INSERT in self.mode:
+            if modes.INSERT in self.mode and self.left <= x <= self.right:
                 row.shift(x, edge, count, PLAIN)
             row.put(x, cells[start:end], [self.pen] * count)
             self.wrap_pending = x + count == edge
@@ -211,5 +234,5 @@ class Grid(pyte.Screen):
     def _wrap(self, used: int) -> None:
         if not self.has_side_margins():
             self.rows[self.cursor.y].wrapped = used
-        self.cursor.x = self.left
         self.index()
+        self.cursor.x = self.left

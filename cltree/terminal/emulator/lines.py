@@ -58,6 +58,18 @@ class Lines:
             text += part if row.wrapped else part.rstrip(" ") + "\n" * (line < end.line)
         return text
 
+    def around(self, first: int, last: int, most: int) -> tuple[list[Row], list[Row]]:
+        """Up to so many rows above and below, which wrap into these lines or out of them."""
+        start, end, history = first, last, self._history
+        while self._has_history and first - start < most:
+            age = history.total - start + 1
+            if not (history.wraps(age) if age > 0 else self._wraps(start - 1)):
+                break
+            start -= 1
+        while end - last < most and self._wraps(end):
+            end += 1
+        return [*map(self.row, range(start, first))], [*map(self.row, range(last + 1, end + 1))]
+
     def cell_at(self, place: Place) -> Span:
         cells, (line, x) = self.row(place.line).cells, place
         x -= not cells[x]

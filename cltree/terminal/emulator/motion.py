@@ -95,8 +95,7 @@ class Motion(Grid):
         self.cursor_to_line(self.cursor.y - self.origin()[1] + 1 + (count or 1))
 
     def tab(self, count: int = 1) -> None:
-        x, count = self.cursor.x, count or 1
-        limit = self.right if x <= self.right else self.columns - 1
+        x, count, limit = self.cursor.x, count or 1, self.right
         stops = sorted(stop for stop in self.tabstops if x < stop < limit)
         self.cursor.x = stops[count - 1] if count <= len(stops) else limit
 

@@ -88,6 +88,13 @@ class Reports:
                 return answer if answer == unknown else f"{start}{state}$y"
 
             self.outbox.append(Question(f"\x1b[?{number}$p", re.escape(start), unknown, if_known))
+        elif mode == modes.GRAPHEME_CLUSTERS:  # The pane's widths are the host's, and stay so.
+
+            def as_permanent(answer: str) -> str:
+                return answer.replace(";1$", ";3$").replace(";2$", ";4$")
+
+            query = f"\x1b[?{number}$p"
+            self.outbox.append(Question(query, re.escape(start), unknown, as_permanent))
         elif mode == modes.MOUSE_PIXELS:  # It works, but only to the nearest cell.
             self._reply(f"{start}1$y" if state == 1 else unknown)
         else:

@@ -201,6 +201,7 @@ class Screen(Editing):
             self.choose_drawing()
         elif mode == modes.SIDE_MARGINS and not on:
             self.left, self.right = 0, self.columns - 1
+            self.wrap_pending &= self.cursor.x == self.right
             self.choose_drawing()
         elif mode == modes.WIDE_COLUMNS:  # The width is the user's; the side effects remain.
             self.clear_margins()

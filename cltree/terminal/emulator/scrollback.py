@@ -61,6 +61,10 @@ class History:
             self._grow(len(rows) - batch.least_rows, size - batch.size)
         return min(count, len(self._recent))
 
+    def wraps(self, age: int) -> bool:
+        """Whether a row goes on in the next. It lays nothing out, as batches end with a line."""
+        return 0 < age <= len(self._recent) and bool(self._recent[-age].wrapped)
+
     def packed(self, age: int) -> PackedRow:
         """A row within reach; age 1 is the newest."""
         return self._recent[-age]

@@ -28,6 +28,7 @@ class Display:
         self._tty = tty
         self._writer = Writer(loop, tty.output_fd, self.paint)
         self._has_side_margins = False
+        self.is_host_measured = False
         self._modes = HostModes()
         self._cursor = ""
         self._endings: set[str] = set()
@@ -37,8 +38,9 @@ class Display:
         """Fewer than the pane has while the tree's border is dragged over it; none if covered."""
         self.has_keyboard = True
 
-    def take(self) -> None:
+    def take(self, probe: str) -> None:
         self._tty.take()
+        self.send(probe)
         self._modes, self._cursor = HostModes(), ""
         self.pane.painter.forget()
         self.paint()
@@ -99,11 +101,12 @@ class Display:
             self.pane.painter.forget()
         drawing, cursor = app_output, "\x1b[?25l"
         if self.visible_columns:
-            frame = self.pane.viewport.frame()
+            frame = self.pane.viewport.linked_frame()
             rows = frame.rows
             if self.visible_columns < len(rows[0].cells):
                 rows = [row.part(0, self.visible_columns) for row in rows]
             self.pane.painter.has_side_margins = self._has_side_margins
+            self.pane.painter.is_host_measured = self.is_host_measured
             drawing += self.pane.painter.paint(rows)
             x, y = frame.cursor
             shown = frame.is_cursor_visible and self.has_keyboard

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     | \x1b\[M (?P<legacy_mouse>[ -\xff]{3})
     | \x1b\[ (?P<focus>[IO])
     | (?P<reply> \x1b %s [^\x07\x1b]* (?:\x07|\x1b\\)
-                | \x1b\[ (?: [?>][0-9;]* (?:\$y|[cmnu]) | 6;\d+;\d+t ) )
+                | \x1b\[ (?: [?>][0-9;]* (?:\$y|[cmnu]) | 6;\d+;\d+t | 2;\d+R ) )
     | \x1b\[\[[A-E] | \x1b\[ [0-?]*[ -/]*[@-~] | \x1bO \d?[@-~]
     | \x1b? (?:%s) | \x1b"""
     % (_STRING_START, _CHARACTER),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import select
 from collections.abc import Callable
 
 from cltree.settings.keymap import Keymap
@@ -13,6 +14,7 @@ from cltree.terminal.emulator.replies import ForHost, Question
 from cltree.terminal.host.colours import HostColours, ask_colours
 from cltree.terminal.host.display import Display
 from cltree.terminal.host.input import HostReply, Input, InputDecoder
+from cltree.terminal.host.probe import WidthProbe
 from cltree.terminal.host.queries import Queries
 from cltree.terminal.host.router import Routed, Router
 from cltree.terminal.host.tty import Tty
@@ -33,6 +35,7 @@ class Multiplexer:
         self.display = Display(self._loop, tty)
         self._router = Router(keymap, self.emit)
         self._queries = Queries(self._loop, self.display.send)
+        self._probe = WidthProbe(self._loop, self._share_widths)
         self._decoder = InputDecoder()
         self._input_timer: asyncio.TimerHandle | None = None
         self._running: list[Pane] = []
@@ -49,6 +52,7 @@ class Multiplexer:
             self._router.pane = self.display.pane = pane
             self.display.visible_columns = child.size.columns
         self._running.append(pane)
+        self.thread.call(self._share_widths)
         self.thread.call(pane.start)
         return pane
 
@@ -63,11 +67,12 @@ class Multiplexer:
             listener(self._unheard.pop(0))
 
     def take(self) -> None:
-        self.display.take()
+        self.display.take(self._probe.ask(self._tty.size()))
         self._loop.add_reader(self._tty.input_fd, self._read_input)
 
     def give_back(self) -> None:
         self._loop.remove_reader(self._tty.input_fd)
+        self._await_probe()
         self.display.give_back()
 
     def show(self, pane: Pane) -> None:
@@ -122,6 +127,23 @@ class Multiplexer:
         if pane is self.display.pane:
             self.display.paint()
 
+    def _share_widths(self) -> None:
+        if self._probe.is_settled:
+            self.display.is_host_measured = self._probe.is_measured
+            for pane in self._running.copy():
+                pane.set_widths(self._probe.widths)
+
+    def _await_probe(self) -> None:
+        """Answers that came after the terminal was given back would be typed into the shell."""
+        fd = self._tty.input_fd
+        with contextlib.suppress(OSError):
+            while (seconds := self._probe.seconds_left) and select.select([fd], [], [], seconds)[0]:
+                if not (data := os.read(fd, 1 << 16)):
+                    return
+                for token in self._decoder.feed(data):
+                    if isinstance(token, HostReply):
+                        self._probe.take_answer(token.text)
+
     def _read_input(self) -> None:
         data = b""
         with contextlib.suppress(OSError):
@@ -137,6 +159,7 @@ class Multiplexer:
         self._after_routing()
         for token in tokens:
             if isinstance(token, HostReply) and not self._queries.take_answer(token.text):
+                self._probe.take_answer(token.text)
                 self._deliver_unasked(token.text)
             # A terminal too old to give its version may print this query instead.
             if isinstance(token, HostReply) and token.text.startswith(_VERSION):

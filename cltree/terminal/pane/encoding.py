@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from cltree.terminal.emulator.cells import EMOJI_SELECTOR, widest_width
+from cltree.terminal.emulator.cells import JOINER, widest_width
 from cltree.terminal.emulator.row import Row
 from cltree.terminal.emulator.style import PLAIN, Style, transition
+
+_RIGHT_TO_LEFT = (
+    "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+)
+_HAS_RIGHT_TO_LEFT = re.compile(f"[{_RIGHT_TO_LEFT}]")
+# A terminal may be older than an emoji, and then gives it another width.
+NEEDS_CARE = re.compile(f"[{_RIGHT_TO_LEFT}\U0001f000-\U0001faff]")
+_LEFT_TO_RIGHT_MARK = "\u200e"
+# Left open, an embedding, an override or an isolate would run on into the tree.
+_NO_DIRECTIONS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 
 
 def styled_text(row: Row) -> str:
@@ -48,19 +59,20 @@ def encode(cells: Sequence[str], styles: list[Style]) -> str:
     return "".join(parts) + transition(pen, PLAIN)
 
 
-def pin_clusters(row: Row) -> list[str]:
-    """Terminals disagree on how wide a cluster is, so say where the next cell goes."""
-    cells = row.cells.copy()
-    for x, cluster in enumerate(row.cells):
-        if len(cluster) < 2:
+def confined(row: Row, text: str, *, is_host_measured: bool) -> list[str]:
+    """The cells, with what keeps each in its column and all of them out of the tree."""
+    cells, width = row.cells.copy(), len(row.cells)
+    # A terminal that reorders text would take the tree's digits and names into the same run.
+    last = row.length() - 1 if _HAS_RIGHT_TO_LEFT.search(text) else -1
+    last -= last > 0 and not cells[last]
+    for x, cell in enumerate(row.cells):
+        if len(cell) < 2 and x != last and cell < "\U0001f000":
             continue
-        following = row.cells[x + 1 : x + 2]
-        after = x + 1 + (following == [""])
-        if x + widest_width(cluster) > len(cells):
-            cluster = cluster[0]  # It might spill over the tree.
-        elif EMOJI_SELECTOR in cluster and following == [" "]:
-            # Many draw this two cells wide; the blank goes first so as not to wipe it.
-            cluster, cells[after] = f"  \x1b[{x + 1}G{cluster}", ""
-            after += 1
-        cells[x] = f"{cluster}\x1b[{min(after + 1, len(cells))}G"
+        cluster = cell.translate(_NO_DIRECTIONS)
+        # A sample cannot tell whether the host knows this very sequence of emoji.
+        is_sure = is_host_measured and JOINER not in cluster
+        if not is_sure and x + widest_width(cluster) > width:
+            cluster = cluster[0]
+        after = x + 1 + (row.cells[x + 1 : x + 2] == [""])
+        cells[x] = f"{cluster}{_LEFT_TO_RIGHT_MARK * (x == last)}\x1b[{min(after + 1, width)}G"
     return cells

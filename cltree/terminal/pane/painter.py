@@ -12,7 +12,7 @@ from itertools import compress, count
 from operator import ne
 
 from cltree.terminal.emulator.row import Row
-from cltree.terminal.pane.encoding import encode, extent, pin_clusters
+from cltree.terminal.pane.encoding import NEEDS_CARE, confined, encode, extent
 
 _MOVE_BYTES = 6
 _SCROLL_BYTES = 40
@@ -21,19 +21,23 @@ _SCROLL_BYTES = 40
 class _Line:
     """A row on the host. Equal rows share one, so a row that moves is encoded once."""
 
-    __slots__ = ("_encoded", "end", "has_clusters", "is_narrow", "row", "text")
+    __slots__ = ("_encoded", "_is_host_measured", "end", "is_narrow", "needs_care", "row", "text")
 
-    def __init__(self, row: Row, text: str) -> None:
+    def __init__(self, row: Row, text: str, is_host_measured: bool = False) -> None:
         self.row, self.text, self.end = row, text, extent(row, text)
-        wide = 0 if text.isascii() else row.cells.count("")
-        self.has_clusters = len(text) + wide != len(row.cells)
-        self.is_narrow = not (wide or self.has_clusters)
+        self._is_host_measured = is_host_measured
+        wide = 0 if (is_ascii := text.isascii()) else row.cells.count("")
+        has_clusters = len(text) + wide != len(row.cells)
+        self.needs_care = has_clusters or not (is_ascii or NEEDS_CARE.search(text) is None)
+        self.is_narrow = not (wide or self.needs_care)
         """Every terminal puts its cells in the same columns, so a part can be painted alone."""
         self._encoded = ""
 
     def encoded(self) -> str:
         if not self._encoded:
-            cells = pin_clusters(self.row) if self.has_clusters else self.row.cells
+            cells = self.row.cells
+            if self.needs_care:
+                cells = confined(self.row, self.text, is_host_measured=self._is_host_measured)
             self._encoded = encode(cells, self.row.styles[: self.end])
         return self._encoded
 
@@ -42,6 +46,8 @@ class Painter:
     def __init__(self) -> None:
         self.has_side_margins = False
         """Whether the host can scroll the pane's columns and leave the tree's."""
+        self.is_host_measured = False
+        """Whether the cells are as wide as the host said that it draws them."""
         self._rows: Sequence[Row] = ()
         self._lines: list[_Line] = []
         self._is_on_host = False
@@ -76,7 +82,7 @@ class Painter:
                 continue
             line = known.get(text := "".join(row.cells))
             if not line or line.row != row:
-                line = known[text] = _Line(row, text)
+                line = known[text] = _Line(row, text, self.is_host_measured)
             lines.append(line)
         return lines
 
@@ -113,7 +119,7 @@ def _cost(old: list[_Line], new: list[_Line]) -> int:
 def _repaint(old: _Line | None, new: _Line) -> tuple[int, str]:
     """The column to start from, and what to send from there."""
     row, width = new.row, len(new.row.cells)
-    if new.has_clusters:
+    if new.needs_care:
         return 0, f"\x1b[{width}X{new.encoded()}"
     if not (old and old.is_narrow and new.is_narrow):
         return 0, new.encoded() + _erase(width - new.end)

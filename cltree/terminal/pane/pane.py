@@ -12,7 +12,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
 from cltree.terminal.emulator import modes
+from cltree.terminal.emulator.cells import simple_cells
 from cltree.terminal.emulator.terminal import Frame, Terminal
+from cltree.terminal.emulator.widths import Widths
 from cltree.terminal.pane.child import Child, Size
 from cltree.terminal.pane.encoding import transcript
 from cltree.terminal.pane.painter import Painter
@@ -68,6 +70,7 @@ class Pane:
         self._thread, self._loop, self._owner = thread, thread.loop, owner
         self._writer = Writer(thread.loop, child.fd)
         self._steps: Iterator[None] | None = None
+        self._knows_widths = self._is_held = False
         self._frame_timer: asyncio.TimerHandle | None = None
         self._timed_frame = 0
         self._reported = PaneChanged(self)
@@ -99,6 +102,14 @@ class Pane:
     def start(self) -> None:
         self._loop.add_reader(self.child.fd, self._read_output)
         self._loop.add_reader(self.child.status_fd, self._read_status)
+
+    def set_widths(self, widths: Widths) -> None:
+        """Until this is called, output stops at the first text whose width could be in doubt."""
+        self.terminal.screen.widths, self._knows_widths = widths, True
+        if self._is_held and not self.ended.is_set():
+            self._is_held = False
+            self._loop.add_reader(self.child.fd, self._read_output)
+            self._step()
 
     def as_paste(self, data: bytes) -> bytes:
         is_bracketed = modes.BRACKETED_PASTE in self.terminal.screen.mode
@@ -137,7 +148,10 @@ class Pane:
     def _read_output(self) -> None:
         """Called while there is output. Long output takes several turns of the loop."""
         if not self._steps and self._start_feeding():
-            self._step()
+            if self._is_held:
+                self._loop.remove_reader(self.child.fd)
+            else:
+                self._step()
 
     def _start_feeding(self) -> bool:
         data = self.child.read(self.terminal.step_bytes * _STEPS_PER_READ)
@@ -145,6 +159,8 @@ class Pane:
             self._loop.remove_reader(self.child.fd)
         elif data:
             self._steps = self.terminal.feed_in_steps(data)
+            if not self._knows_widths:
+                self._is_held |= simple_cells(data.decode(errors="ignore")) is None
             self.viewport.note_output()
             if self.on_output:
                 self.on_output(data)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 from cltree.terminal.emulator.lines import Lines, Place, Span
+from cltree.terminal.emulator.replies import LONGEST_LINK
 from cltree.terminal.emulator.row import Row
 from cltree.terminal.emulator.style import inverted
 from cltree.terminal.emulator.terminal import Frame, Terminal
+from cltree.terminal.pane.links import with_wrapped_links
 
 
 class Viewport:
@@ -51,6 +53,15 @@ class Viewport:
             self._highlighted(lines.row(line), line) for line in range(top, top + len(live.rows))
         ]
         return Frame(rows, live.cursor, live.is_cursor_visible and top == live.first_line, top)
+
+    def linked_frame(self) -> Frame:
+        """The frame with its wrapped URLs as links, also those that are partly out of view."""
+        frame = self.frame()
+        top, count = frame.first_line, len(frame.rows)
+        most = 0 if frame is self._frozen else LONGEST_LINK // len(frame.rows[0].cells) + 1
+        above, below = Lines(self._terminal).around(top, top + count - 1, most)
+        rows = with_wrapped_links(above + frame.rows + below)
+        return frame._replace(rows=rows[len(above) : len(above) + count])
 
     def follow(self) -> bool:
         """Show the live screen with nothing highlighted, and say if that is a change."""

@@ -16,17 +16,18 @@ ECHO = 'stty raw -echo; printf %s "$0"; exec cat -v'
 
 
 class Window:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, widths=None, output="first", shown="first", is_mute=False):
+        self.folder, self.is_mute = folder, is_mute
         self.master, self.slave = os.openpty()
         self.outer = Terminal(*SIZE[:2])
+        self.outer.screen.widths = widths or self.outer.screen.widths
         self.raw = b""
         self.events = []
         self.host = HostTerminal(Tty(self.slave, self.slave), Settings().keymap)
-        self.first = self.open("first\x1b[?1004h")
+        self.first = self.open(f"{output}\x1b[?1004h")
         self.host.start()
         self.host.listen(self.events.append)
-        self.wait(lambda: self.text() == "first")
+        self.wait(lambda: self.text() == shown)
 
     def open(self, output, script=ECHO):
         argv = ["/bin/sh", "-c", script, output]
@@ -45,7 +46,8 @@ class Window:
                 self.raw += data
                 self.outer.feed(data)
                 kitty = b"\x1b[?0u" * data.count(b"\x1b[?u")  # The emulator leaves that to a host.
-                os.write(self.master, kitty + self.outer.take_replies())
+                if not self.is_mute:
+                    os.write(self.master, kitty + self.outer.take_replies())
 
     def close(self):
         self.host.close()

@@ -5,8 +5,9 @@ import pytest
 
 from cltree.terminal.emulator import style
 from cltree.terminal.emulator.terminal import Terminal
+from cltree.terminal.emulator.widths import SAMPLES, Widths
 from cltree.terminal.pane.painter import Painter
-from tests.terminal.outputs import any_output, own_style, pyte_style
+from tests.terminal.outputs import KITTY, TMUX, XTERM, any_output, own_style, pyte_style
 
 COLUMNS, ROWS = 30, 8
 TREE = [f"|{y}" for y in range(ROWS)]
@@ -71,6 +72,31 @@ def test_any_output_is_copied_and_the_tree_is_left_alone(has_side_margins):
                     styles = [style.with_protection(each, "") for each in row.styles]
                     assert shown.styles[:COLUMNS] == styles, seed
     assert scrolls > 100 if has_side_margins else not scrolls
+
+
+@pytest.mark.parametrize("text", ["مرحبا", "שלום 12!", "م" * COLUMNS, "a\u200f", "مرحبا 한"])
+def test_right_to_left_text_is_closed_off_from_the_tree(text):
+    pane, host = Terminal(COLUMNS, ROWS), Terminal(COLUMNS + 2, ROWS)
+    pane.feed(text.encode())
+    host.feed(Painter().paint(pane.frame().rows).encode())
+    assert host.display()[0] == text + "\u200e"
+
+
+def test_an_open_override_does_not_reach_the_host():
+    output = output_for("\x1b[Hx\u202ey\u2067z".encode())
+    assert "z" in output and {"\u202e", "\u2067"}.isdisjoint(output)
+
+
+@pytest.mark.parametrize("widths", [XTERM, KITTY, TMUX, Widths()])
+@pytest.mark.parametrize("is_measured", [False, True])
+def test_no_cluster_reaches_the_tree(widths, is_measured):
+    for sample in SAMPLES.values():
+        pane, host, painter = Terminal(COLUMNS, ROWS), Terminal(COLUMNS + 2, ROWS), Painter()
+        host.screen.widths, painter.is_host_measured = widths, is_measured
+        pane.screen.widths = widths if is_measured else Widths()
+        pane.feed("\r\n".join("x" * (COLUMNS - gap) + sample for gap in range(1, 5)).encode())
+        host.feed((BESIDE_THE_TREE + painter.paint(pane.frame().rows)).encode())
+        assert ["".join(row.cells[COLUMNS:]) for row in host.screen.rows] == TREE, sample
 
 
 def output_for(change, has_side_margins=False):
