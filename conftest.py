@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 SHARED = Path(__file__).resolve().parent.parent / "shared"
 PERSONAL_PREFIXES = ("ANTHROPIC_", "CLAUDE", "CLTREE_", "GIT_", "XDG_")
 HOST_VARIABLES = ("COLUMNS", "LINES", "NO_COLOR", "TERM_PROGRAM", "TMUX", "ENV", "BASH_ENV")
+# These tell cltree that the terminal keeps some keys for itself.
+KEY_VARIABLES = ("VTE_VERSION", "VSCODE_GIT_IPC_HANDLE", "ZELLIJ", "BYOBU_BACKEND", "STY")
 # With these, a test that copies text would overwrite the user's clipboard.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 
@@ -41,7 +43,8 @@ def home(tmp_path_factory, monkeypatch, path_without_claude):
     """An empty home folder, outside `tmp_path`, with the environment pointed at it."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(PERSONAL_PREFIXES) or name in HOST_VARIABLES + DESKTOP_VARIABLES:
+        is_the_hosts = name in HOST_VARIABLES + KEY_VARIABLES + DESKTOP_VARIABLES
+        if name.startswith(PERSONAL_PREFIXES) or is_the_hosts:
             monkeypatch.delenv(name)
     environment = {
         "HOME": folder,

@@ -74,7 +74,7 @@ def test_search(look):
 
 
 def test_help(look):
-    look(lambda user: user.press(F1, until="Anywhere"), size=(100, 44))
+    look(lambda user: user.press(F1, until="Anywhere"), size=(80, 24))
 
 
 def test_narrow_window_shows_the_pane(look):

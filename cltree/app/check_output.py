@@ -42,7 +42,7 @@ class CheckOutput(Feature):
 
     def open(self, runs: Sequence[Run], place: int = 0) -> None:
         if not runs:
-            self.status.notify("Claude has run no check")
+            self.status.notify(f"No check by {self.conversation.agent} is on record")
             return
         self._runs, self._place = runs, place % len(runs)
         run = runs[self._place]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Coroutine, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -15,6 +16,7 @@ from cltree.app.modes import ModeStack
 from cltree.app.status_line import StatusLine
 from cltree.claude.conversation import Conversation
 from cltree.settings.user import Settings
+from cltree.terminal.host.shortcuts import WorkingKeys
 from cltree.terminal.host.terminal import HostTerminal
 
 Kind = TypeVar("Kind", bound="Feature")
@@ -65,6 +67,7 @@ class Services:
         self.host, self.settings, self.active = host, settings, first
         self.modes = ModeStack(lambda step: self.actions.attempt(step))
         self.status = StatusLine()
+        self.keys = WorkingKeys(settings.keymap, os.environ)
         self.actions: Actions = Actions(self.modes, self.status)
         self.features: dict[type[Feature], Feature] = {}
         """Each comes after those that it uses."""

@@ -1,42 +1,41 @@
-"""The help, built from the live bindings."""
+"""The help: the live keys of the view that it was opened from."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from cltree.app.feature import Feature, Services
+from cltree.app.help_topics import ANYWHERE, TOPICS, Topic
 from cltree.app.modes import Mode, movement
 from cltree.app.tree.rows import LEGEND
-from cltree.settings.keymap import ACTIONS, ANYWHERE, key_label
-from cltree_widgets.help_overlay import HelpEntry, HelpOverlay, Section
+from cltree.settings.keymap import key_label
+from cltree.terminal.host.shortcuts import IN_VIEWS
+from cltree_widgets.help_overlay import WIDTH_OF_TWO_COLUMNS, HelpEntry, HelpOverlay, Section
 
-_TITLES = {
-    ANYWHERE: "Anywhere",
-    "tree": "In the tree",
-    "viewer": "In the viewer",
-    "review": "In a review",
-    "turns": "In the list of turns",
-    "conversations": "In the list of conversations",
-    "scrollback": "In scrollback",
-    "field": "While typing",
-}
-_MOUSE = (
-    HelpEntry("click", "insert the file; open or close the folder"),
-    HelpEntry("right click", "preview the file"),
-    HelpEntry("wheel", "scroll the tree or the pane"),
-    HelpEntry("drag", "select in the pane and copy; so do double and triple clicks"),
-    HelpEntry("drag edge", "size the tree by its left border"),
+_MOUSE = Section(
+    "Mouse",
+    (
+        HelpEntry("click", "insert; open a folder"),
+        HelpEntry("right click", "preview the file"),
+        HelpEntry("wheel", "scroll"),
+        HelpEntry("drag", "copy from the pane"),
+        HelpEntry("Ctrl+click", "open a path in the pane"),
+        HelpEntry("drag edge", "size the tree"),
+    ),
 )
+_MARKS = [
+    Section(title, [HelpEntry(mark, meaning, style) for mark, style, meaning in entries])
+    for title, entries in LEGEND.items()
+]
+_BELOW_THE_KEYS = {"tree": (*_MARKS, _MOUSE), "review": _MARKS}
 _CLOSERS = ("back", "dismiss", "help", "tree_help")
+_WIDEST_KEYS = 9
 
 
 class HelpController(Feature):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        keys = self._key_sections()
-        marks = [
-            Section(title, [HelpEntry(mark, meaning, style) for mark, style, meaning in entries])
-            for title, entries in LEGEND.items()
-        ]
-        overlay = HelpOverlay([*keys[:2], *marks, Section("Mouse", _MOUSE), *keys[2:]])
+        self._overlay = overlay = HelpOverlay()
         self.widgets = [overlay]
         self._mode: Mode = Mode(
             "help",
@@ -47,23 +46,40 @@ class HelpController(Feature):
             hints=(("back", "close"), ("down", "down"), ("up", "up")),
             prompt=lambda: "Help",
             cover=overlay,
+            cover_columns=WIDTH_OF_TWO_COLUMNS,
         )
-        self.actions.update(
-            dict.fromkeys(("help", "tree_help"), lambda: self.modes.enter(self._mode))
-        )
+        self.actions.update(dict.fromkeys(("help", "tree_help"), self._open))
 
-    def _key_sections(self) -> list[Section]:
-        keymap = self.services.settings.keymap
-        return [
-            Section(
-                title,
-                [
-                    HelpEntry(
-                        " ".join(map(key_label, keymap.keys(action.name))), action.description
-                    )
-                    for action in ACTIONS
-                    if action.contexts[0] == context and keymap.keys(action.name)
-                ],
-            )
-            for context, title in _TITLES.items()
-        ]
+    def _open(self) -> None:
+        mode = self.modes.top
+        context = mode.context if mode and mode.context in TOPICS else "tree"
+
+        def applies(action: str) -> bool:
+            return not mode or action in mode.actions or action in self.actions
+
+        here = self._section(TOPICS[context], applies)
+        anywhere = self._section(ANYWHERE, bool, has_plain_keys=bool(mode and not mode.on_text))
+        sections = [here, anywhere] if mode else [anywhere, here]
+        self._overlay.show([*sections, *_BELOW_THE_KEYS.get(context, ())])
+        self.modes.enter(self._mode)
+
+    def _section(
+        self, topic: Topic, applies: Callable[[str], bool], *, has_plain_keys: bool = False
+    ) -> Section:
+        entries = []
+        for names, meaning in topic.meanings.items():
+            actions = list(filter(applies, names.split()))
+            if has_plain_keys and names in IN_VIEWS:
+                actions.append(IN_VIEWS[names])
+            if keys := self._keys(actions):
+                entries.append(HelpEntry(keys, meaning))
+        return Section(topic.title, entries)
+
+    def _keys(self, actions: list[str]) -> str:
+        """Every key where there is room, and else each action's first."""
+        bound = [list(map(key_label, self.services.settings.keymap.keys(each))) for each in actions]
+        firsts = [key for keys in bound for key in keys[:1]]
+        every = " ".join(firsts + [key for keys in bound for key in keys[1:]])
+        if len(actions) == 1 and actions[0] in IN_VIEWS:
+            return self.services.keys.label(actions[0], in_pane=True)
+        return every if len(every) <= _WIDEST_KEYS else " ".join(firsts)

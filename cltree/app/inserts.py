@@ -34,7 +34,8 @@ class InsertController(Feature):
             what += f" (+{len(names) - 1})" * (len(names) > 1)
         key = self.services.settings.keymap.label("cancel_waiting")
         is_in_tree = self.modes.top and self.modes.top.context == "tree"
-        text = f"{what} waits; {key} cancels" if key and is_in_tree else f"{what} waits for Claude"
+        text = f"{what} waits"
+        text += f"; {key} cancels" if key and is_in_tree else f" for {self.conversation.agent}"
         self.status.show("waiting", text if self.conversation.is_holding else "", warning=True)
 
     def handle(self, event: object) -> None:

@@ -18,6 +18,7 @@ from cltree.terminal.host.input import Paste
 from cltree.terminal.host.keys import Key
 from cltree.terminal.host.mouse import Mouse
 from cltree.terminal.host.router import PaneClicked
+from cltree_widgets.file_tree import FileTree
 
 READING_SECONDS = 0.5
 """An answer that comes sooner was typed before the question could be read."""
@@ -42,6 +43,8 @@ class Keyboard(Feature):
         self._recent = self._last_key = ""
         self._last_time = float("-inf")
         self._is_typing = self._was_typing = self._is_in_field = False
+        self._repeats = 0
+        self._is_latin, self._is_step_in_word = True, False
         self._unproven: list[str] = []
         """Acts that may yet turn out to be letters, which they can until `_proven_at`."""
         self._proven_at = 0.0
@@ -54,7 +57,7 @@ class Keyboard(Feature):
     def handle(self, event: object) -> None:
         match event:
             case Key():
-                self.press(event.name, event.text)
+                self.press(event.name, event.text, event.position)
             case Paste():
                 if not self.takes_paste(text := event.data.decode("utf-8", "replace")):
                     self.press("", text)
@@ -63,19 +66,28 @@ class Keyboard(Feature):
                 self.modes.focus_pane()
             case Mouse(is_press=True):
                 self.click()
+            case FileTree.RowClicked() | FileTree.BlankClicked():
+                if self.modes.top and self.modes.top.is_question:  # As any other key does.
+                    self.actions.run("no")
 
-    def press(self, key: str, text: str = "") -> None:
+    def press(self, key: str, text: str = "", position: str = "") -> None:
         """Handle a key. A paste has text and no key."""
         mode, now = self.modes.top, self.modes.clock()
-        name = self.services.settings.keymap.action(mode.context if mode else "", key)
-        gap, is_repeat = now - self._last_time, key == self._last_key
+        keymap = self.services.settings.keymap
+        name = keymap.action(mode.context if mode else "", key)
+        if position and mode and not mode.on_text:
+            name = name or keymap.action(mode.context, position)
+        gap, self._is_latin = now - self._last_time, not position
+        self._repeats = self._repeats + 1 if key == self._last_key else 0
+        # Nobody writes "jj", but other scripts do double the letters on those keys.
+        is_repeat = self._repeats >= (1 if self._is_latin else 2)
         self._last_time, self._last_key = now, key
         self._is_in_field = bool(text and mode and mode.on_text)
         was_waiting = self._stop_waiting()
         if gap >= PAUSE_SECONDS and not was_waiting:
-            self._is_typing = False
+            self._is_typing = self._is_step_in_word = False
             self._recent = self._recent[-2:] if _MOVE in self._recent[-2:] else ""
-        self._recent = self._recent[-2:] + text[-1:]
+        self._recent = self._recent[-2:] + (_as_letter(position) if position else text[-1:])
         was_waiting |= self._take_back_if_typed(name, now, is_text=bool(text) or key == "enter")
 
         if not mode or mode.on_text or name in ("focus", "quit"):
@@ -87,7 +99,7 @@ class Keyboard(Feature):
                 self.modes.changed()
         elif mode.is_question:
             self._answer(mode, name, text, gap, was_waiting)
-        elif name in _STEPS and text and is_repeat and not was_waiting:  # Nobody writes "jj".
+        elif name in _STEPS and text and is_repeat and not was_waiting:
             self._start_afresh(_MOVE)
             self.actions.run(name)
         elif text or key == "enter":
@@ -118,19 +130,20 @@ class Keyboard(Feature):
         return True
 
     def _start_afresh(self, recent: str = "") -> None:
-        self._is_typing = self._was_typing = False
+        self._is_typing = self._was_typing = self._is_step_in_word = False
         self._recent = recent
 
     def _ignore_text(self) -> None:
         self._is_typing = self._was_typing = True
-        way_back = self.services.settings.keymap.label("focus")
+        way_back = self.services.keys.label("focus")
         advice = f"; press {way_back}" * bool(way_back)
-        self.status.notify(f"Claude does not have the keyboard{advice}", warning=True)
+        agent = self.conversation.agent
+        self.status.notify(f"{agent} does not have the keyboard{advice}", warning=True)
 
     def _command(self, mode: Mode, action: Action, gap: float, *, is_letter: bool) -> None:
         if not action.effect:
             if action.name in (_STEPS if is_letter else _SCROLLS):
-                self._recent = _MOVE
+                self._note_move(is_letter=is_letter)
             self.actions.run(action.name)
         elif action.effect is Effect.ASKS:
             self.actions.run(action.name)
@@ -145,10 +158,17 @@ class Keyboard(Feature):
         else:
             self.actions.run(action.name)
 
+    def _note_move(self, *, is_letter: bool) -> None:
+        self._is_step_in_word = is_letter and bool(_WORD.search(self._recent))  # As in "like".
+        # English seldom has j and k. In other scripts those keys hold common letters.
+        if self._is_latin or self._recent[-2:-1] in ("", _MOVE):
+            self._recent = _MOVE
+
     def _is_in_doubt(self, action: Action) -> bool:
         if self._was_typing or _WORD.search(self._recent):
             return True
-        return action.effect is Effect.TAKES_OVER and self._recent[-2:-1] != _MOVE
+        has_moved = self._recent[-2:-1] == _MOVE and self._is_latin and not self._is_step_in_word
+        return action.effect is Effect.TAKES_OVER and not has_moved
 
     def _ask(self, action: Action) -> None:
         def agree() -> None:
@@ -173,7 +193,7 @@ class Keyboard(Feature):
             if self.modes.clock() - question.entered_at < READING_SECONDS:
                 self.status.notify("Too soon", warning=True)
             elif text:
-                is_sure = self._recent == _NO_WORD and not self._was_typing
+                is_sure = self._recent == _NO_WORD and self._is_latin and not self._was_typing
                 self._run_after_quiet(
                     question, name, _WAIT_WHEN_SURE if is_sure else _wait_after(gap)
                 )
@@ -211,6 +231,11 @@ class Keyboard(Feature):
         self._waiting = None
         self.status.show("key", "")
         return True
+
+
+def _as_letter(position: str) -> str:
+    """Other scripts have letters on the keys of punctuation too."""
+    return position if position.isalpha() else "_"
 
 
 def _wait_after(gap: float) -> float:

@@ -18,7 +18,7 @@ from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of
 from cltree.terminal.pane.pane import ChildEnded, ChildStopped, Pane
 
 _WAKING_SECONDS = 0.05
-_BUSY = {"working": "Claude is working", "blocked": "Claude is waiting for you"}
+_BUSY = {"working": "is working", "blocked": "is waiting for you"}
 
 
 class LifecycleController(Feature):
@@ -33,9 +33,9 @@ class LifecycleController(Feature):
             "question",
             {"yes": self._end, "quit": self._end, "no": lambda: self.modes.leave(self._question)},
             hints=(("yes", "quit"), ("no", "stay")),
-            prompt=lambda: f"{self._busy() or 'Claude has finished'}. Quit?",
+            prompt=lambda: f"{busy}. Quit?" if (busy := self._busy()) else "Quit?",
         )
-        self.actions["quit"] = self._quit
+        self.actions.update(quit=self._quit, tree_quit=self._ask)
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -85,7 +85,8 @@ class LifecycleController(Feature):
 
     def _busy(self) -> str:
         ending = (each for each in self._running() if not job.is_job(each.run))
-        return next((_BUSY[each.state] for each in ending if each.state in _BUSY), "")
+        busy = (f"{each.agent} {_BUSY[each.state]}" for each in ending if each.state in _BUSY)
+        return next(busy, "")
 
     def _suspend(self, pane: Pane) -> None:
         """Stop as the child on show has, until the shell's ``fg``."""
@@ -116,9 +117,14 @@ class LifecycleController(Feature):
 
     def _quit(self) -> None:
         if self._busy() and self._exit_status is None:
-            self.modes.enter(self._question)
+            self._ask()
         else:
             self._end()
+
+    def _ask(self) -> None:
+        self.modes.leave(self._question)  # A view may have opened over it.
+        self._question.in_tree = bool(self.modes.top and self.modes.top.in_tree)
+        self.modes.enter(self._question)
 
     def _end(self, status: int = 0) -> None:
         """The app stays up while the child ends, to catch its last words."""

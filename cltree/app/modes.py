@@ -41,6 +41,8 @@ class Mode:
     """Shown in the pane's place while this mode lasts."""
     side: Widget | None = None
     """Likewise in the tree's."""
+    cover_columns: int = 0
+    """If the pane's place is narrower than this, the cover takes the tree's too."""
     goes_beside: bool = False
     """In a wide window, its cover leaves half of the pane's place to the pane."""
     row: Callable[[], tuple[str, Hints]] | None = None

@@ -51,7 +51,7 @@ class StatusController(Feature):
         left += [
             Item(word, "dim", rank, key, action)
             for action, word, rank in hints
-            if (key := self.services.settings.keymap.label(action))
+            if (key := self.services.keys.label(action, in_pane=not mode))
         ]
         has_panel = not any(each.side for each in self.modes)
         ranks = _REPEATED_RANKS if mode and has_panel else {"unreviewed": 4} if has_panel else {}
@@ -63,7 +63,8 @@ class StatusController(Feature):
         if notice:
             right.insert(0, Item(printable(notice), "yellow" if is_warning else "bold", rank=0))
         if state := self.conversation.state:
-            right.append(Item(f"Claude: {state}", _STATE_STYLES.get(state, "dim"), 3))
+            style = _STATE_STYLES.get(state, "dim")
+            right.append(Item(f"{self.conversation.agent}: {state}", style, 3))
         self._bar.show(left, right)
         if notice != self._timed_notice:
             self._timed_notice = notice

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cltree.claude import job, prompt
+from cltree.claude.agent import agent_name
 from cltree.claude.comments import plain
 from cltree.claude.launch import SHELLS, Launch
 from cltree.claude.ledger.read_state import ReadState, ReadStateReader, bash_folder
@@ -46,6 +47,11 @@ class Conversation:
     def state(self) -> str:
         """As the program reports it, such as ``working`` or ``blocked``; empty if it does not."""
         return self.pane.terminal.reports.program_state
+
+    @property
+    def agent(self) -> str:
+        """What messages call the program, such as ``Claude`` or ``Codex``."""
+        return agent_name(self.launch.argv, self.pane.terminal.reports.program_name)
 
     @property
     def run(self) -> str:
@@ -101,7 +107,7 @@ class Conversation:
 
     def hold_change_of_directory(self, folder: Path) -> None:
         if self.held_paths or self.held_texts:  # The two would arrive as one line.
-            raise CltreeError("A mention is waiting; answer Claude first")
+            raise CltreeError(f"A mention is waiting; answer {self.agent} first")
         is_claude = self.launch.is_claude or bool(self.state)
         self.held_command = change_directory(folder, is_claude=is_claude)
 

@@ -10,7 +10,7 @@ from cltree.commands.report import hanging, wants_colour
 from cltree.core.wording import counted, printable
 from cltree.doctor.check import Check
 from cltree.doctor.hooks import check_hooks
-from cltree.doctor.keys import show_keys
+from cltree.doctor.keys import check_keys, show_keys
 from cltree.doctor.programs import check_claude, check_git
 from cltree.doctor.storage import check_project_settings, check_settings, check_state, check_watches
 from cltree.doctor.terminal import check_terminal
@@ -46,6 +46,7 @@ def main(arguments: list[str]) -> int:
         check_claude(root, settings.command),
         check_git(root),
         *check_terminal(),
+        check_keys(settings.keymap),
         check_watches(root),
         settings_finding,
         *check_project_settings(root),

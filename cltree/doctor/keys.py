@@ -1,4 +1,4 @@
-"""``cltree doctor --keys``: the bytes that Claude would get for each key."""
+"""Which of cltree's keys reach it, and ``--keys``: the bytes that Claude would get for each."""
 
 from __future__ import annotations
 
@@ -9,15 +9,37 @@ from collections.abc import Iterator
 
 from cltree.core.errors import CltreeError
 from cltree.core.wording import printable
+from cltree.doctor.check import Check
 from cltree.doctor.probe import ask_abilities, has_terminal, raw_terminal, send
 from cltree.settings.keymap import ANYWHERE, Keymap, key_label
 from cltree.terminal.host.input import InputDecoder
 from cltree.terminal.host.keys import Key
 from cltree.terminal.host.mirror import HostModes, switch_modes
+from cltree.terminal.host.shortcuts import IN_VIEWS, WorkingKeys, host_shortcuts
 
 # Claude Code asks for these modes if the terminal has kitty's keys, or is one that it knows.
 _EXTENDED = HostModes(keyboard_flags=5, modify_other_keys=2)
 _KNOWN_TERMINALS = ("iTerm.app", "ghostty", "tmux")
+_PURPOSES = {"focus": "for the tree", "help": "for help", "quit": "to quit"}
+
+
+def check_keys(keymap: Keymap) -> Check:
+    working, own = WorkingKeys(keymap, os.environ), keymap.keys_taken_from_pane()
+    ways = ", ".join(
+        f"{key.replace(' ', ' then ')} {purpose}"
+        for action, purpose in _PURPOSES.items()
+        if (key := working.label(action, in_pane=True))
+    )
+    takers = [each for each in host_shortcuts(os.environ) if own.intersection(each.keys)]
+    if not takers:
+        spares = " and ".join(filter(None, map(keymap.label, IN_VIEWS.values())))
+        return Check("keys", "ok", ways + f"; in the tree also {spares}" * bool(spares))
+    detail = "; ".join(
+        f"{owner} takes {' and '.join(key_label(key) for key in keys if key in own)}"
+        for owner, keys, _ in takers
+    )
+    fix = f"use {ways}; or {', and '.join(each.fix for each in takers)}"
+    return Check("keys", "warning", detail, fix)
 
 
 def show_keys(keymap: Keymap) -> None:

@@ -15,11 +15,15 @@ def check_terminal() -> list[Check]:
     if os.environ.get("TMUX"):
         return [_check_colour(), *check_tmux()]
     if not has_terminal():
-        checks = ("colour", "shift-enter", "clipboard")
-        return [Check(check, "skipped", "needs a terminal") for check in checks]
+        names = ("colour", "shift-enter", "clipboard")
+        return [Check(name, "skipped", "needs a terminal") for name in names]
     with raw_terminal():
         abilities = ask_abilities()
-    return [_check_colour(), _check_shift_enter(abilities), _check_clipboard(abilities)]
+    checks = [_check_colour(), _check_shift_enter(abilities), _check_clipboard(abilities)]
+    if "STY" in os.environ:
+        detail = "off in GNU screen 4.7 and later, which would hold back Esc"
+        checks.append(Check("mouse", "warning", detail, "use the keys, or run cltree in tmux"))
+    return checks
 
 
 def _check_colour() -> Check:

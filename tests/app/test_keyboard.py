@@ -9,11 +9,12 @@ import pytest
 from cltree.app.keyboard import Keyboard
 from cltree.app.modes import Mode
 from cltree.settings.keymap import ACTIONS, ANYWHERE, Effect, Keymap
+from cltree.terminal.host.keys import decode_key
 from tests.app.services import services_for
-from tests.sentences import OPENINGS, sentence
+from tests.sentences import IN_OTHER_SCRIPTS, OPENINGS, sentence
 
 VIEWS = sorted({c for action in ACTIONS for c in action.contexts} - {ANYWHERE, "field", "question"})
-NAMES = {" ": "space", "\r": "enter", "↓": "down", "⎋": "escape"}
+SEQUENCES = {"↓": "\x1b[B", "⎋": "\x1b"}
 
 
 class Typist(asyncio.SelectorEventLoop):
@@ -50,8 +51,8 @@ class Typist(asyncio.SelectorEventLoop):
             self.call_soon(self.stop)
             self.run_forever()
 
-    def press(self, key, text=""):
-        self.call_soon(self.keyboard.press, key, text)
+    def press(self, key, text="", position=""):
+        self.call_soon(self.keyboard.press, key, text, position)
         self.call_soon(self.stop)
         self.run_forever()
 
@@ -60,7 +61,8 @@ class Typist(asyncio.SelectorEventLoop):
         for step in steps:
             if isinstance(step, str):
                 for each in step:
-                    self.press(NAMES.get(each, each), each * (each.isascii() and each != "\r"))
+                    key = decode_key(SEQUENCES.get(each, each).encode())
+                    self.press(key.name, key.text, key.position)
                     self.wait(gap)
             else:
                 self.wait(step)
@@ -88,6 +90,30 @@ def test_no_sentence_acts_whatever_its_speed_and_pauses(view):
         typist.close()
 
 
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("gap", [0, 0.3, 0.9])
+def test_no_sentence_in_another_script_acts_wherever_it_starts_or_stops(view, gap):
+    for text in IN_OTHER_SCRIPTS:
+        for part in {text, *(word for word in text.split() if len(word) > 2)}:
+            typist = Typist(view)
+            assert typist.type("↓", 4, part, 3, gap=gap) == [], part
+            typist.close()
+
+
+@pytest.mark.parametrize("letter", "ㅓоξחت่まマﾏｊ")
+def test_the_j_key_moves_down_but_types_its_letter_in_a_field(typist, letter):
+    typist.services.actions["down"] = lambda: typist.done.append("down")
+    typist.type(letter)
+    typist.services.modes.enter(Mode("field", {}, on_text=typist.done.append))
+    assert typist.type(letter, "\u3000") == ["down", letter, "\u3000"]
+
+
+def test_a_letter_that_the_user_has_bound_comes_before_its_position():
+    typist = Typist(keys={"clear_marks": ("н",)})
+    assert typist.type("н", 2.2) == ["clear_marks"]
+    typist.close()
+
+
 @pytest.mark.parametrize("opening", [each for each in OPENINGS if each != "eye"])
 def test_the_editor_stays_shut_however_slow_the_typist(typist, opening):
     if not opening.startswith(("j", "k")):  # Those two move the cursor, so only time can tell.
@@ -109,6 +135,11 @@ def test_the_editor_stays_shut_however_slow_the_typist(typist, opening):
         (["x", 2.2], "clear_marks"),
         (["oops", "jj", "y", 1.2], "copy_path"),
         (["oops", "↓", "c", 1.2], "change_directory"),
+        (["ㅕ", 2, "ㅛ", 2.2], "restore"),
+        (["ㅓㅓㄷ", 1, "ㅛ", 2.2], "edit"),
+        (["оч", 2.2], "clear_marks"),
+        (["привет", "ооон", 1.2], "copy_path"),
+        (["Q", 1, "y", 2], "tree_quit"),
         (["update your", 4, "u", 1, "y", 2], "restore"),
     ],
 )
@@ -117,7 +148,18 @@ def test_a_key_that_is_meant_acts(typist, steps, action):
 
 
 @pytest.mark.parametrize(
-    "steps", [["uy"], ["juy"], ["u", 2, "jy"], ["u", 2, "y\r"], ["u", 2, "y⎋"], ["fix"], ["S"]]
+    "steps",
+    [
+        ["uy"],
+        ["juy"],
+        ["u", 2, "jy"],
+        ["u", 2, "y\r"],
+        ["u", 2, "y⎋"],
+        ["fix"],
+        ["S"],
+        ["like"],
+        ["Qy"],
+    ],
 )
 def test_an_early_or_interrupted_answer_is_none(typist, steps):
     assert typist.type(*steps, 5) == []

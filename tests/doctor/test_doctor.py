@@ -201,3 +201,22 @@ def test_a_managed_setting_against_hooks_is_named(tmp_path, monkeypatch, setting
     (tmp_path / "managed-settings.d").mkdir()
     (tmp_path / "managed-settings.d/10-team.json").write_text(f'{{"{setting}": false}}')
     assert check_hooks(tmp_path, Settings()).status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "taken", "way"),
+    [
+        ("VTE_VERSION", "7006", "xfce4-terminal takes F1", "F2 then ? for help, ^Q to quit"),
+        ("TERM_PROGRAM", "vscode", "VS Code takes F1 and ^Q", "? for help, F2 then Q to quit"),
+        ("BYOBU_BACKEND", "tmux", "Byobu takes F1 and F2", "^\\ for the tree, ^\\ then ? for help"),
+    ],
+)
+def test_a_key_that_the_host_takes_is_named_with_a_way_round(
+    doctor, monkeypatch, settings_file, variable, value, taken, way
+):
+    assert doctor()[1]["keys"]["status"] == "ok"
+    monkeypatch.setenv(variable, value)
+    found = doctor()[1]["keys"]
+    assert found["status"] == "warning" and taken in found["detail"] and way in found["fix"]
+    settings_file.write_text('[keys]\nhelp = "f5"\nfocus = "f6"\nquit = "f7"')
+    assert doctor()[1]["keys"]["status"] == "ok"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -13,6 +14,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 _WHEEL_LINES = 3
+_COLUMN, _GAP, _FRAME = 37, 2, 4
+WIDTH_OF_TWO_COLUMNS = 2 * _COLUMN + _GAP + _FRAME
 
 
 class HelpEntry(NamedTuple):
@@ -39,12 +42,16 @@ class HelpOverlay(Widget):
     }
     """
 
-    def __init__(self, sections: Sequence[Section]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.border_title = "Help"
-        self._sections = sections
+        self._sections: Sequence[Section] = ()
         self._lines: list[Strip] = []
         self._first = 0
+
+    def show(self, sections: Sequence[Section]) -> None:
+        self._sections, self._first = sections, 0
+        self.on_resize()
 
     @property
     def page(self) -> int:
@@ -74,11 +81,25 @@ class HelpOverlay(Widget):
     def _lay_out(self, width: int) -> list[Strip]:
         lines = []
         for title, entries in self._sections:
-            lines += [Strip([]), Strip([Segment(title, Style(bold=True))])]
-            indent = max([10, *(cell_len(entry.keys) for entry in entries)]) + 2
-            for keys, meaning, style in entries:
-                for text in textwrap.wrap(meaning, max(width - indent, 10)):
-                    label = Segment(set_cell_size(keys, indent), Style.parse(style))
-                    lines.append(Strip([label, Segment(text, Style())]))
-                    keys = ""
+            lines += [Strip([]), Strip([Segment(title, Style(bold=True, underline=True))])]
+            if width < 2 * _COLUMN + _GAP:
+                lines += _column(entries, width)
+                continue
+            half, left_width = (len(entries) + 1) // 2, (width - _GAP) // 2
+            left, right = _column(entries[:half], left_width), _column(entries[half:], left_width)
+            lines += [
+                first.adjust_cell_length(left_width + _GAP, Style()) + second
+                for first, second in zip_longest(left, right, fillvalue=Strip([]))
+            ]
         return lines[1:]
+
+
+def _column(entries: Sequence[HelpEntry], width: int) -> list[Strip]:
+    lines = []
+    indent = max((cell_len(entry.keys) for entry in entries), default=0) + _GAP
+    for keys, meaning, style in entries:
+        for text in textwrap.wrap(meaning, max(width - indent, 10)):
+            label = Segment(set_cell_size(keys, indent), Style.parse(style))
+            lines.append(Strip([label, Segment(text, Style())]))
+            keys = ""
+    return lines

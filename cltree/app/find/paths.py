@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from unicodedata import digit
 
 from cltree.app.feature import Feature, Services
 from cltree.app.find.paths_on_screen import ShownPath, paths_in
@@ -58,7 +59,7 @@ class PanePaths(Feature):
 
         def take(text: str) -> None:
             nonlocal typed
-            typed += text
+            typed += "".join(str(digit(each, each)) for each in text)  # In any script.
             if typed in labels:
                 self.modes.leave(mode)
                 self._open(labels[typed])

@@ -83,7 +83,7 @@ class Restoring(Feature):
     def _question(self, turn: Turn, plan: Plan) -> str:
         if not plan.has_work:
             return "Nothing can be restored; see cltree turns restore --help"
-        doubts = "Claude is working. " * (self.conversation.state == "working")
+        doubts = f"{self.conversation.agent} is working. " * (self.conversation.state == "working")
         doubts += "That turn is incomplete. " * (not turn.is_complete)
         return f"{doubts}Change {counted(len({*dict(plan.changes), *plan.unstaged}), 'file')}?"
 

@@ -12,8 +12,8 @@ from cltree.terminal.emulator.screen import Screen
 
 LONGEST_LINK = 2100
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
-# Under tmux, programs wrap what is meant for the terminal beyond it.
-_FOR_OUTER_TERMINAL = re.compile(r"tmux;\x1b\x1b\]([^\x00-\x1f\x7f-\x9f]*)(\a|\x1b\x1b\\)")
+_COMMAND = re.compile(r"\x1b\]([^\x00-\x1f\x7f-\x9f]*)(\a|\x1b\\)")
+_TMUX_START, _STRING_END = "\x1bPtmux;", "\x1b\\"
 _TITLES = ("0", "1", "2")
 _PASSED_ON = frozenset({*_TITLES, "7", "9", "52", "99", "777", "7501"})
 
@@ -47,6 +47,7 @@ class Reports:
         self.outbox: list[Message] = []
         self.program_state = ""
         """What the child last said of itself in the Program Status Protocol (OSC 7501)."""
+        self.program_name = ""
         self.cell_pixels = (0, 0)
 
     def bell(self) -> None:
@@ -148,8 +149,10 @@ class Reports:
             self._reply(f"\x1bP1$r{setting}{body[2:]}\x1b\\" if setting else "\x1bP0$r\x1b\\")
         elif body.startswith("+q"):
             self._reply("\x1bP0+r\x1b\\")
-        elif (match := _FOR_OUTER_TERMINAL.fullmatch(body)) and _may_pass_on(match[1]):
-            self._pass_on(f"\x1bP{body}\x1b\\")
+        elif body.startswith("tmux;"):
+            wrapped = f"\x1bP{body}{_STRING_END}"
+            if (match := _COMMAND.fullmatch(_unwrapped(wrapped))) and _may_pass_on(match[1]):
+                self._pass_on(wrapped)
 
     def _setting(self, name: str) -> str:
         screen = self.screen
@@ -166,6 +169,7 @@ class Reports:
         state = fields.get("state", "")
         if not fields.get("id") and state.isascii() and state.isalpha():  # An id names a subtask.
             self.program_state = "" if state == "clear" else state[:16]
+            self.program_name = fields.get("app", self.program_name)[:64] * (state != "clear")
 
     def _ask_colour(self, name: str, terminator: str) -> None:
         self.outbox.append(Question(f"\x1b]{name};?{terminator}", rf"\x1b\]{name};"))
@@ -183,6 +187,16 @@ class Reports:
     def _pass_on(self, text: str) -> None:
         if self.outbox[-1:] != [ForHost(text)]:
             self.outbox.append(ForHost(text))
+
+
+def _unwrapped(text: str) -> str:
+    """For each tmux on the way to the terminal, a program wraps it and doubles each ESC."""
+    while text.startswith(_TMUX_START) and text.endswith(_STRING_END):
+        pieces = text[len(_TMUX_START) : -len(_STRING_END)].split("\x1b\x1b")
+        if any("\x1b" in piece for piece in pieces):
+            return ""
+        text = "\x1b".join(pieces)
+    return text
 
 
 def _may_pass_on(body: str) -> bool:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import re
+from collections import deque
 
 from cltree.terminal.host.mirror import HostModes, switch_modes, wanted_modes
-from cltree.terminal.host.notifications import named
+from cltree.terminal.host.notifications import is_alert, named, wants_reply
 from cltree.terminal.host.tty import Tty
 from cltree.terminal.pane.pane import Pane
 from cltree.terminal.pane.writer import Writer
 
 FRAME_SECONDS = 1 / 60
 _LARGEST_BACKLOG = 4 << 20
+_MOST_HELD_ALERTS = 16
 _ENDINGS = {"\x1b]9;4;": "\x1b]9;4;0;\a", "\x1b]7501;": "\x1b]7501;state=clear\a"}
 # A title, a folder, progress or a status, as opposed to something that happens, such as a bell.
-_STATE = re.compile(r"(?:\x1bPtmux;\x1b)?\x1b\](?:[0127]|9;4|7501);")
+_STATE = re.compile(r"(?:\x1b+Ptmux;)*\x1b+\](?:[0127]|9;4|7501);")
 _SUBTASK = re.compile(r"\]7501(?:;|;.*[:;])id=")
+_GNU_SCREEN = re.compile(r"\x1b\[>83;(\d{1,9});")
+_FIRST_SCREEN_TO_HOLD_ESCAPE = 40700
 _FIRST_TITLE = "\x1b[23;0t\x1b[22;0t"
 
 
@@ -32,6 +36,8 @@ class Display:
         self._modes = HostModes()
         self._cursor = ""
         self._endings: set[str] = set()
+        self._held_alerts: deque[str] = deque(maxlen=_MOST_HELD_ALERTS)
+        self._avoids_mouse = False
         self._next_paint = 0.0
         self._paint_timer: asyncio.TimerHandle | None = None
         self.visible_columns = 0
@@ -44,6 +50,8 @@ class Display:
         self._modes, self._cursor = HostModes(), ""
         self.pane.painter.forget()
         self.paint()
+        while self._held_alerts:
+            self.send(self._held_alerts.popleft())
 
     def give_back(self) -> None:
         if self._tty.is_taken:
@@ -72,13 +80,23 @@ class Display:
 
     def send(self, text: str) -> None:
         """Pass on something that draws nothing, such as a title or a query."""
-        if self._tty.is_taken and len(self._writer.backlog) < _LARGEST_BACKLOG:
+        if not (self._tty.is_taken or is_alert(text)):
+            return
+        if not self._tty.is_taken and wants_reply(text):  # The editor would read that as keys.
+            self._held_alerts.append(text)
+        elif len(self._writer.backlog) < _LARGEST_BACKLOG:
             self._endings.update(end for start, end in _ENDINGS.items() if text.startswith(start))
             self._writer.write(text.encode("utf-8", "replace"))
 
     def note_side_margins(self, answer: str) -> None:
         """Take the host's report on mode 69. Only a mode that can be switched is of use."""
         self._has_side_margins = answer.endswith((";1$y", ";2$y"))
+
+    def note_terminal_type(self, answer: str) -> None:
+        """While the mouse is on, GNU screen holds Esc until the next key. Esc matters more."""
+        if (found := _GNU_SCREEN.match(answer)) and int(found[1]) >= _FIRST_SCREEN_TO_HOLD_ESCAPE:
+            self._avoids_mouse = True
+            self.paint()
 
     def hurry(self) -> None:
         """Paint the next output at once: it answers a key."""
@@ -112,6 +130,8 @@ class Display:
             shown = frame.is_cursor_visible and self.has_keyboard
             cursor = f"\x1b[{y + 1};{x + 1}H\x1b[?25{'h' if shown else 'l'}"
         modes = wanted_modes(self.pane.terminal.screen, has_keyboard=self.has_keyboard)
+        if self._avoids_mouse:
+            modes = modes._replace(mouse_moves=False, no_mouse=True)
         output = switch_modes(self._modes, modes)
         if drawing:
             output += f"\x1b[?2026h\x1b[?25l{drawing}{cursor}\x1b[?2026l"

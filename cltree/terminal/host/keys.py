@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import category
+
+from cltree.terminal.host.layouts import PUNCTUATION_ON_LETTER_KEYS, us_key
 
 _SHIFT, _ALT, _CTRL, _SUPER, _CAPS_LOCK, _NUM_LOCK = 1, 2, 4, 8, 64, 128
 _MODIFIERS = (("ctrl", _CTRL), ("alt", _ALT), ("shift", _SHIFT), ("super", _SUPER))
 _RELEASE = 3
+_LAST_LATIN = 0x24F
 _FIRST_KITTY_FUNCTION, _LAST_KITTY_FUNCTION = 57344, 63743
 _KITTY_MODIFIER_KEYS = range(57441, 57455)
 _CODES = {9: "tab", 13: "enter", 27: "escape", 32: "space", 127: "backspace", 57414: "enter"}
@@ -36,6 +40,8 @@ class Key(NamedTuple):
     is_release: bool = False
     is_modifier: bool = False
     """Shift, Ctrl or the like on its own, which only the kitty protocol reports."""
+    position: str = ""
+    """For a character of a non-Latin layout, the name of the US key in its place."""
 
 
 @lru_cache(maxsize=512)
@@ -79,13 +85,22 @@ def _character(raw: bytes, code: int, shifted: int = 0, base: int = 0, *, modifi
         return key._replace(text=" ") if key.name == "space" else key
     if _FIRST_KITTY_FUNCTION <= code <= _LAST_KITTY_FUNCTION or max(code, shifted, base) > 0x10FFFF:
         return Key(raw, "", is_modifier=code in _KITTY_MODIFIER_KEYS)
-    if modifiers & _CTRL:  # On a Cyrillic or Korean layout, the key where Q is stays Ctrl+Q.
-        return _named(raw, chr(base if base and code > 127 else code).lower(), modifiers)
     text = chr(code)
+    if modifiers & _CTRL:  # On a Cyrillic or Korean layout, the key where Q is stays Ctrl+Q.
+        has_moved = code > 127 or (text, chr(base)) in PUNCTUATION_ON_LETTER_KEYS
+        name = chr(base) if base and has_moved else us_key(text) or text
+        return _named(raw, name.lower(), modifiers)
     if modifiers & _SHIFT:
         text = chr(shifted) if shifted else text.upper()
+    position = us_key(text[0])
+    if code > _LAST_LATIN and chr(base).isascii() and chr(base).isalpha():
+        position = chr(base).upper() if modifiers & _SHIFT else chr(base)
+    if modifiers & (_ALT | _SUPER):
+        return _named(raw, position or text, modifiers & ~_SHIFT)
     key = _named(raw, text, modifiers & ~_SHIFT)
-    return key._replace(text=text) if key.name == text and text.isprintable() else key
+    # Japanese has a space of its own, and Persian a non-joiner.
+    is_text = text.isprintable() or category(text[0]) in ("Zs", "Cf")
+    return key._replace(text=text, position=position) if key.name and is_text else key
 
 
 def _named(raw: bytes, name: str, modifiers: int) -> Key:

@@ -18,6 +18,7 @@ class HostModes(NamedTuple):
     theme_events: bool = False
     reverse_video: bool = False
     cursor_shape: int = 0
+    no_mouse: bool = False
 
 
 def wanted_modes(screen: Screen, *, has_keyboard: bool) -> HostModes:
@@ -49,6 +50,7 @@ def switch_modes(old: HostModes, new: HostModes) -> str:
         _private(2031, new.theme_events),
         _private(5, new.reverse_video),
         f"\x1b[{new.cursor_shape} q",
+        _private(1000, not new.no_mouse) + _private(1002, not new.no_mouse),
     )
     return "".join(text for text, was, now in zip(sequences, old, new, strict=True) if was != now)
 

@@ -25,6 +25,7 @@ from cltree.terminal.pane.thread import LoopThread
 _NOTIFICATION = "\x1b]99;"
 _VERSION = "\x1bP>|"
 _SIDE_MARGINS = Question("\x1b[?69$p", r"\x1b\[\?69;")
+_TERMINAL_TYPE = Question("\x1b[>c", r"\x1b\[>[0-9;]*c")
 Event = Routed | PaneEvent | HostColours
 
 
@@ -41,6 +42,8 @@ class Multiplexer:
         self._running: list[Pane] = []
         self._last_to_notify: Pane | None = None
         self._size: Size | None = None
+        # tmux may use this name too, and STY does not cross ssh, so only an answer can tell.
+        self._may_be_screen = os.getenv("TERM", "").startswith("screen") or "STY" in os.environ
         self._unheard: list[Event] = []
         self._listener: Callable[[Event], object] = self._unheard.append
 
@@ -69,6 +72,9 @@ class Multiplexer:
     def take(self) -> None:
         self.display.take(self._probe.ask(self._tty.size()))
         self._loop.add_reader(self._tty.input_fd, self._read_input)
+        if self._may_be_screen:
+            self._may_be_screen = False
+            self._queries.add(_TERMINAL_TYPE, self.display.note_terminal_type)
 
     def give_back(self) -> None:
         self._loop.remove_reader(self._tty.input_fd)

@@ -14,6 +14,17 @@ _TEXT_START = re.compile(
     r"\x1b\](?:9;(?!\d+(?:;|\a|\x1b))|777;notify;"
     r"|99;(?P<keys>(?:(?!p=(?!title))[^;:]*:?)*+);(?=[^\a\x1b]))"
 )
+_ALERT = re.compile(r"\a\Z|(?:\x1b+Ptmux;)*\x1b+\](?:9;(?!\d+(?:;|\a|\x1b))|777;notify;|99;)")
+_WANTS_REPLY = re.compile(r"\]99;(?:[^;]*:)?(?:p=\?|p=alive|c=1|a=[^;:]*(?<!-)report)")
+
+
+def is_alert(sequence: str) -> bool:
+    """A bell or a notification. Neither draws, so another program may have the terminal."""
+    return bool(_ALERT.match(sequence))
+
+
+def wants_reply(sequence: str) -> bool:
+    return bool(_WANTS_REPLY.search(sequence))
 
 
 def named(sequence: str, name: str) -> str:

@@ -44,6 +44,8 @@ def test_reply_without_a_host(query, reply):
         "\x1b]7501;state=working\a",
         "\x1bPtmux;\x1b\x1b]52;c;aGk=\a\x1b\\",
         "\x1bPtmux;\x1b\x1b]9;done\x1b\x1b\\\x1b\\",
+        "\x1bPtmux;\x1b\x1bPtmux;\x1b\x1b\x1b\x1b]9;done\a\x1b\x1b\\\x1b\\",
+        "\x1bPtmux;\x1b\x1bPtmux;\x1b\x1b\x1b\x1b]9;done\x1b\x1b\x1b\x1b\\\x1b\x1b\\\x1b\\",
     ],
 )
 def test_message_is_for_the_host(message):
@@ -58,6 +60,8 @@ def test_message_is_for_the_host(message):
         "\x1b]52;c;?\a",
         "\x1b]52;c;\n?\a",
         "\x1bPtmux;\x1b\x1b]52;c;?\a\x1b\\",
+        "\x1bPtmux;\x1b\x1bPtmux;\x1b\x1b\x1b\x1b]52;c;?\a\x1b\x1b\\\x1b\\",
+        "\x1bPtmux;\x1b\x1bPtmux;\x1b\x1b]9;one layer short\a\x1b\x1b\\\x1b\\",
         "\x1bPtmux;\x1b\x1b[2J\x1b\\",
         "\x1b]11;#ff0000\a",
     ],
