@@ -66,15 +66,15 @@ def test_two_long_conversations_stay_flat(start, project, settings_file, tmp_pat
         with churning([folder / "churn" for folder in folders.values()], SEED):
             for name, turn in turns:
                 play_turn(app, chance, folders[name], name, turn)
-                if speaker(turn + 1) != name:
-                    review(app)
-                    switch_to(app, speaker(turn + 1))
                 with contextlib.suppress(psutil.Error, ProcessLookupError, FileNotFoundError):
                     samples.append(usage(processes := own_processes(app)))
                     if turn % 10 == 0:
                         figures = f"{samples[-1]} {megabytes_of_each(processes)}"
                         seconds = round(time.monotonic() - began)
                         print(f"turn {turn}, {seconds} s: {figures}", flush=True)
+                if speaker(turn + 1) != name:
+                    review(app)
+                    switch_to(app, speaker(turn + 1))
         ours = own_processes(app)
         app.send(CTRL_Q)
         assert app.wait_for_exit() == 0
@@ -91,7 +91,7 @@ def test_two_long_conversations_stay_flat(start, project, settings_file, tmp_pat
     print(f"second quarter: {early}\nlast quarter: {late}")
     assert early["watches"] > 0
     limits = {name: early[name] + slack for name, slack in SLACK.items()}
-    limits["memory MB"] = early["memory MB"] * MEMORY_GROWTH
+    limits |= {name: early[name] * MEMORY_GROWTH for name in ("memory MB", "app MB")}
     assert {name: late[name] for name in limits if late[name] > limits[name]} == {}
 
 

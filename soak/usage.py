@@ -7,13 +7,12 @@ import psutil
 
 
 def own_processes(app):
-    """The app and its Python helpers. Only Claude Code and its rig are given the plugin."""
+    """The app, its workers and its panes' leaders. Claude Code and the hooks are further down."""
     main = psutil.Process(app.pid())
-    found = []
-    for process in [main, *main.children(recursive=True)]:
+    found = [main]
+    for process in main.children():
         with contextlib.suppress(psutil.NoSuchProcess):
-            words = " ".join(process.cmdline())
-            if process == main or ("python" in words and "--plugin-dir" not in words):
+            if {"cltree.core.worker", "cltree.terminal.pane.leader"} & set(process.cmdline()):
                 found.append(process)
     return found
 
@@ -28,6 +27,7 @@ def usage(processes):
     # Resident and not proportional size, which moves with whatever else runs Python.
     return {
         "memory MB": round(sum(process.memory_info().rss for process in processes) / 1e6, 1),
+        "app MB": megabytes_of_each(processes[:1])[0],
         "open files": sum(process.num_fds() for process in processes),
         "watches": sum(map(_watches, processes)),
         "threads": sum(process.num_threads() for process in processes),
