@@ -62,6 +62,8 @@ def _encoding_of(data: bytes) -> str:
         return name + ("-le" if data[0] == 0xFF else "-be")
     if name in _EAST_ASIAN and not _is_east_asian(data, name):
         name = "cp1252"
+    if name in ("iso8859-1", "cp1252") and _is_damaged_utf_8(data):
+        name = "utf-8"
     # ASCII takes UTF-8, even where it quotes another encoding's name.
     return "utf-8" if data.isascii() and name not in _UNICODE else _NAMES.get(name, name)
 
@@ -73,3 +75,9 @@ def _is_east_asian(data: bytes, encoding: str) -> bool:
         return text.encode(encoding) == data and bool(re.search(r"[\u3000-\ud7af]{3}", text))
     except UnicodeError:
         return False
+
+
+def _is_damaged_utf_8(data: bytes) -> bool:
+    """Western text is hardly ever valid UTF-8 by chance, so a stray byte must not garble it."""
+    valid = data.decode(errors="ignore")
+    return len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode())

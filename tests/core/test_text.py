@@ -33,6 +33,12 @@ def test_utf_8_is_never_misread_and_ascii_takes_it(start, rest):
     assert (file.text, file.encode("메")) == (start + rest, "메".encode())
 
 
+@pytest.mark.parametrize("stray", [b"\xff", b"\xe9", "한".encode()[:2]])
+@pytest.mark.parametrize("text", ["café Größe\n", "한국어 메모\n", "a “quoted” word\n"])
+def test_a_stray_byte_does_not_garble_utf_8(text, stray):
+    assert decode(text.encode() + stray) == text + "\ufffd"
+
+
 @pytest.mark.parametrize("name", ["utf-8", "latin-1"])
 def test_a_late_letter_decides(name):
     assert TextFile(b"plain\n" * 500_000 + "café\n".encode(name)).text.endswith("café\n")
