@@ -13,6 +13,7 @@ from cltree.core.lock import Lock
 from cltree.review.baselines import Baseline, load_baselines, replace_baselines
 from cltree.review.commits import UserCommits
 from cltree.review.contents import Contents, is_same
+from cltree.review.renamed import new_names
 from cltree.turns.authorship import Authors
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, CLAUDE, UNSURE, Change, Version, change_time
@@ -26,6 +27,10 @@ from cltree.workspace.worktrees import worktrees_around
 _LOCK_SECONDS = 30
 _AWAY = " away"
 """Hunks that left the file wait under this name, which no branch can have, to come back on any."""
+_ACCEPTED_AWAY = " accepted"
+"""Likewise those that were accepted, and not yet committed."""
+_USERS = " user"
+"""The user's edits to an accepted file that git lacks, as it has no original to carry them."""
 _AWAY_NS, _CLOCK_TICK_NS = 7 * 86400 * 10**9, 10**7
 _SETTLED_NS = 2 * 10**9
 """A file that changed sooner than this before it was read may change again under the same time."""
@@ -59,6 +64,7 @@ class Pending:
         for change, branch in changes:
             with self._unless_lost(change.path):
                 self._take(change, self.branch if branch is None else branch)
+        self._follow_renames()
         returning = (each.path for each in self._parked.values() if self._may_be_back(each))
         for path in {*self.files, *returning}:
             with self._unless_lost(path):
@@ -66,6 +72,19 @@ class Pending:
         self._stop_waiting()
         for entry in self._commits.accepted(self.files):
             self.put(entry)
+        self._settle_users_edits()
+
+    def as_accepted(self, entry: Baseline) -> Version:
+        """Without what the user has since written in a new file."""
+        edits = self._parked.get((entry.path, _USERS, True))
+        if not edits:
+            return entry.version
+        return self._contents.carried(edits.latest, edits.version, entry.version)
+
+    def leave_out(self, path: str, accepted: Version) -> None:
+        """What a new file has beyond this version is the user's."""
+        if entry := self.files.get(path):
+            self._park(entry._replace(branch=_USERS, latest=entry.version), accepted)
 
     def put(self, entry: Baseline) -> None:
         """With no commit to come, nothing waits for one."""
@@ -87,14 +106,14 @@ class Pending:
             self._commits.note_seen(records)
 
     def _may_be_back(self, parked: Baseline) -> bool:
-        if parked.branch != _AWAY:
+        if parked.branch not in (_AWAY, _ACCEPTED_AWAY):
             return parked.branch == self.branch
         changed = change_time(os.path.join(self._checkout.root, parked.path))
         return abs(changed) > parked.changed - _CLOCK_TICK_NS
 
     def _stop_waiting(self) -> None:
         """For hunks that left long ago, unless a stash may hold them."""
-        away = (each for each in self._parked.values() if each.branch == _AWAY)
+        away = (each for each in self._parked.values() if each.branch in (_AWAY, _ACCEPTED_AWAY))
         late = [each.key for each in away if each.changed < self._now - _AWAY_NS]
         asked = "rev-parse", "-q", "--verify", "refs/stash"
         for key in late if late and attempt_git(self._checkout.root, *asked).returncode else ():
@@ -114,6 +133,31 @@ class Pending:
         self._arrive_at(path, old, branch)
         entry = self.files.get(path) or Baseline(path, branch, old, old, old)
         self.put(entry._replace(latest=new, changed=0))
+
+    def _follow_renames(self) -> None:
+        """The user's. One that Claude made is a change to review."""
+        root, carried = self._checkout.root, self._contents.carried
+        gone = [
+            each
+            for each in self.files.values()
+            if each.latest.blob
+            and each.branch == self.branch
+            and not os.path.lexists(os.path.join(root, each.path))
+        ]
+        gone = [each for each in gone if not (self._authors and self._authors.of(each.path) == "")]
+        if not (gone and self._has_git):
+            return
+        for path, old_path in new_names(root, self._contents, gone, self.files).items():
+            later = self.files.get(path)
+            self.put(self.files.pop(old_path)._replace(path=path, changed=0))
+            if edits := self._parked.pop((old_path, _USERS, True), None):
+                self._park(edits._replace(path=path), edits.version)
+            if later:  # Claude has already worked on it under its new name.
+                with self._unless_lost(path):
+                    self._arrive_at(path, later.original, self.branch)
+                    moved = self.files.get(path) or later
+                    version = carried(later.original, later.version, moved.version)
+                    self.put(later._replace(original=moved.original, version=version))
 
     def _follow_disk(self, path: str) -> None:
         entry, changed = self.files.get(path), change_time(os.path.join(self._checkout.root, path))
@@ -146,6 +190,37 @@ class Pending:
         for place in (branch, _AWAY):
             if parked := self._parked.get((path, place, True)):
                 self._bring_back(parked, now, branch)
+        after = self.files.get(path) or Baseline(path, branch, now, now, now)
+        if entry and not is_same(entry.version, after.version):
+            if entry.original == after.original == ABSENT and entry.version.blob and now.blob:
+                self.leave_out(path, self.as_accepted(entry))
+            elif not is_same(entry.original, entry.version):
+                accepted = Baseline(path, _ACCEPTED_AWAY, ABSENT, entry.original, entry.version)
+                self._park_leaving(accepted, after.version)
+        if parked := self._parked.get((path, _ACCEPTED_AWAY, True)):
+            self._bring_back_accepted(parked, after)
+
+    def _bring_back_accepted(self, parked: Baseline, entry: Baseline) -> None:
+        if parked.version == ABSENT and not is_same(parked.latest, entry.version):
+            return  # Another file has its name.
+        back, away = self._contents.split(parked.version, parked.latest, entry.version)
+        if not is_same(back, parked.latest):
+            original = self._contents.carried(parked.latest, back, entry.original)
+            self.put(entry._replace(original=original))
+            self._park(parked, away)
+
+    def _settle_users_edits(self) -> None:
+        """Once the file is committed, its original carries them."""
+        for edits in [each for each in self._parked.values() if each.branch == _USERS]:
+            entry = self.files.get(edits.path)
+            is_away = (edits.path, _ACCEPTED_AWAY, True) in self._parked
+            if is_away or (entry and entry.original == ABSENT):
+                continue
+            del self._parked[edits.key]
+            if entry:
+                with self._unless_lost(entry.path):
+                    original = self._contents.carried(edits.version, edits.latest, entry.original)
+                    self.put(entry._replace(original=original))
 
     def _leave_branch(self, entry: Baseline, now: Version, branch: str) -> None:
         split, carried = self._contents.split, self._contents.carried

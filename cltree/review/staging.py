@@ -17,6 +17,7 @@ from cltree.review.edits import applied, present_in, reverted, touches
 from cltree.review.files import Sides
 from cltree.review.index import Index
 from cltree.review.pending import open_pending
+from cltree.review.summaries import renames
 from cltree.review.verdicts import Choice, Undo, require_unchanged
 from cltree.turns.model import ABSENT, Version, folders_of
 from cltree.turns.restore.merge import ConflictError, take_back
@@ -84,12 +85,18 @@ def stage(base: Base, choices: Sequence[Choice], *, is_staged: bool = True) -> U
 
 
 def accepted_files(checkout: Checkout, contents: Contents) -> dict[str, Baseline]:
-    """Those that git can take. A secrets file goes in only if the user stages it."""
+    """Those that git can take. Secrets and the user's untracked files go in only if staged."""
     with open_pending(checkout, contents) as pending:
         files = {p: e for p, e in pending.files.items() if not is_same(e.original, e.version)}
+        for path, entry in files.items():
+            version = pending.as_accepted(entry)
+            latest = contents.carried(entry.version, version, entry.latest)
+            files[path] = entry._replace(version=version, latest=latest)
     outside = _outside_git(checkout.root, list(files))
-    options = "-z", "--modified", "--others", "--exclude-standard"
-    unstaged = set(split_paths(run_git(checkout.root, "ls-files", *options)))
+    listing = checkout.root, "ls-files", "-z"
+    untracked = set(split_paths(run_git(*listing, "--others", "--exclude-standard")))
+    unstaged = untracked.union(split_paths(run_git(*listing, "--modified")))
+    outside |= {path for path in files.keys() & untracked if files[path].original != ABSENT}
     files = {path: each for path, each in files.items() if each.is_pending or path in unstaged}
     return {
         path: each for path, each in files.items() if path not in outside and not looks_secret(path)
@@ -112,7 +119,20 @@ def staged_unjudged(checkout: Checkout, contents: Contents) -> list[str]:
     return [path for path, entry in files.items() if is_held(entry)]
 
 
+def _leave_out_edits_before_renames(checkout: Checkout, contents: Contents) -> None:
+    """The user's unstaged edits under a file's old name stay theirs under the new one."""
+    with open_pending(checkout, contents) as pending:
+        files = pending.files
+        for path, old_path in renames(contents, {p: e[2:4] for p, e in files.items()}).items():
+            index = Index(checkout, contents, [path, old_path])
+            version = pending.as_accepted(files[path])
+            held = index.version(path, contents.of(version))
+            held = held if held.blob else index.version(old_path, contents.of(version))
+            pending.leave_out(path, _merged(contents, files[old_path].original, version, held))
+
+
 def stage_accepted(checkout: Checkout, contents: Contents) -> Undo:
+    _leave_out_edits_before_renames(checkout, contents)
     files = accepted_files(checkout, contents)
     index, versions = Index(checkout, contents, list(files)), dict[str, Version | None]()
     entries = staged(checkout.root)

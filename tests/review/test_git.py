@@ -4,6 +4,7 @@ import pytest
 
 from cltree.review.baselines import load_baselines
 from cltree.review.commit import to_commit
+from cltree.review.review import Review
 from tests.review.conftest import LONG, Reviewer
 from tests.review.test_pending import FIFTY, TEN, THIRTY
 from tests.turns.talk import Talk
@@ -124,9 +125,9 @@ def test_a_stash_does_not_bring_back_what_was_judged_on_another_branch(project):
 
 @pytest.mark.parametrize("leave", ["rm a.txt", "git checkout -q a.txt"])
 def test_hunks_that_go_and_come_back_are_still_pending(changed, leave):
-    changed.shell(f"cp a.txt copy; {leave}")
+    changed.shell(f"cp a.txt ../copy; {leave}")
     assert changed.hunks() == {}
-    changed.shell("mv copy a.txt")
+    changed.shell("mv ../copy a.txt")
     assert changed.hunks() == {"a.txt": [TEN, THIRTY, FIFTY]}
 
 
@@ -172,3 +173,69 @@ def test_the_question_says_what_is_staged_but_not_accepted(changed):
     changed.shell("echo mine >> b.txt; git add b.txt")
     changed.claude("git add a.txt; sed -i 's/row 10/new 10/' b.txt")
     assert to_commit(changed.checkout) == [("a.txt", "staged, not accepted"), ("b.txt", "staged")]
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_accepted_hunks_are_committed_after_a_stash(changed, is_whole):
+    changed.claude("echo new > c.txt; rm b.txt")
+    changed.json("accept", "b.txt", "c.txt")
+    changed.accept(hunk=None if is_whole else 1)
+    wanted = changed.text() if is_whole else LONG.replace("line 30", "new 30")
+    changed.shell("git stash -qu")
+    assert Review(changed.checkout).files() == []
+    changed.shell("git stash pop -q; sed -i 's/line 20/mine/' a.txt")
+    assert committed(changed) == wanted
+    assert changed.shell("git ls-tree --name-only HEAD") == b"a.txt\nc.txt\n"
+
+
+@pytest.mark.parametrize("between", [":", "git stash -qu"])
+def test_the_users_edits_to_an_accepted_new_file_stay_out_of_commits(project, between):
+    project.claude("seq 40 > c.txt")
+    project.accept("c.txt")
+    wanted = project.text("c.txt")
+    for command in ("echo mine >> c.txt", "sed -i '1i also mine' c.txt", between, "git stash pop"):
+        project.shell(f"{command} || true")
+        assert project.hunks() == {}
+    assert committed(project, "c.txt") == wanted
+    project.claude("sed -i 's/^20$/twenty/' c.txt")
+    project.accept("c.txt")
+    assert committed(project, "c.txt") == wanted.replace("20", "twenty")
+    assert project.text("c.txt").count("mine") == 2
+
+
+@pytest.mark.parametrize("move", ["mv", "git mv"])
+def test_the_users_edits_to_a_file_that_claude_renamed_stay_out(project, move):
+    project.shell("sed -i 's/line 20/mine/' a.txt")
+    project.claude(f"{move} a.txt c.txt; sed -i 's/line 10/new 10/' c.txt")
+    project.accept("c.txt")
+    project.shell("echo later >> c.txt")
+    assert committed(project, "c.txt") == LONG.replace("line 10", "new 10")
+    assert project.shell("git ls-tree --name-only HEAD") == b"b.txt\nc.txt\n"
+    project.claude("sed -i 's/line 30/new 30/' c.txt")
+    project.accept("c.txt")
+    assert "mine" not in committed(project, "c.txt")
+
+
+def test_the_users_untracked_file_is_committed_only_once_staged(changed):
+    changed.write({"notes.md": LONG})
+    changed.claude("sed -i 's/line 10/new 10/' notes.md")
+    changed.json("accept", ".")
+    assert to_commit(changed.checkout) == [("a.txt", "accepted")]
+    changed.shell("git add notes.md")
+    assert committed(changed, "notes.md") == changed.text("notes.md")
+
+
+@pytest.mark.parametrize("has_looked", [False, True])
+@pytest.mark.parametrize("command", ["mv a.txt c.txt", "git mv a.txt c.txt; echo mine >> c.txt"])
+def test_hunks_follow_a_file_that_the_user_renames(changed, command, has_looked):
+    assert not has_looked or changed.hunks()
+    changed.shell(command)
+    assert changed.hunks() == {"c.txt": [TEN, THIRTY, FIFTY]}
+    changed.reject("c.txt", 1)
+    assert "line 30" in changed.text("c.txt")
+
+
+def test_hunks_follow_a_rename_that_claude_has_worked_on_since(changed):
+    changed.shell("mv a.txt c.txt")
+    changed.claude("sed -i 's/line 20/later/' c.txt")
+    assert changed.hunks() == {"c.txt": [TEN, "-line 20 +later", THIRTY, FIFTY]}
