@@ -129,6 +129,9 @@ def _has_aged(records: Records, run: Run, watched: Watched, scanned: int) -> boo
         return True
     if any(came < step.announced and step.finished < went for came, went in watched.vanished):
         return True
+    restores = f"SELECT 1 FROM turns WHERE {records.own} AND conversation = '' AND started > ?"
+    if records.database.run(restores, step.finished).fetchone():
+        return True
     statement = f"SELECT path, old, author, changed FROM changes WHERE {records.own}"
     rows = records.database.run(
         f"{statement} AND seen > ? AND seen <= ? AND author != ?",

@@ -98,6 +98,15 @@ def test_only_a_later_change_to_a_real_file_ages_a_pass(repository):
         assert standing(repository) == [("passed", True)]
 
 
+def test_an_undo_ages_a_pass(repository):
+    with (talk := Talk(repository)).turn():
+        talk.edit("a.txt", "old", "new")
+        talk.bash("pytest", runs="true")
+    assert standing(repository) == [("passed", False)]
+    repository.restore(1)
+    assert standing(repository) == [("passed", True)]
+
+
 @pytest.mark.parametrize(
     "response",
     [{"backgroundTaskId": "b1"}, {"interrupted": True}, {"returnCodeInterpretation": "No match"}],
