@@ -133,7 +133,8 @@ def test_relative_links_resolve(page):
 def test_the_readmes_commands_run(user, stand_in, line):
     env = {"PATH": os.pathsep.join([str(stand_in.parent), str(CLTREE.parent), os.environ["PATH"]])}
     words = shlex.split(line)
-    is_app = " ".join(words[:2]) not in commands() and not {"--help", "--version"} & set(words)
+    is_command = len(words) > 1 and " ".join(words[:2]) in commands()
+    is_app = not is_command and not {"--help", "--version"} & set(words)
     script = line + '; echo "ended with $?"; exec cat'
     with contextlib.closing(App(["sh", "-c", script], cwd=user.root, env=env)) as app:
         if is_app:
