@@ -63,11 +63,33 @@ def pieces(text: str) -> list[str]:
     return [text[slice(*match.span())] for match in _PIECES.finditer(text.translate(_KINDS))]
 
 
+@lru_cache(maxsize=512)
+def clustered(text: str, widths: Widths) -> tuple[list[str], bool] | None:
+    """The cells of text that joins nothing before it, and whether one of them is open.
+
+    None if it starts with a mark or a cluster shrinks, as the result then depends on the row.
+    """
+    cells: list[str] = []
+    width = 0
+    for character in text:
+        if cells and (new := width_joined(cells[-width], width, character, widths)):
+            if new < width:
+                return None
+            cells[-width:] = [(cells[-width] + character)[:LONGEST_CLUSTER], ""][:new]
+        elif new := width_alone(character, widths):
+            cells += [character, ""][:new]
+        else:
+            return None
+        width = new
+    return cells, any(is_open(cell, widths) for cell in cells if len(cell) > 1)
+
+
 def is_open(cluster: str, widths: Widths) -> bool:
     """Whether even a simple character could join the cluster."""
     return cluster[-1] == JOINER or (cluster[-1] in _LINKERS and widths.joins_conjuncts)
 
 
+@lru_cache(maxsize=4096)
 def width_alone(character: str, widths: Widths) -> int:
     """The width of a character that joins nothing. With none, it is dropped."""
     kind = _KINDS[ord(character)]

@@ -183,6 +183,16 @@ class Grid(pyte.Screen):
         if not self._has_joiners and (cells := simple_cells(text)):
             self._write(cells)
             return
+        while self._join(text[0]):
+            if not (text := text[1:]):
+                return
+        room = self.quick_limit - self.cursor.x
+        if len(text) < room:
+            whole = text_cells.clustered(text, self.widths)
+            if whole and len(whole[0]) < room:  # Away from the edge, no cluster has to move.
+                self._has_joiners |= whole[1]
+                self._write(whole[0])
+                return
         for piece in text_cells.pieces(text):
             if self._join(piece[0]) and not (piece := piece[1:]):
                 continue
