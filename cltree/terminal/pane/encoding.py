@@ -63,7 +63,8 @@ def confined(row: Row, text: str, *, is_host_measured: bool) -> list[str]:
     """The cells, with what keeps each in its column and all of them out of the tree."""
     cells, width = row.cells.copy(), len(row.cells)
     # A terminal that reorders text would take the tree's digits and names into the same run.
-    last = row.length() - 1 if _HAS_RIGHT_TO_LEFT.search(text) else -1
+    # The mark goes on the blank after the text if there is one: on a letter, kitty unjoins it.
+    last = min(row.length(), width - 1) if _HAS_RIGHT_TO_LEFT.search(text) else -1
     last -= last > 0 and not cells[last]
     for x, cell in enumerate(row.cells):
         if len(cell) < 2 and x != last and cell < "\U0001f000":

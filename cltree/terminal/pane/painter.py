@@ -35,10 +35,10 @@ class _Line:
 
     def encoded(self) -> str:
         if not self._encoded:
-            cells = self.row.cells
+            cells, end = self.row.cells, self.end + self.needs_care
             if self.needs_care:
                 cells = confined(self.row, self.text, is_host_measured=self._is_host_measured)
-            self._encoded = encode(cells, self.row.styles[: self.end])
+            self._encoded = encode(cells, self.row.styles[:end])
         return self._encoded
 
 

@@ -79,7 +79,7 @@ def test_right_to_left_text_is_closed_off_from_the_tree(text):
     pane, host = Terminal(COLUMNS, ROWS), Terminal(COLUMNS + 2, ROWS)
     pane.feed(text.encode())
     host.feed(Painter().paint(pane.frame().rows).encode())
-    assert host.display()[0] == text + "\u200e"
+    assert host.display()[0] == text + " " * (len(text) < COLUMNS) + "\u200e"
 
 
 def test_an_open_override_does_not_reach_the_host():
