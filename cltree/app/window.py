@@ -80,7 +80,8 @@ class WindowController(Feature):
         is_tree_alone = not layout.is_split and is_in_tree
         left = covers[-1:] if covers and not layout.reader_columns else [self.pane, *covers[-1:]]
         visible = [*left * (not is_tree_alone), *[side] * (layout.is_split or is_tree_alone)]
-        if top and (layout.reader_columns or layout.pane.columns) < top.cover_columns:
+        room = layout.reader_columns or layout.pane.columns
+        if any(mode.cover_columns > room for mode in modes):
             visible = covers[-1:]
         arrangement = (visible, layout, shown, top is None)
         if arrangement == self._arranged:
