@@ -1,5 +1,6 @@
 """Features on their own, with no terminal and no child."""
 
+from threading import Event
 from types import SimpleNamespace
 
 from cltree.app.feature import Feature, Services
@@ -13,7 +14,7 @@ from cltree.workspace.checkout import Checkout
 
 def services_for(root, **settings):
     launch = Launch(["cat"], {}, "cat", is_claude=False, run_id="run", banner="")
-    pane = SimpleNamespace(terminal=Terminal(1, 1))
+    pane = SimpleNamespace(terminal=Terminal(1, 1), ended=Event())
     return Services(None, Settings(**settings), Conversation(launch, Checkout(root), pane))
 
 
