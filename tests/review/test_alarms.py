@@ -67,6 +67,23 @@ def test_lines_stay_the_users_through_a_rename_and_a_stash(mine):
     assert alarms(mine) == {"c.txt": 1}
 
 
+@pytest.mark.parametrize("drop", ["git stash drop", "git stash clear"])
+def test_a_stash_that_a_later_step_drops_is_lost(mine, drop):
+    mine.claude("git stash -u")
+    assert alarms(mine) == {}
+    mine.claude(drop)
+    assert alarms(mine) == {"a.txt": 1, "notes/new.md": 1}
+    assert {alarm.command for alarm in open_alarms(mine.checkout)} == {drop}
+    bring_back(mine)
+    assert (mine.text(), mine.text("notes/new.md")) == (MINE, "my notes\n")
+
+
+def test_a_stash_that_was_applied_may_be_dropped(mine):
+    for command in ("git stash", "git stash apply", "git stash drop"):
+        mine.claude(command)
+        assert alarms(mine) == {}
+
+
 def test_cleaning_is_no_alarm(mine):
     with mine.talk.turn():
         mine.talk.bash("make clean", runs="rm -r prog build")
