@@ -14,6 +14,7 @@ import pytest
 from cltree.core import file_times, local_socket
 from cltree.core.atomic_write import write_atomically
 from cltree.hub import supervisor
+from cltree.terminal.pane import leader
 from cltree.turns.snapshots.attributes import attributes_of, give_attributes
 
 xattr = pytest.importorskip("xattr")
@@ -96,3 +97,20 @@ def test_orphans_end_with_a_command_where_none_can_be_adopted(tmp_path, is_cut_s
             held.close()
         assert process.wait() == (143 if is_cut_short else 0)
     assert not is_alive(int(os.readlink(tmp_path / "pid")))
+
+
+def test_a_program_that_ignores_the_hang_up_is_killed_without_proc(monkeypatch):
+    """Nothing then tells which of its job's others are under nohup, so they all live on."""
+
+    def stat(path, real=os.stat, **options):
+        if "/fd/" in str(path):
+            raise FileNotFoundError(path)
+        return real(path, **options)
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, process_group=0) as child:
+        options = {"stdin": subprocess.PIPE, "process_group": child.pid}
+        with subprocess.Popen(["cat"], **options) as other:
+            monkeypatch.setattr(os, "stat", stat)
+            leader._kill_program(child.pid, os.fstat(other.stdin.fileno()))
+            assert child.wait() == -9
+        assert other.returncode == 0
