@@ -108,7 +108,7 @@ def test_of_agents_that_read_the_same_only_one_writes(code, tmp_path):
         (b"\xfe\xff\0a", "a", "b", b"\xfe\xff\0b"),
         ("a".encode("utf-32"), "a", "b", "b".encode("utf-32")),
         (b"caf\xe9\n", "é", "è", b"caf\xe8\n"),
-        (b"\xc3\xa9 \xff a", "a", "é", b"\xc3\xa9 \xff \xe9"),  # Not valid UTF-8, so Western.
+        (b"\xc3\xa9 \xff a", "a", "é", b"\xc3\xa9 \xff \xc3\xa9"),  # UTF-8, with a stray byte.
         (b"a\rb\r", "a\nb", "c\nd", b"c\rd\r"),
         (b"a\r\nb\nc\r\nd\n", "b\nc", "x\ny", b"a\r\nx\ny\r\nd\n"),
         (b"a\r\nb\nc\nb\n", "\nb", "\nx", b"a\r\nx\nc\nx\n"),
