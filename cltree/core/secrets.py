@@ -135,9 +135,13 @@ _SECRET_NAME_END = (
 _QUOTED = r"""(?:"(?![$<])[^"\n]{1,4096}+"|'(?![$<])[^'\n]{1,4096}+')"""
 _BARE = r"""(?![$<{(=-])[^\s"'`&;]++"""
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
+# Each pattern below needs one of these in its line. A long log has few such lines.
+_LABEL_HINT = (
+    "://|slack|discord|authorization|bearer|token|secret|pass(?!ed)|[_-]pat|credentials|key|sig"
+    "|curl|mysql"
+)
 # What the first group matches stays, and the rest is masked.
 _LABELLED = (
-    _PRIVATE_KEY,
     r"(://[^\s/:@]*+:)(?![$<{])[^\s/]+(?=@)",
     r"(https?://)[\w-]{32,}+(?=@)",
     r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}+",
@@ -156,6 +160,9 @@ _LABELLED = (
 
 def mask_tokens(text: str) -> str:
     """Replace keys, tokens and passwords with a mask, and keep the names that introduce them."""
-    for pattern in _LABELLED:
-        text = re.sub(pattern, rf"\g<1>{MASK}", text)
-    return re.sub(_KEY_FORMATS, MASK, text)
+    lines = re.sub(_PRIVATE_KEY, rf"\g<1>{MASK}", text).split("\n")
+    has_label = re.compile(_LABEL_HINT).search
+    for place, line in enumerate(lines):
+        for pattern in _LABELLED if has_label(line.lower()) else ():
+            lines[place] = re.sub(pattern, rf"\g<1>{MASK}", lines[place])
+    return re.sub(_KEY_FORMATS, MASK, "\n".join(lines))

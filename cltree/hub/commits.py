@@ -13,6 +13,7 @@ from typing import NamedTuple
 from cltree.core.errors import CltreeError
 from cltree.core.git import join_paths, split_paths
 from cltree.hub.git import Git, RefusedByGitError
+from cltree.hub.journal import masked
 from cltree.hub.stored import some_of
 
 ABSENT, SUBMODULE = "000000", "160000"
@@ -42,6 +43,7 @@ def list_commits(history: Git, tip: str, known: list[str]) -> list[dict[str, str
     )
     values = [value.rstrip("\n") for value in output.decode(errors="replace").split("\0")[:-1]]
     keys = ("sha", "message", "author", "timestamp")
+    values[1::4] = map(masked, values[1::4])
     return [dict(zip(keys, values[at : at + 4], strict=True)) for at in range(0, len(values), 4)]
 
 

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cltree.core.git import hide_credentials
+from cltree.core.secrets import mask_tokens
 from cltree.core.task import Task
 from cltree.core.wording import printable, tell
 from cltree.hub.result import now
@@ -19,6 +20,10 @@ from cltree.hub.stored import as_json
 RUNS_KEPT = 20
 _OUTPUT_LIMIT_BYTES = 4000
 _QUIET_SECONDS = 1
+
+
+def masked(text: str) -> str:
+    return mask_tokens(hide_credentials(text))
 
 
 class Journal:
@@ -38,23 +43,23 @@ class Journal:
                 shutil.rmtree(old)
 
     def step(self, doing: str) -> None:
-        self._step = hide_credentials(doing)
+        self._step = masked(doing)
         self.note(doing)
 
     def warn(self, warning: str) -> None:
-        self.warnings.append(hide_credentials(warning))
+        self.warnings.append(masked(warning))
         self.note(f"warning: {warning}")
-        tell(f"warning: {hide_credentials(warning)}")
+        tell(f"warning: {masked(warning)}")
 
     def note(self, text: str) -> None:
-        self._append("run.log", f"{now()} {printable(hide_credentials(text))}")
+        self._append("run.log", f"{now()} {printable(masked(text))}")
 
     def audit(
         self, command: list[str], attempt: int, status: int | None, stdout: bytes, stderr: bytes
     ) -> None:
         entry = {
             "time": now(),
-            "command": ["git", *map(hide_credentials, command)],
+            "command": ["git", *map(masked, command)],
             "attempt": attempt,
             "exit_status": status,
             "stdout": _excerpt(stdout),
@@ -92,4 +97,4 @@ def _excerpt(output: bytes) -> str:
     if len(output) > _OUTPUT_LIMIT_BYTES:  # Whole words only: half a URL would not be hidden.
         words = output[:_OUTPUT_LIMIT_BYTES].replace(b"\0", b"\n")
         output = words[: max(words.rfind(b"\n"), words.rfind(b" "), 0)] + b" [...]"
-    return hide_credentials(output.decode(errors="replace"))
+    return masked(output.decode(errors="replace"))

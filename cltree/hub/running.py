@@ -11,8 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.git import GitError, run_git, split_paths
+from cltree.core.secrets import mask_tokens
 from cltree.core.state import make_private
 from cltree.core.wording import tell
 from cltree.hub.included import copy_included, fingerprint
@@ -82,6 +84,7 @@ def run_isolated(project: str, folder: str, command: Sequence[str], log: str | N
             if output is None:
                 stack.enter_context(_catching(note))
             else:
+                stack.callback(_mask, Path(str(log)))
                 stack.callback(os.close, output)
             script = Path(__file__).with_name("supervisor.py")
             numbers = map(str, (lifeline, failing, LOG_LIMIT_BYTES if log else 0))
@@ -144,6 +147,14 @@ def end_of(log: str, size: int = 4000) -> str:
         file.seek(max(os.path.getsize(log) - size, 0))
         return file.read(size).decode(errors="replace")
     return ""
+
+
+def _mask(log: Path) -> None:
+    """As a whole, since a private key spans lines. A full disk must not change the result."""
+    with suppress(OSError, CltreeError):
+        text = os.fsdecode(log.read_bytes())
+        if (masked := mask_tokens(text)) != text:
+            write_atomically(log, os.fsencode(masked), mode=0o600)
 
 
 def _stamp(setup: str, top: Path, folder: Path) -> str:

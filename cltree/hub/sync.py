@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
-from cltree.core.git import GitError, attempt_git, end_running_git, hide_credentials, split_paths
+from cltree.core.git import GitError, attempt_git, end_running_git, split_paths
 from cltree.core.task import Task
 from cltree.hub import clone, commits, files, locks, work
 from cltree.hub.clone import Marker
 from cltree.hub.git import Git, Settings
-from cltree.hub.journal import Journal
+from cltree.hub.journal import Journal, masked
 from cltree.hub.leftovers import Leftovers
 from cltree.hub.place import HubPlace, commit_of, locate
 from cltree.hub.policy import SETTINGS_FILE, read_policies
@@ -83,7 +83,7 @@ def _conclude(result: Result, failure: Failure | None) -> None:
     result.ended_at = now()
     result.status = "failed" if failure else "ok"
     if failure:
-        result.error = hide_credentials(describe(failure))
+        result.error = masked(describe(failure))
         result.applied_commits, result.changed_files = [], []
     if isinstance(failure, commits.ConflictError):
         result.status, result.conflicts = "conflict", failure.paths

@@ -244,6 +244,20 @@ def test_an_interrupted_run_leaves_no_process_and_is_no_pass(user, number):
     run(user, "test ! -e left")
 
 
+def test_tokens_are_masked_in_every_log(user):
+    token = "ghp_" + "Q7w" * 12
+    user.write({"new.txt": "new\n"})
+    user.git("add", ".")
+    user.git("commit", "-qm", f"Use {token}")
+    done = run(user, "true", "--setup", f"echo got {token}; exit 3", status=1)
+    assert "got ***" in done.said and token not in done.said
+    logs = [
+        path for path in Path(state_dir()).rglob("*") if path.suffix in (".log", ".jsonl", ".json")
+    ]
+    assert {"setup.log", "audit.jsonl", "result.json"} <= {path.name for path in logs}
+    assert not [path for path in logs if token.encode() in path.read_bytes()]
+
+
 def test_a_log_keeps_the_end_of_any_output(user, tmp_path):
     script = f"yes | head -c {3 * LOG_LIMIT_BYTES}; echo the end >&2; exit 3"
     log = tmp_path / "log"
