@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.worker import Worker
-from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version
+from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version, without_secret
 from cltree.turns.outline import Entry, outline
 from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore.apply import Progress, restore
@@ -222,8 +222,8 @@ class History:
         return snapshot.look_up(self._checkout.repository.store, path)
 
     def _content(self, path: str, version: Version) -> bytes | None:
-        if version.why_unsaved:
-            raise CltreeError(f"{path} was not saved: {version.why_unsaved}")
+        if reason := without_secret(self._checkout.root, path, version).why_unsaved:
+            raise CltreeError(f"{path} was not saved: {reason}")
         return (
             None
             if version == ABSENT

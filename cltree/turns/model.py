@@ -116,6 +116,17 @@ def change_time(path: str) -> int:
             sign, path = -1, path.rpartition("/")[0]
 
 
+def without_secret(root: str, path: str, version: Version) -> Version:
+    """The snapshots of version 1 hold some secrets files, which are never shown."""
+    is_secret = version.blob and why_not_to_save(root, path, 0)
+    return Version(why_unsaved=SECRET) if is_secret else version
+
+
+def without_secrets(root: str, change: Change) -> Change:
+    old, new = (without_secret(root, change.path, side) for side in change[1:3])
+    return change._replace(old=old, new=new)
+
+
 def why_not_to_save(root: str, path: str, size: int) -> str:
     if looks_secret(f"{root.rpartition('/')[2]}/{path}"):  # The project may be ~/.aws itself.
         return SECRET

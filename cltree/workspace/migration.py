@@ -18,13 +18,14 @@ from cltree.core.database import Database
 from cltree.core.errors import CltreeError
 from cltree.core.file_times import birth_ns
 from cltree.core.git import run_git, split_paths
-from cltree.core.secrets import mask_tokens
+from cltree.core.secrets import looks_secret, mask_tokens
 from cltree.workspace.object_store import LONGEST_JOB_SECONDS, blob_name
 from cltree.workspace.registry import Registration, old_state_of
 from cltree.workspace.repository import Repository
 
 _MOST_COMPARED, _LARGEST_COMPARED = 200, 1_000_000
 _IGNORED, _UNLISTED = "it was ignored", "it was ignored, and is too large to list"
+_SECRET = "it is a secrets file"
 
 
 def is_unrelated(root: str) -> bool:
@@ -111,10 +112,19 @@ def _copy_turns(old: Database, new: Database, entry: Registration) -> None:
         found = old.run("SELECT * FROM changes WHERE entry = ?", number).fetchall()
         changes = [(r[1], _version(*r[2:5]), _version(*r[5:8]), r[8]) for r in found]
         for path, before, after, is_outside in changes + _made(entry.root, changes, middle[3]):
+            if _is_secret(entry.root, path):  # Version 1 knew fewer such files, and saved the rest.
+                before, after = (
+                    _version(why_unsaved=_SECRET) if "blob" in json.loads(side) else side
+                    for side in (before, after)
+                )
             columns = {"checkout": checkout, "turn": number, "path": path, "old": before}
             new.insert(
                 "changes", **columns, new=after, author="outside" if is_outside else "claude"
             )
+
+
+def _is_secret(root: str, path: bytes) -> bool:
+    return looks_secret(f"{os.path.basename(root)}/{os.fsdecode(path)}")
 
 
 def _copy_snapshots(old: Database, new: Database, checkout: int) -> dict[int, int]:

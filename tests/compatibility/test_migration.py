@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
 from tests.compatibility.surface import cltree, report
 from tests.hook_events import wait_for_the_file_clock
@@ -133,6 +134,23 @@ def test_an_old_turn_leaves_storage_and_only_copies(release, user):
     assert "kept" not in cltree("turns", "list").output
     result = report("turns", "restore", "1", status=1)
     assert (result["changes"], [each["path"] for each in result["refusals"]]) == ([], ["only.csv"])
+
+
+def test_a_secrets_file_that_was_saved_is_never_shown(release, user):
+    name = "wp-config.php"
+    user.write({name: "old-secret\n"})
+    release.turn(user.root, "first", f"echo new-secret > {name}; echo new > a.txt")
+    assert "+new-secret" in release.run(user.root, "turns", "diff")
+    result = report("turns", "diff")
+    assert result["not_saved"] == [name]
+    assert "+new\n" in result["patch"] and "secret" not in result["patch"]
+    found = cltree("turns", "bisect", "--", "grep", "-qx", "a", "a.txt").output
+    assert "+new\n" in found and "-secret" not in found
+    with pytest.raises(CltreeError, match="secrets file"):
+        Project(user.root).history.before_turn(1, name)
+    assert [each["path"] for each in report("turns", "restore", "1", status=1)["refusals"]] == [
+        name
+    ]
 
 
 def test_a_younger_and_unrelated_folder_does_not_take_old_state(release, user):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cltree.hub.bisect.timeline import Link
 from cltree.turns.history import FileChange, History, Turn, TurnStep
-from cltree.turns.model import CLAUDE, GIT, OUTSIDE, UNSURE, net_changes
+from cltree.turns.model import CLAUDE, GIT, OUTSIDE, UNSURE, net_changes, without_secrets
 from cltree.turns.patch import make_patch
 from cltree.turns.records import open_records
 from cltree.turns.steps import shown_steps
@@ -57,7 +57,7 @@ def culprit_of(checkout: Checkout, link: Link) -> Culprit:
         with open_records(checkout) as records:
             leads = [calls[0].lead for calls in shown_steps(records, turn.number)]
         step = dict(zip(leads, turn.steps, strict=False)).get(link.step)
-    changes = net_changes(link.changes)
+    changes = [without_secrets(checkout.root, each) for each in net_changes(link.changes)]
     authors = {change.author for change in link.changes}
     author = next(each for each in (UNSURE, CLAUDE, *authors) if each in authors)
     files = [FileChange(c.path, c.kind, c.is_outside, True, c.author) for c in changes]
