@@ -132,12 +132,14 @@ def _has_aged(records: Records, run: Run, watched: Watched, scanned: int) -> boo
     restores = f"SELECT 1 FROM turns WHERE {records.own} AND conversation = '' AND started > ?"
     if records.database.run(restores, step.finished).fetchone():
         return True
-    statement = f"SELECT path, old, author, changed FROM changes WHERE {records.own}"
+    statement = f"SELECT path, old, new, author, changed FROM changes WHERE {records.own}"
     rows = records.database.run(
         f"{statement} AND seen > ? AND seen <= ? AND author != ?",
         *(step.announced, step.finished, NOBODY),
     )
-    for name, old, author, changed in rows:
+    for name, old, new, author, changed in rows:
+        if unpack(new).is_ignored:
+            continue
         path = os.fsdecode(name)
         if abs(changed) < (step.began or step.announced) or is_by_product(path):
             continue

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
 from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version, folders_of
+from cltree.turns.records import TurnRecord
 from cltree.turns.reflogs import Move
 from cltree.turns.restore.merge import take_back
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import committed_content
+from cltree.workspace.worktrees import worktrees_around
 
 MOST_MERGED = 100
 """Files that are not simply the commits' own take git calls each. Any more are `unsure`."""
@@ -22,12 +25,18 @@ _Crossing = tuple[Move, str, str]
 
 
 def with_git_set_apart(
-    checkout: Checkout, changes: list[Change], moves: Mapping[str, Sequence[Move]]
+    checkout: Checkout, changes: list[Change], moves: Mapping[str, Sequence[Move]], turn: TurnRecord
 ) -> list[Change]:
     """A file that git and someone else both changed becomes two changes, git's first."""
     crossings: dict[str, list[_Crossing]] = {}
+    made_here = {commit for commit, _ in turn.details.get("commits", ())}
+    made_here |= {move.new for each in moves.values() for move in each if move.is_written}
+    fresh: set[str] = set()
     for folder, path_of_head in moves.items() if changes else ():
         for move in (move for move in path_of_head if not move.is_written):
+            since = turn.details.get("asked", turn.started)
+            files = _freshly_committed(os.path.join(checkout.root, folder), move, since, made_here)
+            fresh.update(folder + path for path in files)
             for path, old, new in files_crossed(os.path.join(checkout.root, folder), move):
                 crossings.setdefault(folder + path, []).append((move, old, new))
     folders = {folder for path in crossings for folder in folders_of(path)}
@@ -37,7 +46,7 @@ def with_git_set_apart(
         if not crossed:
             is_gits = change.path in folders and change.kind != "modified"
             found.append(change._replace(author=GIT) if is_gits else change)
-        elif any(move.is_written is None for move, _, _ in crossed):
+        elif change.path in fresh or any(move.is_written is None for move, _, _ in crossed):
             found.append(change._replace(author=UNSURE))
         elif _is_clean(change.old, crossed[0][1]) and _is_clean(change.new, crossed[-1][2]):
             found.append(change._replace(author=GIT))
@@ -49,6 +58,43 @@ def with_git_set_apart(
                 parts = None  # The rest may be git's conflict markers.
             found += parts or [change._replace(author=UNSURE)]
     return found
+
+
+def _freshly_committed(folder: str, move: Move, since: int, made_here: set[str]) -> list[str]:
+    """Files of commits that were written during the turn, elsewhere, and that no remote has.
+
+    They may be Claude's work in another worktree. That and its logs can be gone by now.
+    """
+    if not (move.old and move.new):
+        return []
+    second, span = since // 10**9, f"{move.old}...{move.new}"
+    only_new = ("--no-merges", "--cherry-pick", "--right-only", f"--max-age={second}")
+    with suppress(CltreeError):
+        lines = run_git(
+            folder, "rev-list", "--format=%H %at", *only_new, span, "--not", "--remotes"
+        )
+        commits = [
+            commit
+            for commit, written in map(str.split, lines.decode().splitlines()[1::2])
+            if commit not in made_here
+            and (
+                int(written) > second
+                or (int(written) == second and _stored(folder, commit) > since)
+            )
+        ]
+        if commits:
+            listing = ("diff-tree", "--stdin", "-r", "-z", "--relative", "--name-only", "--root")
+            names = "".join(f"{commit}\n" for commit in commits).encode()
+            return split_paths(run_git(folder, *listing, "--no-commit-id", stdin=names))
+    return []
+
+
+def _stored(folder: str, commit: str) -> int:
+    """When, more exactly than its date says. Zero if it is packed."""
+    with suppress(OSError, IndexError):
+        objects = Path(worktrees_around(folder)[0].common_folder, "objects")
+        return (objects / commit[:2] / commit[2:]).stat().st_mtime_ns
+    return 0
 
 
 def _is_clean(version: Version, blob: str) -> bool:

@@ -55,6 +55,45 @@ def test_only_the_formatting_of_a_save_goes(talk, project):
     assert text(project, "a.py") == "my save\n"
 
 
+@pytest.mark.parametrize(
+    "command", ["sed -i s/my/MY/ a.txt", "git checkout a.txt", "rm a.txt", "echo x >> a.txt"]
+)
+def test_a_save_during_the_dialog_of_a_command_comes_back(talk, project, command):
+    with talk.turn():
+        call = talk.announce("Bash", command=command)
+        project.write({"a.txt": "my save\n"})
+        project.history.look_during_dialog()
+        time.sleep(1)  # The user reads the dialog.
+        began = time.monotonic()
+        project.shell(command)
+        talk.finish(call, time.monotonic() - began + 0.05)
+    assert run(project, "restore", "1")[0] == 0
+    assert text(project, "a.txt") == "my save\n"
+
+
+@pytest.mark.parametrize("merge", ["merge -q", "merge -q --no-ff -m merged", "reset -q --hard"])
+def test_work_merged_from_another_worktree_is_not_gits(talk, project, merge):
+    project.shell("git worktree add -q ../side; cd ../side; echo me > b.txt; git commit -qam mine")
+    with talk.turn():
+        talk.bash("./work.sh", runs="cd ../side; echo new > a.txt; git commit -qam work")
+        talk.bash(f"git {merge} side; git worktree remove ../side; git branch -D side")
+    assert authors(project) == {"a.txt": "unsure", "b.txt": "git"}
+    status, report = run(project, "restore", "1")
+    assert (status, report["left_unsure"]) == (1, ["a.txt"])
+    assert run(project, "restore", "1", "--all")[0] == 0
+    assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "me\n")
+
+
+def test_an_ignored_file_that_a_script_made_is_named_and_fails_the_restore(talk, project):
+    project.write({".gitignore": "*.db\nbuild/\n*.log\n"})
+    with talk.turn():
+        talk.bash("./seed.sh", runs="echo rows > dev.db; mkdir build; touch build/x run.log")
+    assert project.files() == {"dev.db": "created unsaved"}
+    status, report = run(project, "restore", "1")
+    assert (status, [each["path"] for each in report["refusals"]]) == (1, ["dev.db"])
+    assert text(project, "dev.db") == "rows\n"
+
+
 def test_a_save_during_the_dialog_of_a_write_comes_back(talk, project):
     with talk.turn():
         talk.write("new.txt", "Claude's", in_dialog=lambda: project.write({"new.txt": "mine"}))

@@ -121,8 +121,12 @@ def catch_up(checkout: Checkout) -> None:
     with open_records(checkout) as records:
         is_due = any(turn.ended for turn in listening_turns(records))
     if is_due and os.access(checkout.state_folder, os.W_OK) and os.path.isdir(checkout.root):
-        with scanning(checkout, is_quick=True):
-            pass
+        look_now(checkout.root)
+
+
+def look_now(root: str) -> None:
+    with scanning(Checkout(root), is_quick=True):
+        pass
 
 
 def close_turns(root: str, numbers: list[int]) -> None:
@@ -159,7 +163,7 @@ def _findings(
     heads = marks_of(checkout.root, [*earlier, *(change.path for change in changes)])
     moves = moves_between(checkout.root, earlier, heads, turn.scanned)
     own = [move for move in moves.get("", ()) if not move.is_under_way]
-    return with_git_set_apart(checkout, changes, moves), heads, own
+    return with_git_set_apart(checkout, changes, moves, turn), heads, own
 
 
 def _note_heads(records: Records, turn: TurnRecord, heads: Marks, moves: Sequence[Move]) -> None:

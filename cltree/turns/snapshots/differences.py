@@ -51,8 +51,8 @@ def _matters(change: Change, left: set[tuple[int, int]]) -> bool:
         return not old.matches(new)
     if old.blob or new.blob:
         return True
-    if old == ABSENT:  # What is made and ignored is nobody's loss.
-        return (new.inode, new.size) in left or not (new.is_ignored or new.why_unsaved == STORAGE)
+    if old == ABSENT:
+        return (new.inode, new.size) in left or new.why_unsaved not in (GENERATED, STORAGE)
     if GENERATED in (old.why_unsaved, new.why_unsaved) or not old.why_unsaved:
         return False
     if (path.endswith("/") or path == STASH) and new != ABSENT:

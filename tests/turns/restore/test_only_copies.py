@@ -152,7 +152,8 @@ def test_a_moved_file_stays_while_its_old_name_is_taken(project):
 def test_ignored_files_that_a_turn_loses_are_listed_but_caches_are_not(data):
     data.write({"build/out": "", ".c_cache/.gitignore": "*", ".c_cache/v/x": "cached"})
     data.run_turn("rm -r data/deep build .c_cache; echo more >> dev.db; echo new > data/new.csv")
-    assert data.files() == {"data/deep/more.csv": "deleted unsaved", "dev.db": "modified unsaved"}
+    lost = {"data/deep/more.csv": "deleted unsaved", "dev.db": "modified unsaved"}
+    assert data.files() == lost | {"data/new.csv": "created unsaved"}
 
 
 @pytest.mark.parametrize(
