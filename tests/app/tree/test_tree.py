@@ -140,6 +140,7 @@ async def test_marks_move_neither_cursor_nor_focus(bench):
 
 @running
 async def test_double_click_acts_once(bench):
+    bench.CLICK_CHAIN_TIME_THRESHOLD = 60  # The pilot waits between clicks, long if it is busy.
     await bench.pilot.double_click(offset=(8, 3))
     await bench.pilot.double_click(offset=(8, 1))
     await bench.until(lambda: "guide.md" in bench.text())
