@@ -17,7 +17,7 @@ from cltree.claude.launch import without_plugin
 from cltree.claude.managed_settings import REFUSES_PLUGIN, notice_of
 from cltree.terminal.pane.pane import ChildEnded, ChildStopped, Pane
 
-_WAKING_SECONDS = 0.05
+_WAKING_SECONDS, _BACKGROUND_SECONDS = 0.05, 0.5
 _BUSY = {"working": "is working", "blocked": "is waiting for you"}
 
 
@@ -103,7 +103,9 @@ class LifecycleController(Feature):
         os.killpg(0, signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
         # `kill %1` wakes the job too, so let its signal be handled before going on.
-        asyncio.get_running_loop().call_later(_WAKING_SECONDS, self._wake)
+        # Any thread may get that one, and on a busy machine it runs late.
+        delay = _WAKING_SECONDS if self.host.tty.is_in_foreground() else _BACKGROUND_SECONDS
+        asyncio.get_running_loop().call_later(delay, self._wake)
 
     def _wake(self) -> None:
         if self._exit_status is not None:
