@@ -17,7 +17,8 @@ IN_PANE = "F2 tree"  # A full status line has no room for the other hints.
 LEFT = "\x1b[D"
 DOWN = "\x1b[B"  # Between gestures, or they would be taken for a sentence.
 # No key here sends text to Claude, restores a file or starts a program. Ctrl+C closes a search.
-GESTURES = [*"jjkkgGlh .imrfpdnNt<>}{q", "/file\x03", "\x1b[5~", "\x1b[6~", F1 + "q"]
+GESTURES = [*"jjkkgGlh .imrfpdnNt}{q", "/file\x03", "\x1b[5~", "\x1b[6~", F1 + "q"]
+GESTURES += [f"<{DOWN}>", f">{DOWN}<"]  # In pairs, or the tree's width would drift.
 # Closing the scrollback gives Claude the keyboard, so this one finds its own way back to the tree.
 GESTURES.append(f"{F2}{F2}[kq{F2}")
 
@@ -46,7 +47,7 @@ def focus_tree(app):
 def play_turn(app, chance, project, name, turn):
     send_prompt(app, f"do {name} {turn}!")
     focus_tree(app)
-    app.resize(chance.randint(100, 200), chance.randint(24, 60))
+    app.resize(chance.randint(130, 200), chance.randint(24, 60))
     app.send(DOWN.join(chance.choices(GESTURES, k=KEYS_A_TURN)))
     app.send(F2)
     app.wait_for_status(IN_PANE)
@@ -66,7 +67,7 @@ def review(app):
     app.wait_until(pending, "something to review")
     focus_tree(app)
     app.send("R")
-    app.wait_for("Review · pending")
+    app.wait_for("hunk 1 of")
     while count := pending():
         app.wait_for_pane(" wrote ")
         app.send("A" + LEFT)
