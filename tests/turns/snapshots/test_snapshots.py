@@ -68,7 +68,7 @@ def test_a_root_inside_a_repository(repository, rule, seen):
 def test_a_tracked_file_is_saved_though_a_pattern_matches(repository):
     repository.write({".gitignore": "*.txt\n"})
     repository.run_turn("echo new > a.txt; touch d.txt")
-    assert repository.files() == {"a.txt": "modified"}
+    assert repository.files() == {"a.txt": "modified", "d.txt": "created unsaved"}
 
 
 def test_files_that_a_turn_stops_ignoring_were_not_created(anywhere):
