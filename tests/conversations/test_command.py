@@ -156,6 +156,10 @@ def test_a_row_has_its_lines_its_check_and_its_hunks(project, supervisor):
     shown = run(project, "list").stdout
     assert "worktree-docs · +2 −0 in 1 file · ✗ pytest failed · 1 hunk to review" in shown
     assert "\x1b" not in shown
+    (root / "mine.txt").write_text("by hand\n")
+    assert listed(project, "check") == [(check | {"out_of_date": True},)]
+    git(root, "add", "mine.txt"), git(root, "commit", "-qm", "Mine")
+    assert listed(project, "check") == [(check | {"out_of_date": True},)]
 
 
 @pytest.mark.parametrize(
