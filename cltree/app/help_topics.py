@@ -112,7 +112,8 @@ TOPICS = {
         "In turns, steps and output",
         {
             **_STEP,
-            "open close": "into the steps, out",
+            "open": "its steps; a step's diff",
+            "close": "back out",
             "diff": "what it changed",
             "restore": "undo it",
             "go_back": "undo it, and all since",

@@ -50,6 +50,14 @@ def test_a_turn_narrows_the_tree(changed):
     changed.wait_for_row("1.txt")
 
 
+def test_help_in_the_turns_names_only_what_its_keys_do_there(changed):
+    changed.send("t")
+    changed.wait_for("tidy up")
+    changed.send("?")
+    changed.wait_for("its steps; a step's diff")
+    assert "back out" not in changed.text()
+
+
 def test_a_turn_is_restored_after_a_question_and_that_is_undone(changed, project):
     changed.send("tu")
     changed.wait_for_status("Change 3 files?")
