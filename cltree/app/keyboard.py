@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Callable
+from unicodedata import category
 
 from cltree.app.feature import Feature, Services
 from cltree.app.modes import Mode
@@ -45,6 +46,7 @@ class Keyboard(Feature):
         self._is_typing = self._was_typing = self._is_in_field = False
         self._repeats = 0
         self._is_latin, self._is_step_in_word = True, False
+        self._ends_syllable = False
         self._unproven: list[str] = []
         """Acts that may yet turn out to be letters, which they can until `_proven_at`."""
         self._proven_at = 0.0
@@ -81,6 +83,7 @@ class Keyboard(Feature):
         self._repeats = self._repeats + 1 if key == self._last_key else 0
         # Nobody writes "jj", but other scripts do double the letters on those keys.
         is_repeat = self._repeats >= (1 if self._is_latin else 2)
+        self._ends_syllable = gap < PAUSE_SECONDS and _is_syllable(self._last_key, text)
         self._last_time, self._last_key = now, key
         self._is_in_field = bool(text and mode and mode.on_text)
         was_waiting = self._stop_waiting()
@@ -165,7 +168,7 @@ class Keyboard(Feature):
             self._recent = _MOVE
 
     def _is_in_doubt(self, action: Action) -> bool:
-        if self._was_typing or _WORD.search(self._recent):
+        if self._was_typing or self._ends_syllable or _WORD.search(self._recent):
             return True
         has_moved = self._recent[-2:-1] == _MOVE and self._is_latin and not self._is_step_in_word
         return action.effect is Effect.TAKES_OVER and not has_moved
@@ -236,6 +239,11 @@ class Keyboard(Feature):
 def _as_letter(position: str) -> str:
     """Other scripts have letters on the keys of punctuation too."""
     return position if position.isalpha() else "_"
+
+
+def _is_syllable(first: str, second: str) -> bool:
+    """A letter and its vowel sign. In Hindi, "ka" and "ja" by position are common words."""
+    return len(first) == len(second) == 1 and first.isalpha() and category(second).startswith("M")
 
 
 def _wait_after(gap: float) -> float:

@@ -108,6 +108,15 @@ def test_the_j_key_moves_down_but_types_its_letter_in_a_field(typist, letter):
     assert typist.type(letter, "\u3000") == ["down", letter, "\u3000"]
 
 
+@pytest.mark.parametrize(
+    ("steps", "accepted"), [(["को"], 0), (["↓\u094b"], 1), (["क", 4, "\u094b" * 2], 2)]
+)
+def test_a_vowel_sign_is_a_key_unless_it_follows_a_letter(steps, accepted):
+    typist = Typist("review")
+    assert typist.type(*steps, 3) == ["accept_hunk"] * accepted
+    typist.close()
+
+
 def test_a_letter_that_the_user_has_bound_comes_before_its_position():
     typist = Typist(keys={"clear_marks": ("н",)})
     assert typist.type("н", 2.2) == ["clear_marks"]
