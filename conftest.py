@@ -1,6 +1,7 @@
 """Keeps every test away from the user's settings, state, git configuration and Claude Code."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,10 @@ HOST_VARIABLES = ("COLUMNS", "LINES", "NO_COLOR", "TERM_PROGRAM", "TMUX", "ENV",
 KEY_VARIABLES = ("VTE_VERSION", "VSCODE_GIT_IPC_HANDLE", "ZELLIJ", "BYOBU_BACKEND", "STY")
 # With these, a test that copies text would overwrite the user's clipboard.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
+
+# A shell starts a background job with Ctrl+C ignored, and the programs under test would inherit it.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -74,7 +74,7 @@ async def test_a_worktree_with_a_running_conversation_stays(user):
     user.services.modes.focus_pane()
     go.touch()
     await user.see("landed till on main")
-    assert (shop.head, user.services.modes.top) == (theirs, None)
+    assert (shop.git("rev-parse", "HEAD^2").strip(), user.services.modes.top) == (theirs, None)
     assert "in use by" in user.services.status.notice.text
 
 

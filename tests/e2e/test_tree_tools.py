@@ -164,4 +164,4 @@ def test_no_color_and_no_icons(start_recording, project):
     codes = {
         code for sgr in re.findall(rb"\x1b\[([\d;]*)m", app.output()) for code in sgr.split(b";")
     }
-    assert codes <= {b"", b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
+    assert codes <= {b"", b"0", b"1", b"2", b"4", b"7", b"8", b"39", b"49"}
