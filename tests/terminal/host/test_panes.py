@@ -1,5 +1,6 @@
 """Two real children under one host terminal, which is a PTY read by a second emulator."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -92,6 +93,7 @@ def test_ended_pane_gives_up_its_scrollback_and_pty_once_out_of_view(window, is_
     def lines_kept():
         return second.view(lambda view: (view.scroll(-100), view.lines_above_bottom)[1])
 
+    gc.collect()  # Or files that earlier tests dropped would close in the middle of this one.
     open_files = len(os.listdir("/dev/fd"))
     second = window.open("", "seq 50; read line")
     window.wait(lambda: lines_kept() > 40)
@@ -100,7 +102,8 @@ def test_ended_pane_gives_up_its_scrollback_and_pty_once_out_of_view(window, is_
     window.wait(lambda: ChildEnded(second, 0) in window.events)
     assert (lines_kept() > 40) == is_on_show
     window.host.show(window.first)
-    assert (lines_kept(), len(os.listdir("/dev/fd"))) == (0, open_files)
+    assert lines_kept() == 0
+    assert len(os.listdir("/dev/fd")) <= open_files
     assert b"50" in second.transcript()
 
 
