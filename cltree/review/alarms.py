@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,21 +12,22 @@ from cltree.core.diff import differences, is_binary, join_lines, line_end, split
 from cltree.core.errors import CltreeError
 from cltree.core.text import decode
 from cltree.review.contents import Contents
+from cltree.review.dropped_stashes import lost_with_stashes
 from cltree.review.losses import Losses, gist, missing
 from cltree.review.remarks import ALARM, Remark, add_remark, drop_remark, find_remarks
 from cltree.review.verdicts import missing_folders
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, OUTSIDE, STASH, Change, Version
+from cltree.turns.model import ABSENT, OUTSIDE, Change, Version
 from cltree.turns.records import Records, open_records, pack, unpack
 from cltree.turns.restore.folders import completed
 from cltree.turns.restore.merge import take_back
 from cltree.turns.restore.plan import Plan
-from cltree.turns.steps import Step, find_steps
+from cltree.turns.stashes import DROPPED, HAS_DROPPED
+from cltree.turns.steps import Step, find_steps, save_step
 from cltree.workspace.checkout import Checkout
 
 _UNCHECKED = "is_unchecked AND seen AND author IN ('claude', 'unsure')"
-_DROPPING = re.compile(r"\bstash +(drop|clear)\b")
-_MOST_LINES_SHOWN, _MOST_STASHING = 500, 10
+_MOST_LINES_SHOWN = 500
 
 
 class Alarm(NamedTuple):
@@ -126,40 +126,24 @@ def _raise_new(checkout: Checkout, contents: Contents) -> None:
 
 
 def _raise_for_stashes(checkout: Checkout, contents: Contents) -> None:
-    """A drop writes no file of the project's, so it shows only as the stash's log shrinks."""
     with open_records(checkout) as records:
-        query = f"SELECT id, turn FROM changes WHERE {records.own} AND path = ? AND is_unchecked"
-        if not (shrunk := records.database.run(query, os.fsencode(STASH)).fetchall()):
+        if not (drops := find_steps(records, HAS_DROPPED)):
             return
-        steps = [s for _, turn in shrunk for s in find_steps(records, "turn = ?", turn)]
-        found = [
-            _remark(change, lines, drop, drop.summary)
-            for drop in [step for step in steps if _DROPPING.search(step.summary)][-1:]
-            for change, lines in _lost_with_stash(records, contents, drop)
-        ]
+        losses = [(d, loss) for d in drops for loss in lost_with_stashes(records, contents, d)]
+    contents.keep(version for _, (change, _) in losses for version in (change.old, change.new))
     with open_records(checkout, writes=True) as records:
         raised = {(each.path, each.version) for each in find_remarks(records, ALARM)}
-        for remark in found:
-            if (remark.path, remark.version) not in raised:
-                add_remark(records, remark)
-        statement = "UPDATE changes SET is_unchecked = 0 WHERE id = ?"
-        records.database.run_each(statement, [row[:1] for row in shrunk])
+        for drop, (change, lines) in losses:
+            if (change.path, change.old) not in raised:
+                add_remark(records, _remark(change, lines, drop, drop.summary))
+        for drop in (step for each in drops for step in find_steps(records, "id = ?", each.id)):
+            drop.details.pop(DROPPED, None)
+            save_step(records, drop)
 
 
 def _remark(change: Change, lines: list[int], step: Step, command: str) -> Remark:
     details = {"step": step.id, "lines": lines, "left": pack(change.new)}
     return Remark(ALARM, change.path, details, command, change.old)
-
-
-def _lost_with_stash(
-    records: Records, contents: Contents, drop: Step
-) -> Iterator[tuple[Change, list[int]]]:
-    """What earlier steps stashed was safe only while the stash lasted."""
-    steps = find_steps(records, "id < ? AND effects LIKE '%\"stash\"%'", drop.id)
-    leads = sorted({step.lead for step in steps if "stash" in step.effects.git})
-    for lead in (s for key in leads[-_MOST_STASHING:] for s in find_steps(records, "id = ?", key)):
-        changes = [e for e in records.changes(lead.turn) if e.step == lead.id and not e.is_outside]
-        yield from Losses(records, contents, lead).among(changes)
 
 
 def _unchecked(records: Records) -> list[tuple[int, bytes, str, str, str, int]]:

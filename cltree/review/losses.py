@@ -12,7 +12,6 @@ from functools import cache, cached_property
 from cltree.claude.ledger.fingerprints import digest_of
 from cltree.core.diff import differences, is_binary, split_lines
 from cltree.core.errors import CltreeError
-from cltree.core.git import run_git
 from cltree.core.secrets import looks_secret
 from cltree.review.committed_lines import committed_lines
 from cltree.review.contents import Contents
@@ -21,6 +20,7 @@ from cltree.turns.blame import Write, writes_of
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, GENERATED, GIT, STASH, UNSURE, Change, net_changes
 from cltree.turns.records import Records, unpack
+from cltree.turns.stashes import stashes
 from cltree.turns.steps import Step, find_steps
 from cltree.workspace.committed import committed_content
 
@@ -31,6 +31,12 @@ _CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(
 _LAYOUT = b" \t\r\n\f\"',;()"
 """What a formatter adds and takes away."""
 _MOST_STASHES, _MOST_ASKED_SINGLY = 10, 100
+Loss = tuple[Change, list[int]]
+"""With the lost lines' places in the old version, or none for what has no lines."""
+
+
+def is_cache(path: str) -> bool:
+    return bool(_CACHE.search(path))
 
 
 def gist(line: bytes) -> bytes:
@@ -56,8 +62,7 @@ class Losses:
         self._removals = cache(self._find_removals)
         self.command = " & ".join(f"{c.tool} " * c.is_edit + c.summary for c in self._calls)
 
-    def among(self, changes: Sequence[Change]) -> Iterator[tuple[Change, list[int]]]:
-        """With the lost lines' places in the old version, or none for what has no lines."""
+    def among(self, changes: Sequence[Change]) -> Iterator[Loss]:
         changes = [change for change in changes if self._is_suspect(change)]
         self._contents.fetch(version.blob for each in changes for version in (each.old, each.new))
         places = [(commit, each.path) for each in changes for commit in self._commits]
@@ -74,7 +79,7 @@ class Losses:
         old, is_named = change.old, self._names(change.path)
         if self._is_quoted or old == ABSENT or change.is_plain_folder or change.path == STASH:
             return False
-        if old.why_unsaved == GENERATED or _CACHE.search(change.path):
+        if old.why_unsaved == GENERATED or is_cache(change.path):
             return False
         is_removed = change.new == ABSENT and any(c.effects.may_remove for c in self._calls)
         is_cut = change.new == ABSENT or (change.author != UNSURE and change.new.size < old.size)
@@ -210,12 +215,10 @@ class Losses:
     @cached_property
     def _commits(self) -> list[str]:
         """Where git may have kept the lines. A stash's third parent holds its untracked files."""
-        details, stashes = self._records.turn(self._step.turn).details, []
-        with suppress(CltreeError):
-            listing = "stash", "list", f"-{_MOST_STASHES}", "--format=%H"
-            stashes = run_git(self._root, *listing).decode().split()
+        details = self._records.turn(self._step.turn).details
+        stashed = stashes(self._root)[:_MOST_STASHES]
         moves = [commit for move in details.get("moves", ()) for commit in move]
-        commits = ["HEAD", details.get("head"), *moves, *stashes, *(f"{s}^3" for s in stashes)]
+        commits = ["HEAD", details.get("head"), *moves, *stashed, *(f"{s}^3" for s in stashed)]
         return [*filter(None, dict.fromkeys(commits))]
 
     @cached_property

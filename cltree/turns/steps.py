@@ -42,7 +42,7 @@ class Step(NamedTuple):
     """`is_edit`, `is_late` (its start was not seen), `lead` (the step that it is part of),
     `prompt_id`, `task`, `rewritten` (files that changed again, well after its write), what it
     has `staged`, and the protected files that it has been `reported` for. For `checks`, see
-    ``checks.py``."""
+    ``checks.py``, and for stashes ``stashes.py``."""
 
     @property
     def is_edit(self) -> bool:

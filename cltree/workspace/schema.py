@@ -138,6 +138,7 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_turn ON steps (checkout, turn);
 CREATE INDEX steps_by_end ON steps (checkout, finished);
 CREATE INDEX steps_by_call ON steps (call);
+CREATE INDEX steps_that_dropped ON steps (checkout) WHERE instr(details, '"dropped_stashes":');
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY,
     checkout INTEGER NOT NULL,

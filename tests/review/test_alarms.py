@@ -2,7 +2,8 @@ import pytest
 
 from cltree.review.alarms import dismiss, offer, open_alarms
 from cltree.turns.history import History
-from tests.review.conftest import LONG
+from tests.review.conftest import LONG, Reviewer
+from tests.turns.talk import Talk
 
 MINE = LONG.replace("line 10\n", "my own line\n")
 
@@ -76,6 +77,82 @@ def test_a_stash_that_a_later_step_drops_is_lost(mine, drop):
     assert {alarm.command for alarm in open_alarms(mine.checkout)} == {drop}
     bring_back(mine)
     assert (mine.text(), mine.text("notes/new.md")) == (MINE, "my notes\n")
+
+
+@pytest.mark.parametrize(
+    "drop", ["git stash drop", "git stash clear", "git stash pop; git reset --hard; git clean -fd"]
+)
+def test_the_users_own_stash_comes_back_onto_later_work(mine, drop):
+    (mine.root / "logo.png").write_bytes(b"\0image")
+    mine.shell("git stash -qu; sed -i 's/line 50/later/' a.txt; git commit -qam later")
+    mine.claude(drop)
+    assert alarms(mine) == {"a.txt": 1, "notes/new.md": 1, "logo.png": 0}
+    mine.shell("git gc -q --prune=now")
+    bring_back(mine)
+    assert (mine.text(), mine.text("notes/new.md"), mine.text("logo.png")) == (
+        MINE.replace("line 50", "later"),
+        "my notes\n",
+        "\0image",
+    )
+    assert alarms(mine) == {}
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git stash pop"],
+        ["git stash pop", "mv a.txt c.txt"],
+        ["git stash apply", "git commit -qam mine", "git stash drop"],
+        ["git stash list"],
+        ["touch new; git stash -u; git stash drop"],
+        ["echo more >> b.txt", "git stash", "git stash drop"],
+    ],
+)
+def test_the_users_stash_is_not_lost(mine, commands):
+    mine.shell("git stash -qa")
+    for command in commands:
+        mine.claude(command)
+    assert alarms(mine) == {}
+
+
+def test_a_stash_that_was_applied_and_discarded_is_the_last_copy(mine):
+    mine.shell("git stash -q")
+    with mine.talk.turn():
+        for command in ("git stash apply", "git reset --hard"):
+            mine.talk.bash(command)
+        assert alarms(mine) == {}
+        mine.talk.bash("git stash drop")
+        assert alarms(mine) == {"a.txt": 1}
+
+
+def test_a_stash_that_the_user_drops_is_no_alarm(mine):
+    mine.shell("git stash -q")
+    with mine.talk.turn():
+        mine.talk.bash("git stash list")
+        mine.shell("git stash drop")
+        mine.talk.bash("git stash list")
+    assert alarms(mine) == {}
+
+
+def test_a_stash_is_missed_from_a_worktree_too(mine):
+    mine.shell("git stash -q; git worktree add -q ../other")
+    other = Reviewer(mine.root.parent / "other")
+    other.talk = Talk(other)
+    other.claude("git stash clear")
+    (alarm,) = open_alarms(other.checkout)
+    assert (alarm.path, alarm.lines) == ("a.txt", 1)
+    dismiss(str(other.root), [alarm.id])
+    assert alarms(other) == {}
+
+
+def test_a_secret_in_a_dropped_stash_is_left_to_git(mine):
+    mine.shell("git stash push -qa .env")
+    mine.claude("git stash drop")
+    (alarm,) = open_alarms(mine.checkout)
+    ((path, reason),) = offer(str(mine.root), [alarm.id]).plan.refusals
+    assert (path, alarm.is_saved) == (".env", False)
+    mine.shell(reason.partition("Try ")[2])
+    assert mine.text(".env") == "KEY=1\n"
 
 
 def test_a_stash_that_was_applied_may_be_dropped(mine):

@@ -100,10 +100,13 @@ class PendingFiles(Feature):
 
 
 def _may_alarm(checkout: Checkout) -> bool:
+    from cltree.turns.stashes import HAS_DROPPED
+
     with checkout.database() as database:
         own = f"WHERE checkout = {checkout.id}"
         new = f"changes {own} AND is_unchecked AND seen AND author IN ('claude', 'unsure')"
         query = f"SELECT 1 FROM remarks {own} AND kind = 'alarm' UNION ALL SELECT 1 FROM {new}"
+        query += f" UNION ALL SELECT 1 FROM steps {own} AND {HAS_DROPPED}"
         return bool(database.run(query).fetchone())
 
 

@@ -1,0 +1,103 @@
+"""What was lost of the user's when a step dropped a stash."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from cltree.core.diff import differences, is_binary, split_lines
+from cltree.core.errors import CltreeError
+from cltree.core.git import attempt_git, split_paths
+from cltree.review.committed_lines import committed_lines
+from cltree.review.contents import Contents
+from cltree.review.losses import Loss, Losses, gist, is_cache, missing
+from cltree.turns.blame import writes_of
+from cltree.turns.model import ABSENT, Change, Version, why_not_to_save
+from cltree.turns.records import Records
+from cltree.turns.stashes import DROPPED, stashes
+from cltree.turns.steps import Step, find_steps
+from cltree.workspace.committed import committed_content
+
+_OPTIONS = "-r", "-z", "--no-commit-id", "--no-renames", "--relative", "--diff-filter=d", "--root"
+_SUBMODULE = 0o160000
+
+
+def lost_with_stashes(records: Records, contents: Contents, drop: Step) -> Iterator[Loss]:
+    for commit in drop.details.get(DROPPED, ()):
+        makers = find_steps(records, "id < ? AND instr(details, ?)", drop.id, commit)
+        if not (made := [s for s in makers if commit in s.details.get("stashed", ())]):
+            yield from _Stash(records, contents, drop, commit).losses()
+        # The step that made it tells the user's lines from Claude's.
+        for lead in (s for step in made[:1] for s in find_steps(records, "id = ?", step.lead)):
+            changes = [e for e in records.changes(lead.turn) if e.step == lead.id]
+            yield from Losses(records, contents, lead).among(
+                [change for change in changes if not change.is_outside]
+            )
+
+
+class _Stash:
+    """One that no step here made. Git keeps its commit for a while after the drop."""
+
+    def __init__(self, records: Records, contents: Contents, drop: Step, commit: str) -> None:
+        self._records, self._contents, self._drop, self._commit = records, contents, drop, commit
+        self._root, self._path = records.checkout.root, records.checkout.path
+        self._others = [each + parent for each in stashes(self._root) for parent in ("", "^3")]
+
+    def losses(self) -> Iterator[Loss]:
+        """Its third parent holds its untracked files."""
+        for commits in ((f"{self._commit}^", self._commit), (f"{self._commit}^3",)):
+            fields = split_paths(attempt_git(self._root, "diff-tree", *_OPTIONS, *commits).stdout)
+            for line, path in zip(fields[::2], fields[1::2], strict=True):
+                _, mode, _, blob, _ = line.split()
+                if int(mode, 8) == _SUBMODULE or is_cache(path):
+                    continue
+                try:
+                    yield from self._loss(path, Version(int(mode, 8), blob), commits[-1])
+                except CltreeError as error:
+                    yield self._unsaved(path, str(error))
+
+    def _loss(self, path: str, stashed: Version, commit: str) -> Iterator[Loss]:
+        copies = self._copies(path)
+        if stashed.blob in copies:
+            return
+        data = committed_content(self._path, path, commit) or b""
+        base = committed_content(self._path, path, f"{self._commit}^")
+        kept = list(map(self._contents.of, copies))
+        if reason := why_not_to_save(self._root, path, len(data)):
+            with suppress(OSError), open(os.path.join(self._root, path), "rb") as file:
+                kept.append(file.read(2 * len(data)))
+        if data in (base, *kept):
+            return
+        lines = []
+        if stat.S_ISREG(stashed.mode) and not is_binary(data):
+            if not (lines := self._lost_lines(path, data, base or b"", kept)):
+                return
+        elif data == committed_content(self._path, path):
+            return
+        if reason:
+            yield self._unsaved(path, reason)
+            return
+        left = ABSENT if base is None else self._contents.add(base, stashed)
+        yield Change(path, self._contents.add(data, stashed), left), lines
+
+    def _copies(self, path: str) -> set[str]:
+        """The file now, and since the drop: the stash may have been applied."""
+        writes, drop = writes_of(self._records, path), self._drop
+        later = [w for w in writes if (w.turn, w.step or 0) >= (drop.turn, drop.lead)]
+        blobs = {blob for write in later for blob in write[:2]}
+        return {self._contents.on_disk(path).blob, *blobs} - {""}
+
+    def _lost_lines(self, path: str, data: bytes, base: bytes, kept: list[bytes]) -> list[int]:
+        lost = missing(data, base).intersection(*(missing(data, copy) for copy in kept))
+        places = [(commit, path) for commit in ("HEAD", *self._others)]
+        for lines in committed_lines(self._root, places).values():
+            lost -= set(map(gist, lines))
+        stashed = split_lines(data)
+        changed = (at for was, _ in differences(stashed, split_lines(base)) for at in was)
+        return [at for at in changed if gist(stashed[at]) in lost]
+
+    def _unsaved(self, path: str, reason: str) -> Loss:
+        reason = f"{reason}. Try git stash apply {self._commit[:12]}"
+        return Change(path, Version(why_unsaved=reason), ABSENT), []
