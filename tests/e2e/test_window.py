@@ -1,5 +1,9 @@
 """The window's size, and how the pane and the tree share it."""
 
+import re
+import shlex
+import sys
+
 import pytest
 
 from tests.e2e.app import F2
@@ -51,3 +55,27 @@ def test_the_hosts_cursor_sits_on_the_childs(start_recording, recorder):
     app = start_recording()
     recorder.print("> 한글")
     app.wait_until(lambda: app.cursor() == (6, 1), lambda: f"the cursor, now at {app.cursor()}")
+
+
+BUSY_PROGRAM = """
+import os, signal, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH])
+drawn = looks = 0
+while True:
+    if drawn != (columns := os.get_terminal_size().columns):
+        print("\\x1b[?1049h\\x1b[2J\\x1b[H" + "=" * (drawn := columns))
+    print("\\x1b[5H" + "looked" * bool(looks), flush=True)
+    signal.sigwait([signal.SIGWINCH])
+    looks += 1
+    time.sleep(0.1)
+"""
+
+
+def test_a_width_lasts_until_a_busy_child_has_seen_it(start, tmp_path):
+    """Like Claude Code, this one redraws only for a size that is not the one that it drew."""
+    (program := tmp_path / "busy.py").write_text(BUSY_PROGRAM)
+    app = start("--command", shlex.join([sys.executable, str(program)]), columns=200)
+    app.wait_for("=" * 140)
+    app.focus_tree()
+    app.send(">\x1b[B<")
+    app.wait_until(lambda: re.search("={140}.*looked", app.pane(), re.S), "the whole width")

@@ -23,6 +23,7 @@ from cltree.terminal.pane.viewport import Viewport
 from cltree.terminal.pane.writer import Writer
 
 SYNCHRONISED_TIMEOUT = 1.0
+SHORTEST_WIDTH_SECONDS = 0.25
 _STEPS_PER_READ = 16
 _LARGEST_REPLY_BACKLOG = 1 << 16
 T = TypeVar("T")
@@ -73,6 +74,8 @@ class Pane:
         self._knows_widths = self._is_held = False
         self._frame_timer: asyncio.TimerHandle | None = None
         self._timed_frame = 0
+        self._resize_timer: asyncio.TimerHandle | None = None
+        self._next_width = 0.0
         self._reported = PaneChanged(self)
 
     def paste(self, text: str) -> None:
@@ -124,14 +127,27 @@ class Pane:
             self.write(text.encode())
 
     def resize(self, size: Size) -> None:
+        """A width lasts long enough to be noticed: one that came and went unseen would leave the
+        screen cropped, with no redraw. A height cannot wait, as the host has no rows to spare."""
+        if self._resize_timer:
+            self._resize_timer.cancel()
+            self._resize_timer = None
         screen = self.terminal.screen
         if (size.columns, size.rows) != (screen.columns, screen.lines):
+            if size.rows == screen.lines and self._loop.time() < self._next_width:
+                self._resize_timer = self._loop.call_at(self._next_width, self._resize_late, size)
+                return
+            self._next_width = self._loop.time() + SHORTEST_WIDTH_SECONDS
             distance = self.viewport.lines_above_bottom
             self.viewport.follow()
             self.terminal.resize(size.columns, size.rows)
             self.viewport.scroll(-distance)
         self.terminal.reports.cell_pixels = size.cell_pixels
         self.child.resize(size)
+
+    def _resize_late(self, size: Size) -> None:
+        self.resize(size)
+        self.show_view()
 
     def release(self) -> None:
         """Once it has ended and is out of view, only its last screen is of any use."""
