@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
 from cltree.turns.model import CLAUDE, NOBODY, OUTSIDE, UNSURE, change_time, folders_of
-from cltree.turns.records import Records
+from cltree.turns.records import Records, open_records
 from cltree.turns.steps import ENDED, FOR_EVER, LOST, REFUSED, RUNNING, Step, find_steps
+from cltree.workspace.checkout import Checkout
 
 SHORT_NS = 2 * 10**9
 """A person is taken to save nothing during a call that is shorter."""
@@ -120,22 +122,34 @@ def _verdict(step: Step, is_sure: bool) -> Verdict:
 
 
 class Authors:
-    """Who left each file as it is now, as some conversations see it. It reads the records once."""
+    """Who left each file as it is now, as some conversations see it. It reads the records once.
 
-    def __init__(self, records: Records, conversations: Collection[str], since: int = 0) -> None:
-        self._root = records.checkout.root
+    One that is kept for long holds only the `latest` steps, and looks an older one up if asked.
+    """
+
+    def __init__(
+        self, records: Records, conversations: Collection[str], since: int = 0, latest: int = 0
+    ) -> None:
+        self._root, self._conversations = records.checkout.root, tuple(conversations)
         self._is_local = has_own_clock(self._root)
         names = ", ".join("?" * len(conversations)) or "NULL"
         rows = records.database.run(
-            "SELECT path, author, step, changed FROM changes JOIN turns"
+            "SELECT path, author, step, changed, max(id) FROM changes JOIN turns"
             " ON turns.checkout = changes.checkout AND number = turn"
             f" WHERE changes.{records.own} AND seen > ? AND old != new"
-            f" AND conversation IN ('', {names}) ORDER BY id",
+            f" AND conversation IN ('', {names}) GROUP BY path ORDER BY 5",
             *(since, *conversations),
         )
-        self._last = {os.fsdecode(path): rest for path, *rest in rows}
+        self._last = {os.fsdecode(path): rest for path, *rest, _ in rows}
         where = f"finished > ? AND conversation IN ({names})"
-        self._steps = find_steps(records, where, since, *conversations)
+        ends = f"SELECT finished FROM steps WHERE {records.own} AND {where} AND finished < ?"
+        ends += " ORDER BY finished DESC LIMIT 1 OFFSET ?"
+        edge = (
+            latest
+            and records.database.run(ends, since, *conversations, FOR_EVER, latest).fetchone()
+        )
+        self._since, self._horizon = since, edge[0] if edge else 0
+        self._steps = find_steps(records, where, max(since, self._horizon), *conversations)
         self._unfinished = [s for s in self._steps if s.finished == FOR_EVER or s.state == ENDED]
 
     def of(self, path: str) -> str:
@@ -160,11 +174,25 @@ class Authors:
         if path.endswith("/"):  # A folder that an edit made shows only at the next scan.
             return Verdict(self._folders.get(path, OUTSIDE))
         # No content is kept of this version: it is ignored, say, or turns are off.
-        steps = [step for step in self._steps if step.finished >= abs(now)]
         change = Sighting(whole, abs(now) - 1, abs(now) + _CLOCK_TICK_NS, abs(now))
+        if self._since < change.changed <= self._horizon:
+            try:
+                return _judge_old(self._root, self._conversations, change)
+            except CltreeError:
+                return Verdict("")
+        steps = [step for step in self._steps if step.finished >= abs(now)]
         return judge(change, steps, (), is_local=self._is_local)
 
     @cached_property
     def _folders(self) -> dict[str, str]:
         own = (item for item in self._last.items() if item[1][0] in (CLAUDE, UNSURE))
         return {folder: author for path, (author, *_) in own for folder in folders_of(path)}
+
+
+@lru_cache(maxsize=1024)
+def _judge_old(root: str, conversations: tuple[str, ...], change: Sighting) -> Verdict:
+    names = ", ".join("?" * len(conversations))
+    where = f"finished >= ? AND announced < ? AND conversation IN ({names})"
+    with open_records(Checkout(root)) as records:
+        steps = find_steps(records, where, change.changed, change.seen, *conversations)
+    return judge(change, steps, (), is_local=has_own_clock(root))

@@ -494,6 +494,21 @@ def test_a_merge_takes_back_only_claudes_lines(talk, project):
     assert text(project, "both.txt") == LONG.replace("line 1\n", "mine\n")
 
 
+def test_a_file_keeps_its_author_when_its_step_is_no_longer_held(talk, project):
+    project.write({".gitignore": "*.log\n"})
+    with talk.turn():
+        talk.bash("sh make.sh", runs="echo 1 > early.log")
+    project.write({"mine.log": "mine\n"})
+    with talk.turn():
+        for number in range(4):
+            talk.bash(f"echo {number} > late.log")
+    with project.records() as records:
+        whole, short = (authorship.Authors(records, ["one"], latest=count) for count in (0, 2))
+    for authors in (whole, short):
+        found = [authors.of(f"{name}.log") for name in ("early", "mine", "late")]
+        assert found == ["claude", "outside", "claude"]
+
+
 def test_a_redo_gives_the_files_their_authors_back(talk, project):
     with talk.turn():
         talk.edit("a.txt", "old", "new")

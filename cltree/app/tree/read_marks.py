@@ -22,6 +22,7 @@ from cltree.terminal.pane.pane import PaneChanged
 from cltree.workspace.tree.model import ancestors
 
 HOOK_TIMEOUT_SECONDS = 6.0
+_STEPS_HELD = 100
 _PAUSE_SECONDS = 0.05
 _PAUSE_FACTOR = 10  # Keeps following to a tenth of a core, however many files Claude has read.
 
@@ -112,7 +113,8 @@ class ReadMarks(Feature):
         index = self.checkout.index
         note_rewrites(self.checkout, dict(index.moments))
         with open_records(self.checkout) as records:
-            return Authors(records, self.conversation.read_state.conversations, index.since_ns).of
+            conversations = self.conversation.read_state.conversations
+            return Authors(records, conversations, index.since_ns, _STEPS_HELD).of
 
     def _show(self) -> None:
         reads, root = self.conversation.read_state, self.checkout.path
