@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import without_repository_variables
+from cltree.hub.linked_programs import relinked
 from cltree.hub.python_env import behind_shim, editable_files, stand_in
 
 _PATH_START = r"(?:(?<![\w./+@~-])|(?<=-[IL])|(?<=file://))"
@@ -99,6 +100,9 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
         prefix, moved = Path(entry).parent, roots.redirect_path(entry)
         is_python = os.path.isabs(entry) and os.path.exists(os.path.join(entry, "python3"))
         path += [moved] * (moved != entry)  # The setup command may fill it.
+        is_outside = moved == entry and os.path.isabs(entry)
+        if is_outside and (links := relinked(entry, _private_folder(roots.ours), roots.redirect)):
+            path.append(str(links))
         if is_python and (real := behind_shim(Path(entry), folder, roots.redirect)):
             path.append(str(stand_in(real, _private_folder(roots.ours), roots.redirect) / "bin"))
         if is_python and (moved != entry or editable_files(prefix, roots.redirect)):

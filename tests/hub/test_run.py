@@ -76,6 +76,20 @@ def test_an_editable_install_is_tested_on_the_hubs_copy(user, teammate, where):
         run(user, "python check.py; check-shop", "--setup", INSTALL, env=env)
 
 
+def test_a_program_that_npm_linked_is_the_hubs(user, teammate, tmp_path):
+    need_program("npm")
+    package = {"name": "shop", "version": "1.0.0", "bin": {"shop": "shop.js"}}
+    program = "#!/usr/bin/env node\nconsole.log({!r}, process.argv[2])\n"
+    user.write({"package.json": json.dumps(package), "shop.js": program.format("committed")})
+    env = activated(tmp_path / "npm/bin", npm_config_prefix=str(tmp_path / "npm"))
+    subprocess.run(["npm", "link", "--offline", "--no-audit"], cwd=user.root, env=env, check=True)
+    run(user, "shop 2>/dev/null", status=127, env=env)
+    user.git("add", "package.json", "shop.js")
+    user.git("commit", "-qm", "shop")
+    user.write({"shop.js": program.format("uncommitted")})
+    assert run(user, "shop 'a b'", env=env).stdout == "committed a b\n"
+
+
 def test_an_npm_workspace_is_tested_on_the_hubs_copy(user, teammate):
     need_program("npm")
     root = {"name": "shop", "workspaces": ["packages/*"], "scripts": {"test": "check-shop"}}
