@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from cltree.workspace.worktrees import worktrees_around
 
 MOST_MERGED = 100
 """Files that are not simply the commits' own take git calls each. Any more are `unsure`."""
+_REMOTE_UPDATE = re.compile(r"@\{(\d+)\} (\w+) (.*)")
 _Crossing = tuple[Move, str, str]
 """With the file's blob on each side, which is empty where there is none."""
 
@@ -61,7 +63,7 @@ def with_git_set_apart(
 
 
 def _freshly_committed(folder: str, move: Move, since: int, made_here: set[str]) -> list[str]:
-    """Files of commits that were written during the turn, elsewhere, and that no remote has.
+    """Files of commits that were written during the turn, elsewhere, and not fetched from a remote.
 
     They may be Claude's work in another worktree. That and its logs can be gone by now.
     """
@@ -70,10 +72,8 @@ def _freshly_committed(folder: str, move: Move, since: int, made_here: set[str])
     second, span = since // 10**9, f"{move.old}...{move.new}"
     only_new = ("--no-merges", "--cherry-pick", "--right-only", f"--max-age={second}")
     with suppress(CltreeError):
-        lines = run_git(
-            folder, "rev-list", "--format=%H %at", *only_new, span, "--not", "--remotes"
-        )
-        commits = [
+        lines = run_git(folder, "rev-list", "--format=%H %at", *only_new, span)
+        commits = {
             commit
             for commit, written in map(str.split, lines.decode().splitlines()[1::2])
             if commit not in made_here
@@ -81,12 +81,32 @@ def _freshly_committed(folder: str, move: Move, since: int, made_here: set[str])
                 int(written) > second
                 or (int(written) == second and _stored(folder, commit) > since)
             )
-        ]
-        if commits:
+        }
+        if commits := commits and commits & _not_fetched(folder, move.new, second):
             listing = ("diff-tree", "--stdin", "-r", "-z", "--relative", "--name-only", "--root")
             names = "".join(f"{commit}\n" for commit in commits).encode()
             return split_paths(run_git(folder, *listing, "--no-commit-id", stdin=names))
     return []
+
+
+def _not_fetched(folder: str, tip: str, second: int) -> set[str]:
+    """Recent commits that no remote has, or that a push from here took there first."""
+
+    def reached(*tips: str) -> set[str]:
+        return set(run_git(folder, "rev-list", f"--max-age={second}", *tips).decode().split())
+
+    log = run_git(folder, "log", "-g", "--remotes", "--date=unix", "--format=%gd %H %gs")
+    updates = [
+        (int(moment), subject.startswith("update by push"), commit)
+        for moment, commit, subject in _REMOTE_UPDATE.findall(log.decode(errors="replace"))
+        if int(moment) >= second
+    ]
+    found, met = reached(tip, "--not", "--remotes"), set[str]()
+    for _, is_push, commit in sorted(updates):  # Within one second, a fetch goes first.
+        new = reached(commit) - met
+        met |= new
+        found |= new if is_push else set()
+    return found
 
 
 def _stored(folder: str, commit: str) -> int:

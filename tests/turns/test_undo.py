@@ -84,6 +84,18 @@ def test_work_merged_from_another_worktree_is_not_gits(talk, project, merge):
     assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "me\n")
 
 
+def test_merged_work_that_was_pushed_first_is_not_gits(talk, project):
+    project.shell("git clone -q --bare . ../remote; git remote add origin ../remote")
+    project.shell("git clone -q ../remote ../mate; git worktree add -q ../side")
+    with talk.turn():
+        project.shell("cd ../mate; echo mate > b.txt; git commit -qam mate; git push -q")
+        work = "git fetch -q; git pull -q origin HEAD; echo new > a.txt; git commit -qam work"
+        talk.bash("./work.sh", runs=f"cd ../side; {work}; git push -q origin side")
+        talk.bash("git merge -q side")
+    assert authors(project) == {"a.txt": "unsure", "b.txt": "git"}
+    assert run(project, "restore", "1")[0] == 1
+
+
 def test_an_ignored_file_that_a_script_made_is_named_and_fails_the_restore(talk, project):
     project.write({".gitignore": "*.db\nbuild/\n*.log\n"})
     with talk.turn():
