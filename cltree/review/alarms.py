@@ -13,7 +13,7 @@ from cltree.core.errors import CltreeError
 from cltree.core.text import decode
 from cltree.review.contents import Contents
 from cltree.review.dropped_stashes import lost_with_stashes
-from cltree.review.losses import Losses, gist, missing
+from cltree.review.losses import Loss, Losses, gist, missing
 from cltree.review.remarks import ALARM, Remark, add_remark, drop_remark, find_remarks
 from cltree.review.verdicts import missing_folders
 from cltree.turns.disk import Disk
@@ -38,6 +38,7 @@ class Alarm(NamedTuple):
     lines: int
     """Zero for a file that is binary or was not saved."""
     is_saved: bool
+    undoes_deletion: bool = False
 
 
 class Offer(NamedTuple):
@@ -57,13 +58,7 @@ def open_alarms(checkout: Checkout) -> list[Alarm]:
     over = {each.id for each in remarks if _is_back(checkout, contents, each)}
     if over:
         dismiss(checkout.root, sorted(over))
-    alarms = [
-        Alarm(
-            e.id, e.details["step"], e.path, e.text, len(e.details["lines"]), bool(e.version.blob)
-        )
-        for e in remarks
-        if e.id not in over
-    ]
+    alarms = [_alarm(each) for each in remarks if each.id not in over]
     return sorted(alarms, key=lambda alarm: (-alarm.step, alarm.is_saved, alarm.path))
 
 
@@ -113,8 +108,7 @@ def _raise_new(checkout: Checkout, contents: Contents) -> None:
         found = []
         for lead in (s for key in by_step for s in find_steps(records, "id = ?", key)):
             losses = Losses(records, contents, lead)
-            for change, lines in losses.among(by_step[lead.id]):
-                found.append(_remark(change, lines, lead, losses.command))
+            found += [_remark(e, lead, losses.command) for e in losses.among(by_step[lead.id])]
     with open_records(checkout, writes=True) as records:
         # Another app may have come first.
         waiting = {(os.fsdecode(path), step) for _, path, *_, step in _unchecked(records)}
@@ -130,20 +124,27 @@ def _raise_for_stashes(checkout: Checkout, contents: Contents) -> None:
         if not (drops := find_steps(records, HAS_DROPPED)):
             return
         losses = [(d, loss) for d in drops for loss in lost_with_stashes(records, contents, d)]
-    contents.keep(version for _, (change, _) in losses for version in (change.old, change.new))
+    contents.keep(version for _, e in losses for version in (e.change.old, e.change.new))
     with open_records(checkout, writes=True) as records:
         raised = {(each.path, each.version) for each in find_remarks(records, ALARM)}
-        for drop, (change, lines) in losses:
-            if (change.path, change.old) not in raised:
-                add_remark(records, _remark(change, lines, drop, drop.summary))
+        for drop, loss in losses:
+            if (loss.change.path, loss.change.old) not in raised:
+                add_remark(records, _remark(loss, drop, drop.summary))
         for drop in (step for each in drops for step in find_steps(records, "id = ?", each.id)):
             drop.details.pop(DROPPED, None)
             save_step(records, drop)
 
 
-def _remark(change: Change, lines: list[int], step: Step, command: str) -> Remark:
-    details = {"step": step.id, "lines": lines, "left": pack(change.new)}
+def _remark(loss: Loss, step: Step, command: str) -> Remark:
+    change, lines, deleted = loss
+    details = {"step": step.id, "lines": lines, "deleted": deleted, "left": pack(change.new)}
     return Remark(ALARM, change.path, details, command, change.old)
+
+
+def _alarm(remark: Remark) -> Alarm:
+    step, lines, deleted = (remark.details[key] for key in ("step", "lines", "deleted"))
+    is_saved = bool(remark.version.blob)
+    return Alarm(remark.id, step, remark.path, remark.text, len(lines), is_saved, bool(deleted))
 
 
 def _unchecked(records: Records) -> list[tuple[int, bytes, str, str, str, int]]:
@@ -164,33 +165,42 @@ def _is_back(checkout: Checkout, contents: Contents, remark: Remark) -> bool:
 
 def _has_lines(contents: Contents, remark: Remark, data: bytes) -> bool:
     lines = split_lines(old := contents.of(remark.version))
-    lost = {gist(lines[at]) for at in remark.details["lines"]}
-    return bool(lost) and lost.isdisjoint(missing(old, data))
+    if lost := {gist(lines[at]) for at in remark.details["lines"]}:
+        return lost.isdisjoint(missing(old, data))
+    if deleted := remark.details["deleted"]:
+        lines = split_lines(left := contents.of(unpack(remark.details["left"])))
+        return {gist(lines[at]) for at in deleted} <= missing(left, data)
+    return False
 
 
 def _mended(contents: Contents, remark: Remark, now: Version) -> Version:
-    old, lost = remark.version, set(remark.details["lines"])
+    old, (lost, deleted) = remark.version, (set(remark.details[e]) for e in ("lines", "deleted"))
     if reason := old.why_unsaved or now.why_unsaved:
         raise CltreeError(f"cltree keeps no copy, as {reason}")
     before, current = contents.of(old), contents.of(now)
-    if now == ABSENT or not lost or is_binary(current) or not contents.diff(old, now):
+    if now == ABSENT or not (lost or deleted) or is_binary(current) or not contents.diff(old, now):
         return old
     with suppress(CltreeError):  # Later work is in the way, or the turn has been pruned.
         left = contents.of(unpack(remark.details["left"]))
-        merged = take_back(_put_back(before, left, lost, replaces=True), left, current)
+        merged = take_back(_put_back(before, left, lost, deleted, replaces=True), left, current)
         if _has_lines(contents, remark, merged):
             return contents.add(merged, now)
-    return contents.add(_put_back(before, current, lost, replaces=False), now)
+    if not lost:
+        raise CltreeError("the lines that you had deleted have changed since")
+    return contents.add(_put_back(before, current, lost, set(), replaces=False), now)
 
 
-def _put_back(before: bytes, onto: bytes, lost: set[int], *, replaces: bool) -> bytes:
+def _put_back(
+    before: bytes, onto: bytes, lost: set[int], deleted: set[int], *, replaces: bool
+) -> bytes:
     """The lost lines either replace what took their place, or go in above it."""
     old, lines = split_lines(before), split_lines(onto)
     for was, now in reversed(differences(old, split_lines(onto))):
         if replaces and lost.intersection(was):
             lines[now.start : now.stop] = old[was.start : was.stop]
         else:
-            lines[now.start : now.start] = [old[at] for at in was if at in lost]
+            others = [lines[at] for at in now if at not in deleted]
+            lines[now.start : now.stop] = [*(old[at] for at in was if at in lost), *others]
     return join_lines(lines, line_end(before))
 
 

@@ -70,9 +70,10 @@ class _Stash:
                 kept.append(file.read(2 * len(data)))
         if data in (base, *kept):
             return
-        lines = []
+        lines, deleted = list[int](), list[int]()
         if stat.S_ISREG(stashed.mode) and not is_binary(data):
-            if not (lines := self._lost_lines(path, data, base or b"", kept)):
+            lines, deleted = self._lost_lines(path, data, base or b"", kept)
+            if not (lines or deleted):
                 return
         elif data == committed_content(self._path, path):
             return
@@ -80,7 +81,7 @@ class _Stash:
             yield self._unsaved(path, reason)
             return
         left = ABSENT if base is None else self._contents.add(base, stashed)
-        yield Change(path, self._contents.add(data, stashed), left), lines
+        yield Loss(Change(path, self._contents.add(data, stashed), left), lines, deleted)
 
     def _copies(self, path: str) -> set[str]:
         """The file now, and since the drop: the stash may have been applied."""
@@ -89,15 +90,23 @@ class _Stash:
         blobs = {blob for write in later for blob in write[:2]}
         return {self._contents.on_disk(path).blob, *blobs} - {""}
 
-    def _lost_lines(self, path: str, data: bytes, base: bytes, kept: list[bytes]) -> list[int]:
-        lost = missing(data, base).intersection(*(missing(data, copy) for copy in kept))
+    def _lost_lines(
+        self, path: str, data: bytes, base: bytes, kept: list[bytes]
+    ) -> tuple[list[int], list[int]]:
+        """Those that it added, and those that it deleted, where no other version has done so."""
+        added = missing(data, base).intersection(*(missing(data, copy) for copy in kept))
+        deleted = missing(base, data).difference(*(missing(base, copy) for copy in kept or [b""]))
         places = [(commit, path) for commit in ("HEAD", *self._others)]
         for lines in committed_lines(self._root, places).values():
-            lost -= set(map(gist, lines))
-        stashed = split_lines(data)
-        changed = (at for was, _ in differences(stashed, split_lines(base)) for at in was)
-        return [at for at in changed if gist(stashed[at]) in lost]
+            added -= (gists := set(map(gist, lines)))
+            deleted &= gists
+        new, old = split_lines(data), split_lines(base)
+        found = differences(new, old)
+        return (
+            [at for ours, _ in found for at in ours if gist(new[at]) in added],
+            [at for ours, was in found if not ours for at in was if gist(old[at]) in deleted],
+        )
 
     def _unsaved(self, path: str, reason: str) -> Loss:
         reason = f"{reason}. Try git stash apply {self._commit[:12]}"
-        return Change(path, Version(why_unsaved=reason), ABSENT), []
+        return Loss(Change(path, Version(why_unsaved=reason), ABSENT))

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from cltree.claude.ledger.fingerprints import digest_of
 from cltree.core.diff import differences, is_binary, split_lines
@@ -31,8 +32,14 @@ _CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(
 _LAYOUT = b" \t\r\n\f\"',;()"
 """What a formatter adds and takes away."""
 _MOST_STASHES, _MOST_ASKED_SINGLY = 10, 100
-Loss = tuple[Change, list[int]]
-"""With the lost lines' places in the old version, or none for what has no lines."""
+
+
+class Loss(NamedTuple):
+    change: Change
+    lines: Sequence[int] = ()
+    """Their places in the old version. None for what has no lines."""
+    deleted: Sequence[int] = ()
+    """The places in the new version of lines that the user had deleted."""
 
 
 def is_cache(path: str) -> bool:
@@ -71,8 +78,9 @@ class Losses:
             kept = [lines for c in self._commits if (lines := committed.get((c, change.path)))]
             with suppress(CltreeError):  # The store has lost it, and the turn says so.
                 lost = self._lost(change, kept) if change.old.blob else self._unsaved(change)
-                if lost is not None and not self._was_carried_off(change):
-                    yield change, lost
+                deleted = self._undeleted(change, kept)
+                if (lost is not None or deleted) and not self._was_carried_off(change):
+                    yield Loss(change, lost or (), deleted)
 
     def _is_suspect(self, change: Change) -> bool:
         """An Edit quotes what it replaces, so it destroys nothing unseen."""
@@ -119,6 +127,23 @@ class Losses:
             for at in was
             if gist(before[at]) in lost
         ] or None
+
+    def _undeleted(self, change: Change, kept: list[set[bytes]]) -> list[int]:
+        """A deletion is work too, where git put a commit's version back over it."""
+        if not (self._discards and change.old.blob and change.new.blob):
+            return []
+        read = self._contents.of
+        old, new = read(change.old), read(change.new)
+        if set(new.splitlines()) not in kept or set(old.splitlines()) in kept or is_binary(old):
+            return []
+        back = missing(new, old)
+        for write in writes_of(self._records, change.path):
+            is_later = (write.turn, write.step or 0) > (self._step.turn, self._step.id)
+            if write.step != change.step and (is_later or write.conversation):
+                back -= missing(read(write.old), read(write.new))
+        lines = split_lines(new)
+        added = (now for was, now in differences(split_lines(old), lines) if not was)
+        return [at for part in added for at in part if gist(lines[at]) in back]
 
     def _the_users(self, change: Change, lost: set[bytes], *, spares_read: bool) -> set[bytes]:
         """Without the lines that Claude wrote or had read, and none if they have been back."""

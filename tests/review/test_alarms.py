@@ -161,6 +161,59 @@ def test_a_stash_that_was_applied_may_be_dropped(mine):
         assert alarms(mine) == {}
 
 
+def without(*numbers):
+    return "".join(line for at, line in enumerate(LONG.splitlines(True), 1) if at not in numbers)
+
+
+@pytest.mark.parametrize(
+    "commands", [["git checkout -- ."], ["git reset --hard"], ["git stash", "git stash drop"]]
+)
+def test_a_deletion_is_work_too(project, commands):
+    project.write({"a.txt": without(5, 6)})
+    project.claude("sed -i '/line 30/d' a.txt")
+    for command in commands:
+        assert alarms(project) == {}
+        project.claude(command)
+    (alarm,) = open_alarms(project.checkout)
+    assert (alarm.path, alarm.lines, alarm.undoes_deletion) == ("a.txt", 0, True)
+    project.claude("sed -i 's/line 50/later/' a.txt")
+    bring_back(project)
+    assert project.text() == without(5, 6).replace("line 50", "later")
+    assert alarms(project) == {}
+
+
+@pytest.mark.parametrize("is_stashed", [False, True])
+def test_a_deletion_comes_back_with_the_lost_lines(project, is_stashed):
+    project.write({"a.txt": (text := without(40).replace("line 10\n", "mine\n"))})
+    project.shell("git stash -q" if is_stashed else "true")
+    project.claude("git stash clear" if is_stashed else "git restore a.txt")
+    bring_back(project)
+    assert project.text() == text
+
+
+def test_a_deletion_that_claude_made_or_that_git_keeps_is_no_alarm(project):
+    project.claude("sed -i '/line 30/d' a.txt")
+    project.claude("git checkout -- .")
+    project.write({"a.txt": without(5)})
+    for command in (
+        "git stash",
+        "git stash pop",
+        "git commit -qam cut",
+        "git checkout HEAD~ a.txt",
+    ):
+        project.claude(command)
+        assert alarms(project) == {}
+
+
+def test_a_deletion_never_comes_back_over_later_work(project):
+    project.write({"a.txt": without(5, 6)})
+    project.claude("git checkout -- .")
+    (alarm,) = open_alarms(project.checkout)
+    project.claude("sed -i 's/^line 5$/later/' a.txt")
+    plan = offer(str(project.root), [alarm.id]).plan
+    assert (plan.writes, [path for path, _ in plan.refusals]) == ((), ["a.txt"])
+
+
 def test_cleaning_is_no_alarm(mine):
     with mine.talk.turn():
         mine.talk.bash("make clean", runs="rm -r prog build")

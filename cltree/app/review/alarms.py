@@ -137,6 +137,8 @@ def _culprit(alarm: Alarm) -> str:
 def _loss(alarm: Alarm) -> str:
     if alarm.lines:
         return f"Your {counted(alarm.lines, 'line')} lost:"
+    if alarm.undoes_deletion:
+        return "Your deletion undone:"
     return "Your file lost:" if alarm.is_saved else "Lost, with no copy:"
 
 
