@@ -29,6 +29,7 @@ _DISCARDING = frozenset({"checkout", "restore", "reset", "clean", "stash", "swit
 _CLEANING = re.compile(r"\b\w*clean\b")
 _APPENDING = re.compile(r">>|\btee +(-a|--append)\b")
 _CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(pyc|o|class)$")
+_MARKER = re.compile(rb"^(?:(?:<{7}|>{7}|\|{7}) .*|={7}\r?)$", re.MULTILINE)
 _LAYOUT = b" \t\r\n\f\"',;()"
 """What a formatter adds and takes away."""
 _MOST_STASHES, _MOST_ASKED_SINGLY = 10, 100
@@ -55,6 +56,12 @@ def missing(old: bytes, new: bytes) -> set[bytes]:
     """The gists of the lines that `new` has fewer of."""
     before, after = (Counter(map(gist, split_lines(data))) for data in (old, new))
     return set(before - after) - {b""}
+
+
+def _conflict_markers(data: bytes) -> set[bytes]:
+    """Their gists. Git wrote them. Alone, a row of equals signs underlines a heading."""
+    found = set(map(gist, _MARKER.findall(data)))
+    return found if any(each.startswith(b"<") for each in found) else set()
 
 
 class Losses:
@@ -108,7 +115,7 @@ class Losses:
         if is_binary(old):
             is_lost = is_discarded and self._names(change.path) and not self._is_claudes(change)
             return [] if is_lost and old not in (new, self._in_head(change.path)) else None
-        lost = missing(old, new)
+        lost = missing(old, new) - _conflict_markers(old)
         for lines in kept:
             # Where git put a commit's version back, even a copy of one of its lines is lost.
             if not (self._discards and lines == set(new.splitlines())):
@@ -135,6 +142,8 @@ class Losses:
         read = self._contents.of
         old, new = read(change.old), read(change.new)
         if set(new.splitlines()) not in kept or set(old.splitlines()) in kept or is_binary(old):
+            return []
+        if _conflict_markers(old):  # The deletions are the merge's.
             return []
         back = missing(new, old)
         for write in writes_of(self._records, change.path):

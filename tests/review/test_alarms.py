@@ -214,6 +214,22 @@ def test_a_deletion_never_comes_back_over_later_work(project):
     assert (plan.writes, [path for path, _ in plan.refusals]) == ((), ["a.txt"])
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git stash", "git checkout up", "git stash pop; true", "sed -i '/^[<=>]/d' a.txt"],
+        ["git rebase --autostash up; true", "git reset --hard"],
+    ],
+)
+def test_leaving_a_conflict_is_no_alarm(project, commands):
+    project.shell("git checkout -qb up; sed -i 's/line 10/theirs/' a.txt; git commit -qam up")
+    project.shell("git checkout -q main")
+    project.write({"a.txt": without(40).replace("line 10\n", "mine\n")})
+    for command in commands:
+        project.claude(command)
+        assert alarms(project) == {}
+
+
 def test_cleaning_is_no_alarm(mine):
     with mine.talk.turn():
         mine.talk.bash("make clean", runs="rm -r prog build")
