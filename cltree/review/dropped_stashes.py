@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from cltree.core.diff import differences, is_binary, split_lines
 from cltree.core.errors import CltreeError
-from cltree.core.git import attempt_git, split_paths
+from cltree.core.git import attempt_git, run_git, split_paths
 from cltree.review.committed_lines import committed_lines
 from cltree.review.contents import Contents
-from cltree.review.losses import Loss, Losses, gist, is_cache, missing
+from cltree.review.losses import DISCARDING, Loss, Losses, gist, is_cache, missing
 from cltree.turns.blame import writes_of
 from cltree.turns.model import ABSENT, Change, Version, why_not_to_save
 from cltree.turns.records import Records
@@ -22,9 +24,13 @@ from cltree.workspace.committed import committed_content
 
 _OPTIONS = "-r", "-z", "--no-commit-id", "--no-renames", "--relative", "--diff-filter=d", "--root"
 _SUBMODULE = 0o160000
+_ACTION = re.compile(r"\bstash +(pop|branch|drop|clear)\b")
+_MOST_COMMITS = 20
 
 
 def lost_with_stashes(records: Records, contents: Contents, drop: Step) -> Iterator[Loss]:
+    if _only_pops(drop):
+        return
     for commit in drop.details.get(DROPPED, ()):
         makers = find_steps(records, "id < ? AND instr(details, ?)", drop.id, commit)
         if not (made := [s for s in makers if commit in s.details.get("stashed", ())]):
@@ -35,6 +41,15 @@ def lost_with_stashes(records: Records, contents: Contents, drop: Step) -> Itera
             yield from Losses(records, contents, lead).among(
                 [change for change in changes if not change.is_outside]
             )
+
+
+def _only_pops(step: Step) -> bool:
+    """Git drops such a stash only once it has applied it, maybe to another file or worktree."""
+    actions, effects = set(_ACTION.findall(step.summary)), step.effects
+    others = DISCARDING.intersection(effects.git) - {"stash"}
+    # The pop itself counts as one write, to the whole tree.
+    discards = others or len(effects.writes) > 1 or effects.may_write_more
+    return bool(actions) and actions <= {"pop", "branch"} and not discards
 
 
 class _Stash:
@@ -96,8 +111,11 @@ class _Stash:
         """Those that it added, and those that it deleted, where no other version has done so."""
         added = missing(data, base).intersection(*(missing(data, copy) for copy in kept))
         deleted = missing(base, data).difference(*(missing(base, copy) for copy in kept or [b""]))
-        places = [(commit, path) for commit in ("HEAD", *self._others)]
-        for lines in committed_lines(self._root, places).values():
+        for before, after in self._edits(path):
+            added -= missing(before, after)
+            deleted -= missing(after, before)
+        commits = ["HEAD", *self._others, *self._commits_since(path)] if added or deleted else []
+        for lines in committed_lines(self._root, [(each, path) for each in commits]).values():
             added -= (gists := set(map(gist, lines)))
             deleted &= gists
         new, old = split_lines(data), split_lines(base)
@@ -106,6 +124,24 @@ class _Stash:
             [at for ours, _ in found for at in ours if gist(new[at]) in added],
             [at for ours, was in found if not ours for at in was if gist(old[at]) in deleted],
         )
+
+    def _edits(self, path: str) -> Iterator[tuple[bytes, bytes]]:
+        """Claude's, since the stash was made. What it applied and then reworded is not lost."""
+        steps = find_steps(self._records, "finished >= ?", self._made * 10**9)
+        edits = {step.id for step in steps if step.is_edit}
+        for write in writes_of(self._records, path):
+            if write.step in edits:
+                yield self._contents.of(write.old), self._contents.of(write.new)
+
+    def _commits_since(self, path: str) -> list[str]:
+        """On any branch, as the stash may have been committed there."""
+        recent = f"-{_MOST_COMMITS}", f"--max-age={self._made}", "HEAD", "--branches"
+        listing = "rev-list", *recent, f"^{self._commit}^", "--", f":(literal){path}"
+        return attempt_git(self._root, *listing).stdout.decode().split()
+
+    @cached_property
+    def _made(self) -> int:
+        return int(run_git(self._root, "rev-list", "-1", "--timestamp", self._commit).split()[0])
 
     def _unsaved(self, path: str, reason: str) -> Loss:
         reason = f"{reason}. Try git stash apply {self._commit[:12]}"

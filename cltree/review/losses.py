@@ -25,7 +25,7 @@ from cltree.turns.stashes import stashes
 from cltree.turns.steps import Step, find_steps
 from cltree.workspace.committed import committed_content
 
-_DISCARDING = frozenset({"checkout", "restore", "reset", "clean", "stash", "switch", "rm"})
+DISCARDING = frozenset({"checkout", "restore", "reset", "clean", "stash", "switch", "rm"})
 _CLEANING = re.compile(r"\b\w*clean\b")
 _APPENDING = re.compile(r">>|\btee +(-a|--append)\b")
 _CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(pyc|o|class)$")
@@ -71,7 +71,7 @@ class Losses:
         self._records, self._contents, self._step = records, contents, step
         self._root, self._asked = records.checkout.root, 0
         self._calls = [s for s in find_steps(records, "turn = ?", step.turn) if s.lead == step.id]
-        self._discards = any(_DISCARDING.intersection(call.effects.git) for call in self._calls)
+        self._discards = any(DISCARDING.intersection(call.effects.git) for call in self._calls)
         self._is_quoted = all(call.tool in ("Edit", "MultiEdit") for call in self._calls)
         self._removals = cache(self._find_removals)
         self.command = " & ".join(f"{c.tool} " * c.is_edit + c.summary for c in self._calls)

@@ -103,6 +103,13 @@ def test_the_users_own_stash_comes_back_onto_later_work(mine, drop):
         ["git stash pop"],
         ["git stash pop", "mv a.txt c.txt"],
         ["git stash apply", "git commit -qam mine", "git stash drop"],
+        [
+            "git checkout -b f; git stash apply; git add -f .; git commit -m f",
+            "git checkout main",
+            "git stash drop",
+        ],
+        ["git mv a.txt c.txt; git commit -qm renamed", "git stash pop"],
+        ["git worktree add -q ../other", "cd ../other; git stash pop"],
         ["git stash list"],
         ["touch new; git stash -u; git stash drop"],
         ["echo more >> b.txt", "git stash", "git stash drop"],
@@ -123,6 +130,21 @@ def test_a_stash_that_was_applied_and_discarded_is_the_last_copy(mine):
         assert alarms(mine) == {}
         mine.talk.bash("git stash drop")
         assert alarms(mine) == {"a.txt": 1}
+
+
+def test_a_stash_whose_lines_were_applied_and_reworded_may_be_dropped(mine):
+    mine.shell("git stash -q")
+    with mine.talk.turn():
+        mine.talk.bash("git stash apply")
+        mine.talk.edit("a.txt", "my own line", "a better line")
+        mine.talk.bash("git stash drop")
+    assert alarms(mine) == {}
+
+
+def test_a_file_that_is_popped_and_removed_at_once_is_lost(mine):
+    mine.shell("git stash -qu")
+    mine.claude("git stash pop; rm notes/*.md")
+    assert alarms(mine) == {"notes/new.md": 1}
 
 
 def test_a_stash_that_the_user_drops_is_no_alarm(mine):
