@@ -206,7 +206,7 @@ def _put_back(
 
 def _shown(contents: Contents, change: Change) -> list[str]:
     if not (diff := contents.diff(change.old, change.new)):
-        return ["+ the whole file"]
+        return [*["- the file as it is now"] * (change.old != ABSENT), "+ the whole file"]
     shown = []
     for was, now in diff.differences:
         shown.append(f"  line {now.start + 1}:")

@@ -147,6 +147,17 @@ def test_a_file_that_is_popped_and_removed_at_once_is_lost(mine):
     assert alarms(mine) == {"notes/new.md": 1}
 
 
+def test_the_question_says_that_a_later_binary_file_would_go(project):
+    project.shell("printf '\\0one' | tee gone.png > later.png; git stash -qu")
+    project.claude("git stash drop")
+    project.write({"later.png": "\0two"})
+    keys = [alarm.id for alarm in open_alarms(project.checkout)]
+    assert offer(str(project.root), keys).lines == {
+        "gone.png": ["+ the whole file"],
+        "later.png": ["- the file as it is now", "+ the whole file"],
+    }
+
+
 def test_a_stash_that_the_user_drops_is_no_alarm(mine):
     mine.shell("git stash -q")
     with mine.talk.turn():
