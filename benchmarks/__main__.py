@@ -38,11 +38,12 @@ def main(wanted):
             COLORTERM="truecolor",
             LANG="C.UTF-8",
             XDG_CONFIG_HOME=f"{scratch}/config",
-            CLTREE_STATE_DIR=f"{scratch}/state",
             GIT_CONFIG_GLOBAL=os.devnull,
         )
         for choice in wanted or GROUPS:
             group, _, only = choice.partition(".")
+            # Groups share repositories, and one's turns would be pending in the next.
+            os.environ["CLTREE_STATE_DIR"] = f"{scratch}/state-{group}"
             for measure in importlib.import_module(f"benchmarks.{group}").MEASURES:
                 if only in ("", measure.__name__):
                     for result in measure(Path(scratch)):

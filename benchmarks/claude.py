@@ -73,7 +73,7 @@ def compare_calls(scratch, root, name, target):
 
 
 def small(scratch):
-    (root := scratch.resolve() / "small").mkdir()
+    (root := scratch.resolve() / "calls").mkdir()
     git(with_work(root), "init", "-q")
     git(root, "add", ".")
     git(root, "-c", "user.name=a", "-c", "user.email=a@example.invalid", "commit", "-qm", "Start")
