@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 
 from benchmarks import stacks
 from benchmarks.repositories import git, monorepo
@@ -13,6 +12,14 @@ from benchmarks.rig import CLTREE, Result, alternate, medians, milliseconds_to_r
 ROUNDS = 3
 FEW, MANY = 2_000, 20_000
 FRAGMENTS = "prisma,k8s,docker-compose,nestjs,nextjs,fastapi,python-uv"
+# A child's peak starts at its parent's, so the parent must be small.
+MEASURING = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - started, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 
 def commands(scratch):
@@ -101,15 +108,13 @@ def costs(scratch, fragment, files, count):
 
 def cost(root, *arguments):
     """What it printed, its milliseconds and its peak of resident megabytes."""
-    started = time.perf_counter()
-    argv = [CLTREE, "context", *arguments]
-    with subprocess.Popen(argv, cwd=root, stdout=subprocess.PIPE, text=True) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    argv = [sys.executable, "-Sc", MEASURING, CLTREE, "context", *arguments]
+    done = subprocess.run(argv, cwd=root, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
         raise SystemExit(f"context {arguments[0]} failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return printed, (time.perf_counter() - started) * 1000, megabytes
+    printed, seconds, peak = done.stdout.rsplit(maxsplit=2)
+    megabytes = int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return printed, float(seconds) * 1000, megabytes
 
 
 MEASURES = [commands, fastapi, nestjs, nextjs, kubernetes]

@@ -300,7 +300,7 @@ def megabytes_after_a_search(terminal):
 def memory(scratch):
     with indexed(scratch, monorepo(scratch)) as terminal:
         used = megabytes_after_a_search(terminal)
-    yield Result("Reads, after a search", "MB", used, at_most=150)
+    yield Result("Memory, after a search", "MB", used, at_most=150)
 
 
 def seconds_to_index(root):
