@@ -36,11 +36,9 @@ MEMORY_GROWTH = 1.05
 SLACK = {"open files": 2, "watches": CHURN_FOLDERS / 2, "threads": 2, "processes": 0}
 
 
-def assert_no_exception_was_logged():
+def assert_nothing_was_logged():
     log = Path(log_path())
-    text = log.read_text() if log.exists() else ""
-    print(f"log: {text or 'empty'}")
-    assert "Traceback" not in text
+    assert (log.read_text() if log.exists() else "") == ""
 
 
 def speaker(turn):
@@ -80,7 +78,7 @@ def test_two_long_conversations_stay_flat(start, project, settings_file, tmp_pat
         assert app.wait_for_exit() == 0
         assert app.unrestored() == []
         app.wait_until(lambda: not any(map(is_alive, ours)), "the end of cltree's processes")
-    assert_no_exception_was_logged()
+    assert_nothing_was_logged()
 
     # The first quarter is the warm-up: views, lexers and caches load on first use.
     quarter = len(samples) // 4
@@ -112,4 +110,4 @@ def test_two_copies_share_a_project(start, project, tmp_path_factory):
         quit_cleanly(apps["left"])
         play_turn(apps["right"], random.Random(SEED), project, "right", SHORT_TURNS + 1)
         quit_cleanly(apps["right"])
-    assert_no_exception_was_logged()
+    assert_nothing_was_logged()

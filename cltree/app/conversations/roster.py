@@ -77,7 +77,8 @@ class Roster(Feature):
         heard: object = None
         while True:
             try:
-                await asyncio.wait_for(self._is_due.wait(), timeout)
+                async with asyncio.timeout(timeout):
+                    await self._is_due.wait()
             except TimeoutError:
                 self._must_look = True
             self._is_due.clear()

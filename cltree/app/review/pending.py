@@ -65,7 +65,8 @@ class PendingFiles(Feature):
         self.on_unbind.callback(worker.stop)
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_due.wait(), _COMMIT_SECONDS if self.files else None)
+                async with asyncio.timeout(_COMMIT_SECONDS if self.files else None):
+                    await self._is_due.wait()
             is_due, started = self._is_due.is_set(), time.monotonic()
             self._is_due.clear()
             try:
