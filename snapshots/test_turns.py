@@ -16,7 +16,7 @@ def take_turns(user):
 def test_list_of_turns(look):
     async def steps(user):
         take_turns(user)
-        await user.until("(?s)3 changed.*3 unreviewed")
+        await user.until("(?s)1 line lost.*3 changed.*3 unreviewed")
         await user.press(F2 + "t", until="outside change")
 
     look(steps, size=(100, 16))
@@ -25,7 +25,7 @@ def test_list_of_turns(look):
 def test_question_before_a_restore(look):
     async def steps(user):
         take_turns(user)
-        await user.until("(?s)3 changed.*3 unreviewed")
+        await user.until("(?s)1 line lost.*3 changed.*3 unreviewed")
         await user.press(F2 + "tju", until="remove  src/tax.py")
 
     look(steps, size=(100, 16))
