@@ -188,7 +188,8 @@ async def test_the_app_lasts_as_long_as_any_conversation(user):
     await user.report(user.till, "working")
     await user.see("Claude is working. Quit", keys=CTRL_Q)
     os.write(user.shop.pane.child.fd, b"end\n")
-    await user.see("I am the till's", "coins.py")
+    await user.see("till  working · on show", "coins.py")
+    await user.see("I am the till's", keys=F2)
     assert user.app.return_value is None
     os.write(user.till.pane.child.fd, b"end\n")
     await user.until(lambda: user.app.return_value == 0)

@@ -44,15 +44,16 @@ class App(Host):
         return [_split(line, edge)[1] for line in self.lines()[:-1]]
 
     def tree_top(self):
-        """The row of the tree's own title, which is the panel's last."""
-        rows = (row for row, line in enumerate(self.panel()) if line.startswith(("╭─ ", "├─ ")))
-        return max(rows, default=0)
+        return _tree_top(self.panel())
 
     def tree(self):
-        return self.panel()[self.tree_top() :]
+        """From one look at the screen, as the list above the tree may come meanwhile."""
+        panel = self.panel()
+        return panel[_tree_top(panel) :]
 
     def above_tree(self):
-        return "\n".join(self.panel()[: self.tree_top()])
+        panel = self.panel()
+        return "\n".join(panel[: _tree_top(panel)])
 
     def wait_for_panel(self, text):
         __tracebackhide__ = True
@@ -108,9 +109,19 @@ class App(Host):
 
     def move_to(self, name):
         """Focus the tree and put its cursor on a visible row, by the keyboard."""
-        _, row = self.wait_for_row(name)
+        rows = self.wait_until(
+            lambda: [row for row, line in enumerate(self.tree()[1:]) if name in line],
+            f"{name!r} in the tree",
+        )
         self.focus_tree()
-        self.send("g" + "j" * (row - self.tree_top() - 1))
+        self.send("g" + "j" * rows[0])
+
+
+def _tree_top(panel):
+    """The row of the tree's own title, which is the panel's last."""
+    return max(
+        (row for row, line in enumerate(panel) if line.startswith(("╭─ ", "├─ "))), default=0
+    )
 
 
 def _split(line, column):
