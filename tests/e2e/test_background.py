@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 
+import psutil
 import pytest
 
 from tests.e2e.app import CLTREE, CTRL_Q, ENTER, ESCAPE, IN_PANE
@@ -72,10 +73,12 @@ def test_a_background_conversation_outlives_the_app(open_app, claude, project, e
         app.wait_for_status(IN_PANE)
         say(app, "look at it", "First reply.")
         before = go_to_background(app, claude, project)
-        panes = [
-            each for each in app.processes() if each.terminal() and "--plugin-dir" in each.cmdline()
-        ]
+        panes = []
+        for each in app.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):  # Hooks come and go.
+                panes += [each] * bool(each.terminal() and "--plugin-dir" in each.cmdline())
         pane = min(panes, key=lambda each: each.create_time())
+        leader = pane.parent()
 
         if ending == "quit":
             app.send(CTRL_Q)
@@ -83,7 +86,6 @@ def test_a_background_conversation_outlives_the_app(open_app, claude, project, e
             app.hang_up()
         else:
             os.kill(app.pid(), signal.SIGKILL)
-        leader = pane.parent()
         app.wait_for_exit()
         app.wait_until(lambda: not {pane, leader} & {*app.processes()}, "the pane's end")
         if ending == "quit":
