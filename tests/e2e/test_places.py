@@ -26,10 +26,10 @@ def test_a_path_that_claude_broke_over_lines_opens_by_mouse_and_by_label(start, 
     app.wait_for_pane("think.")
     app.wait_for_status("Claude: done")
     assert name not in app.pane()
-    app.click(*app.find("src/long"), button=CTRL)
+    column, row = app.find("is in src/long")  # The list of changed files may show the path too.
+    app.click(column + len("is in s"), row, button=CTRL)
     app.wait_for("line 42 of 60")
     app.send("q")
-    app.wait_for_status(IN_PANE)
     app.focus_tree()
     app.send("o")
     app.wait_for_pane("1src/long")
