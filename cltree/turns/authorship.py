@@ -142,13 +142,12 @@ class Authors:
         )
         self._last = {os.fsdecode(path): rest for path, *rest, _ in rows}
         where = f"finished > ? AND conversation IN ({names})"
-        ends = f"SELECT finished FROM steps WHERE {records.own} AND {where} AND finished < ?"
-        ends += " ORDER BY finished DESC LIMIT 1 OFFSET ?"
-        edge = (
-            latest
-            and records.database.run(ends, since, *conversations, FOR_EVER, latest).fetchone()
-        )
-        self._since, self._horizon = since, edge[0] if edge else 0
+        self._since, self._horizon = since, 0
+        if latest:
+            ends = f"SELECT finished FROM steps WHERE {records.own} AND {where} AND finished < ?"
+            ends += " ORDER BY finished DESC LIMIT 1 OFFSET ?"
+            found = records.database.run(ends, since, *conversations, FOR_EVER, latest)
+            (self._horizon,) = found.fetchone() or (0,)
         self._steps = find_steps(records, where, max(since, self._horizon), *conversations)
         self._unfinished = [s for s in self._steps if s.finished == FOR_EVER or s.state == ENDED]
 

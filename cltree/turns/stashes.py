@@ -24,7 +24,7 @@ def stashes(root: str) -> list[str]:
 def note_stashes(root: str, step: Step, *, goes_on: bool) -> None:
     """At the step's start, and again at its end."""
     before = step.details.pop("found_stashes", None)
-    if "stash" not in step.effects.git or (before is None and not goes_on):
+    if before is None and not goes_on:
         return
     now = stashes(root)
     if before is not None:

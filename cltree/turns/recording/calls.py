@@ -15,7 +15,6 @@ from cltree.core.state import state_dir
 from cltree.turns.model import ABSENT, OUTSIDE, Change, why_not_to_save
 from cltree.turns.recording.observer import Observer
 from cltree.turns.records import Records, TurnRecord, masked_start
-from cltree.turns.stashes import note_stashes
 from cltree.turns.steps import (
     DONE,
     ENDED,
@@ -90,7 +89,7 @@ def begin(records: Records, observer: Observer, step: Step) -> None:
         observer.look_at(records.turn(step.turn), named_files(records.checkout, step))
         if step.effects.git:
             _note_staged(records, step)
-            note_stashes(records.checkout.root, step, goes_on=True)
+            _note_stashes(records, step, goes_on=True)
     step.details["is_late"] = False
     save_step(records, step._replace(announced=observer.now))
 
@@ -104,7 +103,7 @@ def end(records: Records, observer: Observer, call: str, outcome: Outcome) -> No
         step.details["is_late"] = False
     if "was_staged" in step.details:
         _note_staged(records, step)
-    note_stashes(records.checkout.root, step, goes_on=bool(outcome.task))
+    _note_stashes(records, step, goes_on=bool(outcome.task))
     if "checks" in step.details:
         from cltree.turns.checks import note_end
 
@@ -149,7 +148,7 @@ def end_unreported(
                 ran = has_run(turn.details.get("transcript", ""), step.call)
                 state = REFUSED if ran is False else DONE if ran and not step.is_edit else LOST
             if state != REFUSED and not is_gone:
-                note_stashes(records.checkout.root, step, goes_on=False)
+                _note_stashes(records, step, goes_on=False)
         duration = observer.now - step.announced
         save_step(records, step._replace(state=state, finished=observer.now, duration=duration))
 
@@ -172,6 +171,13 @@ def _note_staged(records: Records, step: Step) -> None:
         step.details["staged"] = newly_staged(before, staged(records.checkout.root))
     elif COMMANDS.intersection(step.effects.git):
         step.details["was_staged"] = staged(records.checkout.root)
+
+
+def _note_stashes(records: Records, step: Step, *, goes_on: bool) -> None:
+    if "stash" in step.effects.git:  # Other calls are spared the import.
+        from cltree.turns.stashes import note_stashes
+
+        note_stashes(records.checkout.root, step, goes_on=goes_on)
 
 
 def _is_scratch(path: str) -> bool:
