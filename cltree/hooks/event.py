@@ -15,7 +15,7 @@ EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EVENTS = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"),
-    *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+    *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
     *("SubagentStart", "SubagentStop", "InstructionsLoaded", "Notification"),
 )
 

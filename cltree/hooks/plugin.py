@@ -40,6 +40,7 @@ _HOOKS = (
     ("UserPromptSubmit", "", "true"),
     ("PreToolUse", _EDITS, _ASKING),
     ("PreToolUse", _COMMANDS, "true"),
+    ("PermissionRequest", _COMMANDS, "true"),  # An edit itself reports what it has replaced.
     ("PostToolUse", f"Read|EnterWorktree|ExitWorktree|{_EDITS}|{_COMMANDS}", "true"),
     ("PostToolUseFailure", f"{_EDITS}|{_COMMANDS}", "true"),
     ("PostToolBatch", "", "true"),
@@ -50,6 +51,8 @@ _HOOKS = (
     ("SubagentStop", "", "true"),
     ("SessionEnd", "", "true"),
 )
+_NOT_WAITED_FOR = ("PermissionRequest", "PostToolBatch", "Notification")
+"""Nothing is lost if they come late."""
 
 
 def hook_command(state: str, otherwise: str = "true") -> str:
@@ -79,7 +82,7 @@ def plugin_folder() -> Path:
     for event, tools, otherwise in _HOOKS:
         line = hook_command(state_dir(), otherwise)
         hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}
-        if event in ("PostToolBatch", "Notification"):  # The next hook makes up for a late one.
+        if event in _NOT_WAITED_FOR:
             hook["async"] = True
         matcher = {"matcher": f"^({tools})$"} if tools else {}
         hooks.setdefault(event, []).append({**matcher, "hooks": [hook]})

@@ -24,6 +24,8 @@ def keep_turns(event: Event) -> None:
             turns.before_call(call._replace(checks=_checks(event)))
         case "PostToolUse" | "PostToolUseFailure" if call := _call(event):
             turns.after_call(call, _outcome(event))
+        case "PermissionRequest":
+            turns.open_dialog()
         case "PostToolBatch":
             turns.after_batch(_ids(event, "tool_calls", "tool_use_id"))
         case "Stop" | "StopFailure" | "SubagentStop":

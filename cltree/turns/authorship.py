@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from cltree.claude.shell.model import ALL_ALONG, BETWEEN, LAST
 from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
 from cltree.turns.model import CLAUDE, NOBODY, OUTSIDE, UNSURE, change_time, folders_of
@@ -35,7 +36,7 @@ class Sighting(NamedTuple):
     since: int
     seen: int
     changed: int
-    """By the disk's clock."""
+    """By the disk's clock. It is negative for a folder, and for what is gone."""
 
 
 class Verdict(NamedTuple):
@@ -59,12 +60,14 @@ def judge(
     if any(step.state == RUNNING for step in mine):
         return Verdict("")
     slack = 0 if is_local else _OTHER_CLOCK_NS
-    mine = [s for s in mine if s.is_edit or change.changed >= s.began - _SURELY_EARLIER_NS - slack]
-    named, rivals = ([s for s in steps if s.effects.names(change.path)] for steps in (mine, theirs))
+    earliest = abs(change.changed) + _SURELY_EARLIER_NS + slack
+    mine = [step for step in mine if step.is_edit or step.began <= earliest]
+    named, rivals = (
+        [s for s in steps if _names_then(s, change, slack)] for steps in (mine, theirs)
+    )
     if named:
         step = max(named, key=lambda step: (step.is_edit, "task" not in step.details))
-        is_rewritten = change.path in step.details.get("rewritten", ())
-        is_doubted = rivals or is_rewritten or _is_only_stashed(step, change.path)
+        is_doubted = rivals or _is_rewritten(step, change) or _is_only_stashed(step, change.path)
         is_sure = step.is_edit or not (is_doubted or _is_close(step, change, slack))
         return _verdict(step, is_sure)
     if rivals:
@@ -105,6 +108,31 @@ def _may_own(step: Step, change: Sighting) -> bool:
     return overlaps and can_write and step.state != REFUSED
 
 
+def _names_then(step: Step, change: Sighting, slack: int) -> bool:
+    """Whether it visibly writes the file at the time of the change.
+
+    In ``black . && pytest``, a file that changes a minute in is not black's work.
+    """
+    if not step.effects.names(change.path):
+        return False
+    is_task, near = "task" in step.details, SHORT_NS + slack
+    is_short = step.duration < SHORT_NS and not is_task
+    # To take back a deletion loses nothing.
+    if step.is_edit or is_short or change.changed < step.start + near:
+        return True
+    times = step.effects.times_of(change.path, has_failed=bool(step.status))
+    if LAST in times and is_task:  # When a task ends is not known.
+        return any(change.path == written for written, _ in step.effects.writes)
+    is_near_end = change.changed > step.start + step.duration - near
+    return ALL_ALONG in times or BETWEEN in times or (LAST in times and is_near_end)
+
+
+def _is_rewritten(step: Step, change: Sighting) -> bool:
+    """Whether it changed twice, seconds apart. One of the two may have been a save."""
+    moments = step.details.get("moments", {}).get(change.path, ())
+    return any(min(change.since, step.start) < at < change.changed - SHORT_NS for at in moments)
+
+
 def _is_only_stashed(step: Step, path: str) -> bool:
     """``git stash; make test; git stash pop`` names every file, and leaves them as they were."""
     is_spelled_out = any(path == written for written, _ in step.effects.writes)
@@ -113,7 +141,7 @@ def _is_only_stashed(step: Step, path: str) -> bool:
 
 def _is_close(step: Step, change: Sighting, slack: int) -> bool:
     """Whether the change may have been made just before the step was let run."""
-    return change.changed < step.began - _LATE_HOOK_NS - slack
+    return abs(change.changed) < step.began - _LATE_HOOK_NS - slack
 
 
 def _verdict(step: Step, is_sure: bool) -> Verdict:
@@ -173,8 +201,8 @@ class Authors:
         if path.endswith("/"):  # A folder that an edit made shows only at the next scan.
             return Verdict(self._folders.get(path, OUTSIDE))
         # No content is kept of this version: it is ignored, say, or turns are off.
-        change = Sighting(whole, abs(now) - 1, abs(now) + _CLOCK_TICK_NS, abs(now))
-        if self._since < change.changed <= self._horizon:
+        change = Sighting(whole, abs(now) - 1, abs(now) + _CLOCK_TICK_NS, now)
+        if self._since < abs(now) <= self._horizon:
             try:
                 return _judge_old(self._root, self._conversations, change)
             except CltreeError:
@@ -193,5 +221,5 @@ def _judge_old(root: str, conversations: tuple[str, ...], change: Sighting) -> V
     names = ", ".join("?" * len(conversations))
     where = f"finished >= ? AND announced < ? AND conversation IN ({names})"
     with open_records(Checkout(root)) as records:
-        steps = find_steps(records, where, change.changed, change.seen, *conversations)
+        steps = find_steps(records, where, abs(change.changed), change.seen, *conversations)
     return judge(change, steps, (), is_local=has_own_clock(root))

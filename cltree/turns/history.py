@@ -15,7 +15,7 @@ from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.restore.apply import Progress, restore
 from cltree.turns.restore.plan import Plan, Request, plan_restore, require_closed
 from cltree.turns.snapshots.snapshot import load_snapshot
-from cltree.turns.steps import RUNNING, find_steps, shown_steps, step_numbered
+from cltree.turns.steps import shown_steps, step_numbered
 from cltree.turns.vcs import Storage
 from cltree.workspace.checkout import Checkout
 
@@ -161,24 +161,15 @@ class History:
     def close_open_turn(self, run: str) -> None:
         with open_records(self._checkout) as records:
             numbers = [e.number for e in records.turns("ended IS NULL AND run = ?", run)]
-        if numbers:
-            self._record(f"close turn {numbers[-1]}", "close_turns", numbers)
-
-    def look_during_dialog(self) -> None:
-        """No hook fires once a dialog is answered, so a save made in it is seen now or never."""
-        with open_records(self._checkout) as records:
-            steps = find_steps(records, "turn AND state = ?", RUNNING)
-        if any(step.effects.may_write and not step.is_edit for step in steps):
-            self._record("save the files", "look_now")
-
-    def _record(self, purpose: str, function: str, *arguments: object) -> None:
-        worker, name = Worker("recorder"), f"cltree.turns.recording.recorder:{function}"
-        job = worker.submit(worker.call, name, self._checkout.root, *arguments)
+        if not numbers:
+            return
+        worker, name = Worker("recorder"), "cltree.turns.recording.recorder:close_turns"
+        job = worker.submit(worker.call, name, self._checkout.root, numbers)
         try:
             job.result(CLOSING_TIMEOUT_SECONDS)
         except (CltreeError, TimeoutError) as error:
             cause = str(error) or f"it took more than {CLOSING_TIMEOUT_SECONDS} s"
-            raise CltreeError(f"cannot {purpose}: {cause}") from None
+            raise CltreeError(f"cannot close turn {numbers[-1]}: {cause}") from None
         finally:
             worker.stop()
 

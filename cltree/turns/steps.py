@@ -40,13 +40,17 @@ class Step(NamedTuple):
     effects: Effects
     details: dict[str, Any]
     """`is_edit`, `is_late` (its start was not seen), `lead` (the step that it is part of),
-    `prompt_id`, `task`, `rewritten` (files that changed again, well after its write), what it
+    `prompt_id`, `task`, the `moments` at which files that it names were seen to change, what it
     has `staged`, and the protected files that it has been `reported` for. For `checks`, see
     ``checks.py``, and for stashes ``stashes.py``."""
 
     @property
     def is_edit(self) -> bool:
         return bool(self.details.get("is_edit"))
+
+    @property
+    def start(self) -> int:
+        return self.began or self.announced
 
     @property
     def lead(self) -> int:

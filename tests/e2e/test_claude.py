@@ -1,11 +1,16 @@
 """The real Claude Code in the pane, with a scripted model."""
 
+import subprocess
 import time
 
 import pytest
 
-from tests.e2e.app import CTRL_Q, ENTER, ESCAPE, IN_PANE, IN_TREE
+from cltree.turns.history import History
+from cltree.turns.records import open_records
+from cltree.workspace.checkout import Checkout
+from tests.e2e.app import CLTREE, CTRL_Q, ENTER, ESCAPE, IN_PANE, IN_TREE
 from tests.e2e.journeys import attach_a_file_and_see_an_edit, send_prompt, start_claude
+from tests.waiting import wait_until
 
 RENDERERS = pytest.mark.parametrize("renderer", ["fullscreen", "classic"])
 WRITE = {"name": "Write", "input": {"file_path": "{cwd}/new.txt", "content": "approved\n"}}
@@ -144,3 +149,31 @@ def test_escape_interrupts_and_exit_leaves_the_resume_line(start, claude, render
     assert app.wait_for_exit() == 0
     assert "Resume this session with:\nclaude " in app.text()
     assert app.unrestored() == []
+
+
+@pytest.mark.parametrize("is_subagent", [False, True])
+def test_with_no_app_a_save_during_a_dialog_outlasts_a_restore(start, claude, project, is_subagent):
+    command = "sed -i s/draft/text/ notes.md; sleep 1; touch half; sleep 1; rm half"
+    replies = [{"tools": [{"name": "Bash", "input": {"command": command}}]}, "Changed."]
+    task = {"description": "edit", "prompt": "edit", "run_in_background": False}
+    agent = {"tools": [{"name": "Agent", "input": task}]}
+    claude.prepare([agent, *replies, "Changed."] if is_subagent else replies)
+    plugin = subprocess.check_output([CLTREE, "plugin"], text=True).strip()
+    bare = start("--plugin-dir", plugin, program=claude.program)
+    bare.wait_for("❯")
+    bare.send("reword it")
+    bare.wait_for("reword it")
+    bare.send(ENTER)
+    bare.wait_for("Do you want to proceed")
+    (project / "notes.md").write_text("first draft\nmy line\n")
+    history = History(Checkout(project))
+    wait_until(lambda: history.turn(1).files)
+    time.sleep(1)  # The user reads the dialog.
+    bare.send("1")
+    wait_until(lambda: not history.turn(1).is_open)
+
+    assert (project / "notes.md").read_text() == "first text\nmy line\n"
+    with open_records(Checkout(project)) as records:
+        assert {change.path for change in records.changes(1)} == {"notes.md"}
+    history.restore(history.plan_restore(1))
+    assert (project / "notes.md").read_text() == "first draft\nmy line\n"

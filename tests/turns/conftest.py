@@ -8,6 +8,7 @@ import pytest
 from cltree.core.file_names import is_case_blind
 from tests.needs import CHECKOUT, missing
 from tests.turns.project import Project
+from tests.turns.talk import Talk
 
 
 @pytest.fixture
@@ -21,6 +22,11 @@ def project(tmp_path):
 def repository(project):
     project.shell("git init -q; git add .; git commit -qm first")
     return project
+
+
+@pytest.fixture
+def talk(repository):
+    return Talk(repository)
 
 
 @pytest.fixture(params=["project", "repository"])

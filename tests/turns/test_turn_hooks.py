@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -15,13 +14,7 @@ from tests.e2e.app import CLTREE
 from tests.hook_events import Conversation
 from tests.hooks.events import logged
 from tests.turns.project import contents
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.waiting import wait_until
 
 
 @pytest.fixture

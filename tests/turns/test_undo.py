@@ -1,7 +1,6 @@
 """A restore takes back Claude's steps, and never anyone else's work."""
 
 import json
-import time
 
 import pytest
 
@@ -9,16 +8,10 @@ from cltree.app.turns.restoring import _lines
 from cltree.turns import authorship, model
 from cltree.turns.command import main
 from cltree.turns.recording import observer, recorder
-from cltree.turns.recording.rewrites import note_rewrites
 from cltree.turns.records import open_records
 from tests.turns.talk import Talk
 
 LONG = "".join(f"line {number}\n" for number in range(1, 51))
-
-
-@pytest.fixture
-def talk(repository):
-    return Talk(repository)
 
 
 def text(project, name):
@@ -53,22 +46,6 @@ def test_only_the_formatting_of_a_save_goes(talk, project):
         talk.bash("black .", runs="sed -i s/my/MY/ a.py")
     project.restore(1)
     assert text(project, "a.py") == "my save\n"
-
-
-@pytest.mark.parametrize(
-    "command", ["sed -i s/my/MY/ a.txt", "git checkout a.txt", "rm a.txt", "echo x >> a.txt"]
-)
-def test_a_save_during_the_dialog_of_a_command_comes_back(talk, project, command):
-    with talk.turn():
-        call = talk.announce("Bash", command=command)
-        project.write({"a.txt": "my save\n"})
-        project.history.look_during_dialog()
-        time.sleep(1)  # The user reads the dialog.
-        began = time.monotonic()
-        project.shell(command)
-        talk.finish(call, time.monotonic() - began + 0.05)
-    assert run(project, "restore", "1")[0] == 0
-    assert text(project, "a.txt") == "my save\n"
 
 
 @pytest.mark.parametrize("merge", ["merge -q", "merge -q --no-ff -m merged", "reset -q --hard"])
@@ -217,17 +194,6 @@ def test_a_save_during_a_long_command_is_unsure_and_stays(talk, project):
     assert (text(project, "a.txt"), text(project, "b.txt")) == ("old a.txt\n", "mine")
     assert run(project, "restore", "1", "--all")[0] == 0
     assert text(project, "b.txt") == "old b.txt\n"
-
-
-def test_a_file_that_the_watcher_saw_change_again_is_unsure(talk, project):
-    def watch():
-        now = time.time_ns()
-        note_rewrites(project.checkout, {"a.txt": (now, now + 3 * 10**9), "b.txt": (now,)})
-
-    with talk.turn():
-        edit = "sed -i s/old/new/ a.txt b.txt"
-        talk.bash(f"{edit} && make test", runs=edit, seconds=6, meanwhile=watch)
-    assert authors(project) == {"a.txt": "unsure", "b.txt": "claude"}
 
 
 @pytest.mark.parametrize("is_after_the_next_prompt", [False, True])

@@ -107,11 +107,9 @@ class ReadMarks(Feature):
 
     def _read_authors(self) -> Callable[[str], str]:
         from cltree.turns.authorship import Authors  # Not needed for the first paint.
-        from cltree.turns.recording.rewrites import note_rewrites
         from cltree.turns.records import open_records
 
         index = self.checkout.index
-        note_rewrites(self.checkout, dict(index.moments))
         with open_records(self.checkout) as records:
             conversations = self.conversation.read_state.conversations
             return Authors(records, conversations, index.since_ns, _STEPS_HELD).of

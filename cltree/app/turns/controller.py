@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 _PAGE = 5
-_DIALOG_POLL_SECONDS = 0.1
 
 
 class TurnsController(Feature):
@@ -90,23 +89,9 @@ class TurnsController(Feature):
         for each in self.services.conversations:
             if isinstance(event, PaneChanged) and event.pane is each.pane:
                 was_busy = self._states.get(each.pane) in ("working", "blocked")
-                if event.program_state == "blocked" != self._states.get(each.pane):
-                    self.spawn(self._keep_saves(each))
                 self._states[each.pane] = event.program_state
                 if was_busy and event.program_state == "idle":  # No hook fires at an interrupt.
                     asyncio.get_running_loop().run_in_executor(None, self._close, each, each.run)
-
-    async def _keep_saves(self, conversation: Conversation) -> None:
-        """Or a command that waits in a dialog would own what the user saves meanwhile."""
-        checkout = conversation.checkout
-        seen = checkout.index.disk_changes
-        while conversation.state == "blocked" and conversation.launch.has_hooks:
-            if seen != (seen := checkout.index.disk_changes):
-                try:
-                    await asyncio.to_thread(self._history_of(checkout).look_during_dialog)
-                except CltreeError as error:
-                    state.log(str(error))
-            await asyncio.sleep(_DIALOG_POLL_SECONDS)
 
     def last_words(self) -> str:
         for each in self.services.conversations:

@@ -100,7 +100,7 @@ def run_formatter(words: list[str], writes: Writes) -> bool:
         return True
     if _CHECKS & set(words) and name != "prettier":
         return True
-    paths = arguments.operands
+    paths, writes.is_formatter = arguments.operands, True
     if name == "cargo fmt":
         paths = [writes.nearest(formatter.default) or UNKNOWN]
     for path in paths or formatter.default.split():

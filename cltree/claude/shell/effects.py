@@ -11,6 +11,7 @@ from cltree.claude.shell.file_programs import FILE_PROGRAMS
 from cltree.claude.shell.git_commands import git
 from cltree.claude.shell.model import Effects
 from cltree.claude.shell.script import Command, commands_of
+from cltree.claude.shell.timing import timing_of
 from cltree.claude.shell.words import UNKNOWN
 from cltree.claude.shell.writes import Writes
 
@@ -38,8 +39,11 @@ def effects_of(command: str, cwd: str | os.PathLike[str]) -> Effects:
         each = list(writes_of(commands, budget))
     except FAILURES:
         return Effects(may_write_more=True, may_remove=True)
+    paths = tuple(dict.fromkeys(path for writes in each for path in writes.paths))
+    places = {path: place for place, path in enumerate(paths)}
     return Effects(
-        writes=tuple(dict.fromkeys(path for writes in each for path in writes.paths)),
+        writes=paths,
+        timing=tuple(sorted({(places[path], when, runs) for path, when, runs in timing_of(each)})),
         may_write_more=any(writes.may_write_more for writes in each),
         may_remove=any(writes.may_remove for writes in each),
         is_server=any(

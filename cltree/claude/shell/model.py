@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+FIRST, BETWEEN, LAST, ALL_ALONG = "first", "between", "last", "all along"
+"""When a write comes, beside the programs in its line that may take long."""
+
 
 class Effects(NamedTuple):
     writes: Sequence[tuple[str, Sequence[str]]] = ()
@@ -16,18 +19,33 @@ class Effects(NamedTuple):
     """It is known to run until it is stopped, as ``npm run dev`` does."""
     git: Sequence[str] = ()
     """The git commands that it runs, such as ``pull``."""
+    timing: Sequence[tuple[int, str, bool]] = ()
+    """A place in `writes`, when that write comes, and whether it does even if the line fails."""
 
     @property
     def may_write(self) -> bool:
         return bool(self.writes) or self.may_write_more
 
     def names(self, path: str) -> bool:
-        path = path.removesuffix("/")
-        return any(
-            path == written
-            or (path.startswith(f"{written}/") and (not endings or path.endswith(tuple(endings))))
-            for written, endings in self.writes
-        )
+        return any(_covers(write, path) for write in self.writes)
+
+    def times_of(self, path: str, *, has_failed: bool = False) -> set[str]:
+        return {
+            when
+            for place, when, is_certain in self.timing
+            if (is_certain or not has_failed) and _covers(self.writes[place], path)
+        }
+
+    @property
+    def late_writes(self) -> list[str]:
+        """Those that may come over something that was saved while the line ran."""
+        return [self.writes[place][0] for place, when, _ in self.timing if when in (BETWEEN, LAST)]
+
+
+def _covers(write: tuple[str, Sequence[str]], path: str) -> bool:
+    (written, endings), path = write, path.removesuffix("/")
+    is_inside = path.startswith(f"{written}/")
+    return path == written or (is_inside and (not endings or path.endswith(tuple(endings))))
 
 
 class Shown(NamedTuple):

@@ -19,6 +19,7 @@ class Writes:
         self.paths: list[tuple[str, tuple[str, ...]]] = []
         self.may_write_more = False
         self.may_remove = False
+        self.is_formatter = False
         self.git: list[str] = []
 
     def unknown(self, *, removes: bool = True) -> None:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import importlib
+import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from types import ModuleType
 from typing import Any
 
 from cltree.claude.ledger import notifier
 from cltree.turns.recording.observer import Observer
 from cltree.turns.records import Records, open_records
+from cltree.turns.steps import Step
 from cltree.workspace.checkout import Checkout
 
 TIMEOUT_SECONDS = 5.0
@@ -29,6 +33,11 @@ def process_space() -> int:
     with suppress(OSError):
         return os.stat("/proc/self/ns/pid").st_ino
     return 0
+
+
+def _lookout() -> ModuleType:
+    """It is imported in the fork, where no hook waits for that."""
+    return importlib.import_module("cltree.turns.recording.lookout")
 
 
 class Background:
@@ -104,6 +113,19 @@ class Background:
                 act(records, observer)
 
         self._detach(work, None, lambda: self.claude, TIMEOUT_SECONDS)
+
+    def keep_saves(self, checkout: Checkout, asking: Collection[int]) -> None:
+        self._look_out(lambda: _lookout().keep_saves(checkout, asking))
+
+    def note_moments(self, checkout: Checkout, step: Step) -> None:
+        self._look_out(lambda: _lookout().note_moments(checkout, step))
+
+    def _look_out(self, work: Callable[[], None]) -> None:
+        from cltree.core.worker import run_detached
+
+        run_detached(
+            lambda: None, work, find_owner=lambda: self.claude, wait_until=0, timeout=math.inf
+        )
 
     def _detach(
         self,

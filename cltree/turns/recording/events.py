@@ -113,6 +113,17 @@ class TurnEvents:
                 calls.begin(records, observer, step)
 
         self._background.scan(self._checkout, begin, joining=step.turn if is_joining else 0)
+        if call.effects.late_writes:
+            self._background.note_moments(self._checkout, step)
+
+    def open_dialog(self) -> None:
+        """The event does not say which call it is for."""
+        with open_records(self._checkout) as records:
+            steps = self._steps(
+                records, "turn AND state = ? AND agent = ?", RUNNING, self._speaker.agent
+            )
+        if asking := {step.id for step in steps if step.effects.may_write and not step.is_edit}:
+            self._background.keep_saves(self._checkout, asking)
 
     def after_call(self, call: Call, outcome: Outcome) -> Step:
         with open_records(self._checkout) as records:

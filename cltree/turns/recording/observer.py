@@ -136,7 +136,7 @@ class Observer:
             for key, turn, path, since, seen, changed, old, new in pending:
                 if turn != number:
                     continue
-                change = Sighting(os.path.join(root, os.fsdecode(path)), since, seen, abs(changed))
+                change = Sighting(os.path.join(root, os.fsdecode(path)), since, seen, changed)
                 author, step, is_elsewhere = judge(change, own, others, who, is_local=is_local)
                 if since < restored.get((path, unpack(old).blob, unpack(new).blob), 0):
                     author, step = OUTSIDE, None

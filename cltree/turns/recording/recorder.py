@@ -121,11 +121,11 @@ def catch_up(checkout: Checkout) -> None:
     with open_records(checkout) as records:
         is_due = any(turn.ended for turn in listening_turns(records))
     if is_due and os.access(checkout.state_folder, os.W_OK) and os.path.isdir(checkout.root):
-        look_now(checkout.root)
+        look_now(checkout)
 
 
-def look_now(root: str) -> None:
-    with scanning(Checkout(root), is_quick=True):
+def look_now(checkout: Checkout) -> None:
+    with scanning(checkout, is_quick=True):
         pass
 
 

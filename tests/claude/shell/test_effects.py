@@ -182,3 +182,27 @@ def test_hooks_pay_for_no_slow_import():
     probe = "import sys, cltree.claude.shell.reads; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"regex", "dataclasses", "subprocess", "pydantic"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("command", "times"),
+    [
+        ("echo x > a.py", "all along"),
+        ("./gen.py > a.py", "all along"),
+        ("./gen.py 2>&1 | tee a.py", "all along"),
+        ("./gen.py | tail -5 > a.py", "all along"),
+        ("echo x > a.py; make", "first"),
+        ("cat > a.py <<EOF\nx\nEOF\npython a.py", "first"),
+        ("black . && make", "first"),
+        ("make && black a.py && make", "first"),
+        ("./gen.py > a.py && make", "between"),
+        ("sleep 5; sed -i s/a/b/ a.py; make", "between"),
+        ("black a.py", "last"),
+        ("make && git checkout -- .", "last"),
+        ("tail -f log; rm a.py", "last"),
+        ("sed -i s/a/b/ a.py; make; git checkout a.py", "first,last"),
+    ],
+)
+def test_when_a_write_comes(tmp_path, command, times):
+    (root := tmp_path.resolve()).joinpath("a.py").touch()
+    assert effects_of(command, root).times_of(f"{root}/a.py") == set(times.split(","))

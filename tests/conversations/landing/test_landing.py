@@ -4,7 +4,6 @@ import json
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -15,15 +14,9 @@ from cltree.workspace.checkout import Checkout
 from tests import hook_events
 from tests.conversations.landing.shop import CLTREE, Folder, script
 from tests.needs import need_program
+from tests.waiting import wait_until
 
 TOKEN = "ghp_" + "a1B2" * 9
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_the_commit_that_was_checked_lands_and_nothing_is_rewritten_or_pushed(shop, tmp_path):
@@ -224,7 +217,7 @@ def test_ctrl_c_during_the_check_changes_nothing(shop, tmp_path):
     shop.tax.commit({"tax.py": "1\n"})
     before, check = shop.state(), f"touch {tmp_path}/started; sleep 600"
     with subprocess.Popen(shop.landing("--check", check), cwd=shop.path) as process:
-        until((tmp_path / "started").exists)
+        wait_until((tmp_path / "started").exists)
         process.send_signal(signal.SIGINT)
     assert (process.returncode, shop.state()) == (130, before)
     assert shop.land("--check", "true")["status"] == "landed"

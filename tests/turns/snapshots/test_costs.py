@@ -17,7 +17,7 @@ from cltree.turns.records import pack
 from cltree.workspace.object_files import YOUNG_SECONDS
 from tests.hook_events import Conversation
 from tests.turns.project import Project, contents
-from tests.turns.test_turn_hooks import wait_until
+from tests.waiting import wait_until
 
 PEAK = """
 import resource, subprocess, sys

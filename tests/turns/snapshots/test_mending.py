@@ -16,7 +16,7 @@ from cltree.workspace import object_files
 from cltree.workspace.object_store import blob_name
 from tests.hook_events import Conversation
 from tests.turns.project import Project, contents
-from tests.turns.test_turn_hooks import wait_until
+from tests.waiting import wait_until
 
 DAMAGE = {
     "missing": lambda data: None,
