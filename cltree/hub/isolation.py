@@ -49,6 +49,25 @@ class Roots(NamedTuple):
         real = os.path.realpath(path)
         return moved if (moved := self.redirect(real)) != real else path
 
+    def redirect_pythons(self, text: str) -> str:
+        """One that is named by its path, and has the project installed as editable."""
+
+        def stood_in(path: str) -> str | None:
+            prefix, programs, rest = f"{path}/".rpartition("/bin/")
+            has_python = os.path.isabs(prefix) and os.path.exists(f"{prefix}/bin/python3")
+            if not has_python or Path(prefix).is_relative_to(self.ours):
+                return None
+            if not editable_files(Path(prefix), self.redirect):
+                return None
+            made = stand_in(Path(prefix, "bin"), _private_folder(self.ours), self.redirect)
+            return f"{made}{programs}{rest}".removesuffix("/")
+
+        def named(found: re.Match[str]) -> str:
+            return stood_in(os.path.expanduser("~") * bool(found[1]) + found[2]) or found[0]
+
+        # A whole argument may be a path with spaces.
+        return (os.path.lexists(text) and stood_in(text)) or _WHOLE_PATH.sub(named, text)
+
     @property
     def holds_home(self) -> bool:
         """Then all the user's tools lie inside the project, and no path may change."""
@@ -73,7 +92,7 @@ class Roots(NamedTuple):
             below = re.escape(str(self.theirs.relative_to(home)))
             whole = re.sub(rf"(?:{_HOME})/{below}{_NAME_END}", lambda _: str(self.theirs), text)
         whole = _WHOLE_PATH.sub(resolved, whole)
-        if (moved := self.redirect(whole)) == whole:
+        if (moved := self.redirect_pythons(self.redirect(whole))) == whole:
             return text
         is_script = _syntax_in(text) - _syntax_in(self.theirs)
         if is_script and _syntax_in(self.ours) - _syntax_in(self.theirs):
@@ -95,6 +114,8 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
         name: os.pathsep.join(map(roots.redirect_path, value.split(os.pathsep)))
         for name, value in given.items()
     }
+    for name in (name for name, value in environment.items() if os.path.isfile(value)):
+        environment[name] = roots.redirect_pythons(environment[name])  # As make's PYTHON.
     path = []
     for entry in given.get("PATH", os.defpath).split(os.pathsep):
         prefix, moved = Path(entry).parent, roots.redirect_path(entry)

@@ -55,7 +55,9 @@ def stand_in(programs: Path, parent: Path, redirect: Callable[[str], str]) -> Pa
         if _is_script(program):
             _write(ours, _read(program).replace(f"{programs}/python", f"{made}/bin/python"))
             ours.chmod(0o755)
-        elif not program.name.lower().startswith("activate"):
+        elif program.name.lower().startswith("activate"):
+            _write(ours, _read(program).replace(str(prefix), str(made)))
+        else:
             ours.symlink_to(program.resolve())
     with suppress(OSError):  # Another run was first.
         draft.rename(made)

@@ -70,6 +70,14 @@ def test_an_editable_install_is_tested_on_the_hubs_copy(user, teammate, where):
     for script in ("python check.py", "check-shop"):
         assert "no attribute 'TAX'" in run(user, f"{script} 2>&1 | tail -1", env=env).stdout
     run(user, "python check.py 2>/dev/null", status=1, env=env)
+    inactive = env | {"PATH": os.environ["PATH"], "VIRTUAL_ENV": "", "PYTHON": f"{venv}/bin/python"}
+    by_path = (
+        f"{venv}/bin/check-shop",
+        f". {venv}/bin/activate; python check.py",
+        "$PYTHON check.py",
+    )
+    for script in by_path * (not venv.is_relative_to(user.root)):
+        assert "no attribute 'TAX'" in run(user, f"{script} 2>&1 | tail -1", env=inactive).stdout
 
     user.commit({"src/cart.py": cart.format("VAT") + "# Fixed\n"})
     with untouched(venv):
