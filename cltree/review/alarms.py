@@ -88,7 +88,7 @@ def offer(root: str, keys: Sequence[int]) -> Offer:
     changes = list(writes.values())
     contents.keep(change.new for change in changes)
     plan = Plan(
-        tuple((path, "restore") for path in writes),
+        tuple((each.path, "remove" if each.new == ABSENT else "restore") for each in changes),
         tuple(refusals),
         writes=(*changes, *missing_folders(checkout.root, changes)),
         title="your lost lines, brought back",
@@ -143,7 +143,7 @@ def _remark(loss: Loss, step: Step, command: str) -> Remark:
 
 def _alarm(remark: Remark) -> Alarm:
     step, lines, deleted = (remark.details[key] for key in ("step", "lines", "deleted"))
-    is_saved = bool(remark.version.blob)
+    is_saved = bool(remark.version.blob) or remark.version == ABSENT
     return Alarm(remark.id, step, remark.path, remark.text, len(lines), is_saved, bool(deleted))
 
 
@@ -154,6 +154,8 @@ def _unchecked(records: Records) -> list[tuple[int, bytes, str, str, str, int]]:
 
 def _is_back(checkout: Checkout, contents: Contents, remark: Remark) -> bool:
     old = remark.version
+    if old == ABSENT:
+        return not os.path.lexists(os.path.join(checkout.root, remark.path))
     with suppress(OSError, CltreeError):
         if not old.blob:
             status = os.lstat(os.path.join(checkout.root, remark.path))
@@ -177,6 +179,10 @@ def _mended(contents: Contents, remark: Remark, now: Version) -> Version:
     old, (lost, deleted) = remark.version, (set(remark.details[e]) for e in ("lines", "deleted"))
     if reason := old.why_unsaved or now.why_unsaved:
         raise CltreeError(f"cltree keeps no copy, as {reason}")
+    if old == ABSENT:
+        if now.blob != unpack(remark.details["left"]).blob:
+            raise CltreeError("the file that you had deleted has changed since")
+        return old
     before, current = contents.of(old), contents.of(now)
     if now == ABSENT or not (lost or deleted) or is_binary(current) or not contents.diff(old, now):
         return old
@@ -206,7 +212,8 @@ def _put_back(
 
 def _shown(contents: Contents, change: Change) -> list[str]:
     if not (diff := contents.diff(change.old, change.new)):
-        return [*["- the file as it is now"] * (change.old != ABSENT), "+ the whole file"]
+        whole = ["+ the whole file"] * (change.new != ABSENT)
+        return [*["- the file as it is now"] * (change.old != ABSENT), *whole]
     shown = []
     for was, now in diff.differences:
         shown.append(f"  line {now.start + 1}:")

@@ -14,18 +14,25 @@ Place = tuple[str, str]
 """A commit and a path."""
 
 
-def committed_lines(root: str, places: Sequence[Place]) -> dict[Place, set[bytes]]:
-    """Without their ends. A place that git cannot vouch for is left out."""
+def committed_blobs(root: str, places: Sequence[Place]) -> dict[Place, tuple[bytes, int]]:
+    """Each with its size. A place that git cannot vouch for is left out."""
     places = [place for place in places if "\n" not in place[1] and not os.path.isabs(place[1])]
-    found: dict[Place, set[bytes]] = {}
+    blobs = {}
     with suppress(CltreeError, ValueError):
         names = b"".join(os.fsencode(f"{commit}:./{path}\n") for commit, path in places)
         rows = run_git(root, "cat-file", "--batch-check", stdin=names).splitlines() if names else []
-        blobs = {}
         for place, row in zip(places, rows, strict=True):
             match row.split():
-                case [name, b"blob", digits] if digits.isdigit() and int(digits) <= _LARGEST:
+                case [name, b"blob", digits] if digits.isdigit():
                     blobs[place] = name, int(digits)
+    return blobs
+
+
+def committed_lines(root: str, places: Sequence[Place]) -> dict[Place, set[bytes]]:
+    """Without their ends. Large and binary files are left out."""
+    blobs = {at: blob for at, blob in committed_blobs(root, places).items() if blob[1] <= _LARGEST}
+    found: dict[Place, set[bytes]] = {}
+    with suppress(CltreeError, ValueError):
         wanted = b"".join(name + b"\n" for name, _ in blobs.values())
         output, at = run_git(root, "cat-file", "--batch", stdin=wanted) if blobs else b"", 0
         for place, (_, size) in blobs.items():

@@ -12,7 +12,7 @@ from functools import cached_property
 from cltree.core.diff import differences, is_binary, split_lines
 from cltree.core.errors import CltreeError
 from cltree.core.git import attempt_git, run_git, split_paths
-from cltree.review.committed_lines import committed_lines
+from cltree.review.committed_lines import committed_blobs, committed_lines
 from cltree.review.contents import Contents
 from cltree.review.losses import DISCARDING, Loss, Losses, gist, is_cache, missing
 from cltree.turns.blame import writes_of
@@ -22,9 +22,11 @@ from cltree.turns.stashes import DROPPED, stashes
 from cltree.turns.steps import Step, find_steps
 from cltree.workspace.committed import committed_content
 
-_OPTIONS = "-r", "-z", "--no-commit-id", "--no-renames", "--relative", "--diff-filter=d", "--root"
+_OPTIONS = "-r", "-z", "--no-commit-id", "--no-renames", "--relative", "--root"
 _SUBMODULE = 0o160000
 _ACTION = re.compile(r"\bstash +(pop|branch|drop|clear)\b")
+_UNSTASHING = re.compile(r"\bstash +(pop|apply)\b.*\bstash\b", re.DOTALL)
+"""Lines that go from one stash straight into another never show in a file."""
 _MOST_COMMITS = 20
 
 
@@ -33,7 +35,8 @@ def lost_with_stashes(records: Records, contents: Contents, drop: Step) -> Itera
         return
     for commit in drop.details.get(DROPPED, ()):
         makers = find_steps(records, "id < ? AND instr(details, ?)", drop.id, commit)
-        if not (made := [s for s in makers if commit in s.details.get("stashed", ())]):
+        made = [s for s in makers if commit in s.details.get("stashed", ())]
+        if not made or _UNSTASHING.search(made[0].summary):
             yield from _Stash(records, contents, drop, commit).losses()
         # The step that made it tells the user's lines from Claude's.
         for lead in (s for step in made[:1] for s in find_steps(records, "id = ?", step.lead)):
@@ -65,13 +68,21 @@ class _Stash:
         for commits in ((f"{self._commit}^", self._commit), (f"{self._commit}^3",)):
             fields = split_paths(attempt_git(self._root, "diff-tree", *_OPTIONS, *commits).stdout)
             for line, path in zip(fields[::2], fields[1::2], strict=True):
-                _, mode, _, blob, _ = line.split()
+                _, mode, base, blob, status = line.split()
                 if int(mode, 8) == _SUBMODULE or is_cache(path):
+                    continue
+                if status == "D":
+                    yield from self._lost_deletion(path, base)
                     continue
                 try:
                     yield from self._loss(path, Version(int(mode, 8), blob), commits[-1])
                 except CltreeError as error:
                     yield self._unsaved(path, str(error))
+
+    def _lost_deletion(self, path: str, base: str) -> Iterator[Loss]:
+        now, others = self._contents.on_disk(path), [(each, path) for each in self._others[::2]]
+        if now.blob == base and len(committed_blobs(self._root, others)) == len(others):
+            yield Loss.of_deletion(Change(path, ABSENT, now))
 
     def _loss(self, path: str, stashed: Version, commit: str) -> Iterator[Loss]:
         copies = self._copies(path)
@@ -103,7 +114,10 @@ class _Stash:
         writes, drop = writes_of(self._records, path), self._drop
         later = [w for w in writes if (w.turn, w.step or 0) >= (drop.turn, drop.lead)]
         blobs = {blob for write in later for blob in write[:2]}
-        return {self._contents.on_disk(path).blob, *blobs} - {""}
+        if (now := self._contents.on_disk(path)) == ABSENT:  # And then moved.
+            changes = self._records.changes(drop.turn)
+            blobs |= {e.new.blob for e in changes if e.step == drop.lead and e.old == ABSENT}
+        return {now.blob, *blobs} - {""}
 
     def _lost_lines(
         self, path: str, data: bytes, base: bytes, kept: list[bytes]

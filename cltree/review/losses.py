@@ -8,21 +8,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from cltree.claude.ledger.fingerprints import digest_of
+from cltree.claude.shell.model import FIRST
 from cltree.core.diff import differences, is_binary, split_lines
 from cltree.core.errors import CltreeError
 from cltree.core.secrets import looks_secret
-from cltree.review.committed_lines import committed_lines
+from cltree.review.committed_lines import committed_blobs, committed_lines
 from cltree.review.contents import Contents
 from cltree.review.flags import lines_known
+from cltree.turns.authorship import SHORT_NS
 from cltree.turns.blame import Write, writes_of
 from cltree.turns.disk import Disk
 from cltree.turns.model import ABSENT, GENERATED, GIT, STASH, UNSURE, Change, net_changes
 from cltree.turns.records import Records, unpack
 from cltree.turns.stashes import stashes
-from cltree.turns.steps import Step, find_steps
+from cltree.turns.steps import LOST, Step, find_steps
 from cltree.workspace.committed import committed_content
 
 DISCARDING = frozenset({"checkout", "restore", "reset", "clean", "stash", "switch", "rm"})
@@ -41,6 +44,11 @@ class Loss(NamedTuple):
     """Their places in the old version. None for what has no lines."""
     deleted: Sequence[int] = ()
     """The places in the new version of lines that the user had deleted."""
+
+    @classmethod
+    def of_deletion(cls, change: Change) -> Loss:
+        """The user had deleted the whole file."""
+        return cls(change, deleted=[0])
 
 
 def is_cache(path: str) -> bool:
@@ -77,6 +85,7 @@ class Losses:
         self.command = " & ".join(f"{c.tool} " * c.is_edit + c.summary for c in self._calls)
 
     def among(self, changes: Sequence[Change]) -> Iterator[Loss]:
+        yield from map(Loss.of_deletion, self._undeleted_files(changes))
         changes = [change for change in changes if self._is_suspect(change)]
         self._contents.fetch(version.blob for each in changes for version in (each.old, each.new))
         places = [(commit, each.path) for each in changes for commit in self._commits]
@@ -84,6 +93,8 @@ class Losses:
         for change in changes:
             kept = [lines for c in self._commits if (lines := committed.get((c, change.path)))]
             with suppress(CltreeError):  # The store has lost it, and the turn says so.
+                if self._may_be_a_save(change) and not self._is_wiped(change, kept):
+                    continue
                 lost = self._lost(change, kept) if change.old.blob else self._unsaved(change)
                 deleted = self._undeleted(change, kept)
                 if (lost is not None or deleted) and not self._was_carried_off(change):
@@ -104,7 +115,41 @@ class Losses:
             return False
         if _CLEANING.search(self.command) and not self._discards:
             return False
-        return change.author != UNSURE or is_removed
+        return change.author != UNSURE or is_removed or change.new != ABSENT
+
+    def _may_be_a_save(self, change: Change) -> bool:
+        """The user's own, during a long command that was not writing the file then."""
+        if change.author != UNSURE or change.new == ABSENT:
+            return False
+        whole = os.path.join(self._root, change.path)
+        return not any(
+            call.effects.names(whole)
+            and (
+                call.duration < SHORT_NS
+                or call.state == LOST
+                or call.effects.times_of(whole) != {FIRST}
+            )
+            for call in self._calls
+        )
+
+    def _is_wiped(self, change: Change, kept: list[set[bytes]]) -> bool:
+        """Emptied, or put back as it was committed. Few saves do that."""
+        lines = set(self._contents.of(change.new).splitlines())
+        return bool(change.new.blob) and (not lines or lines in kept)
+
+    def _undeleted_files(self, changes: Sequence[Change]) -> Iterator[Change]:
+        """Every commit and stash has them, so nothing keeps their deletion."""
+        if not self._discards:
+            return
+        back = [e for e in changes if e.old == ABSENT and e.new.blob and self._names(e.path)]
+        commits = [commit for commit in self._commits if not commit.endswith("^3")] if back else []
+        found = committed_blobs(self._root, [(c, each.path) for each in back for c in commits])
+        for change in back:
+            if all((commit, change.path) in found for commit in commits):
+                writes = writes_of(self._records, change.path)
+                earlier = [*takewhile(lambda write: write.step != self._step.id, writes)][-1:]
+                if not any(write.conversation and not write.new for write in earlier):
+                    yield change
 
     def _names(self, path: str) -> bool:
         return any(call.effects.names(os.path.join(self._root, path)) for call in self._calls)

@@ -102,6 +102,8 @@ def test_the_users_own_stash_comes_back_onto_later_work(mine, drop):
     [
         ["git stash pop"],
         ["git stash pop", "mv a.txt c.txt"],
+        ["git stash pop && git mv a.txt c.txt && mv notes docs"],
+        ["git stash pop; git stash -a", "git stash pop"],
         ["git stash apply", "git commit -qam mine", "git stash drop"],
         [
             "git checkout -b f; git stash apply; git add -f .; git commit -m f",
@@ -307,3 +309,85 @@ def test_an_alarm_stays_until_it_is_dismissed_or_its_lines_are_back(mine):
     assert alarms(mine) == {"a.txt": 1}
     mine.write({"a.txt": MINE + "more\n"})
     assert alarms(mine) == {}
+
+
+def test_a_stash_that_one_command_pops_and_makes_again_is_still_the_users(mine):
+    mine.shell("git stash -q")
+    mine.claude("git stash pop; git stash")
+    assert alarms(mine) == {}
+    mine.claude("git stash drop")
+    assert alarms(mine) == {"a.txt": 1}
+
+
+@pytest.mark.parametrize(
+    ("before", "commands"),
+    [
+        ("rm b.txt", ["git checkout -- ."]),
+        ("git rm -q b.txt", ["git reset --hard"]),
+        ("rm b.txt", ["git stash", "git stash drop"]),
+        ("rm b.txt; git stash -q", ["git stash clear"]),
+    ],
+)
+def test_the_deletion_of_a_whole_file_is_work_too(project, before, commands):
+    project.shell(before)
+    for command in commands:
+        assert alarms(project) == {}
+        project.claude(command)
+    (alarm,) = open_alarms(project.checkout)
+    assert (alarm.path, alarm.undoes_deletion, alarm.is_saved) == ("b.txt", True, True)
+    undo = bring_back(project)
+    assert (alarms(project), (project.root / "b.txt").exists()) == ({}, False)
+    project.restore(undo)
+    assert project.text("b.txt").startswith("row 1\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "commands"),
+    [
+        ("true", ["rm b.txt", "git checkout -- ."]),
+        ("git rm -q b.txt; git commit -qm gone", ["git checkout HEAD~ b.txt"]),
+        ("rm b.txt; git stash -q", ["git stash apply", "git stash drop"]),
+    ],
+)
+def test_a_file_that_comes_back_need_not_be_an_alarm(project, before, commands):
+    project.shell(before)
+    for command in commands:
+        project.claude(command)
+    assert alarms(project) == {}
+
+
+def test_a_file_that_came_back_is_not_deleted_again_with_later_work(project):
+    project.shell("rm b.txt")
+    project.claude("git checkout -- .")
+    (alarm,) = open_alarms(project.checkout)
+    project.write({"b.txt": "later"})
+    plan = offer(str(project.root), [alarm.id]).plan
+    assert (plan.writes, [path for path, _ in plan.refusals]) == ((), ["b.txt"])
+
+
+@pytest.mark.parametrize(
+    ("runs", "lost"),
+    [
+        ("git checkout -- .", {"a.txt": 1}),
+        (": > notes/new.md", {"notes/new.md": 1}),
+        ("sed -i 's/my own line/my better line/' a.txt", {}),
+    ],
+)
+def test_a_long_script_is_blamed_only_for_what_a_save_hardly_does(mine, runs, lost):
+    with mine.talk.turn():
+        mine.talk.bash("./release.sh", runs=runs, seconds=6)
+    assert alarms(mine) == lost
+
+
+def test_a_save_long_after_a_formatter_has_run_is_no_alarm(mine):
+    with mine.talk.turn():
+        save = "sleep 2.2; echo better > notes/new.md"
+        mine.talk.bash("prettier --write . && npm test", runs=save, seconds=6)
+    assert alarms(mine) == {}
+
+
+def test_a_file_that_is_created_during_the_dialog_of_a_write_is_offered_back(project):
+    with project.talk.turn():
+        save = lambda: project.write({"new.txt": "mine\n"})  # noqa: E731
+        project.talk.write("new.txt", "Claude's\n", in_dialog=save)
+    assert alarms(project) == {"new.txt": 1}
