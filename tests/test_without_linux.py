@@ -1,6 +1,7 @@
 """What other systems do, tried with Linux's own ways switched off."""
 
 import os
+import posix
 import shlex
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from cltree.core import file_times, local_socket
 from cltree.core.atomic_write import write_atomically
 from cltree.hub import supervisor
 from cltree.terminal.pane import leader
+from cltree.turns.disk import Disk
 from cltree.turns.snapshots.attributes import attributes_of, give_attributes
 
 xattr = pytest.importorskip("xattr")
@@ -48,6 +50,18 @@ def test_a_restore_gives_extended_attributes_back(tagged):
     with open(tagged) as file:
         give_attributes(file.fileno(), version)
     assert tags(tagged) == {"user.tag": b"\0red"}
+
+
+def test_a_replaced_file_is_given_its_access_list(tmp_path, monkeypatch):
+    def copyfile(source, target, flags):
+        copied.append((os.read(source, 9), os.read(target, 9), flags))
+
+    copied, disk = [], Disk(str(tmp_path))
+    monkeypatch.setattr(posix, "_fcopyfile", copyfile, raising=False)
+    (file := tmp_path / "file").write_text("old")
+    write_atomically(file, b"new")
+    disk.replace("file", disk.version("file"), b"restored")
+    assert copied == [(b"old", b"new", 1), (b"new", b"restored", 1)]
 
 
 def test_the_time_of_birth_comes_from_stat(monkeypatch):

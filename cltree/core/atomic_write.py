@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from cltree.core.errors import CltreeError
 from cltree.core.write_journal import fill, overwrite
-from cltree.core.xattrs import get_xattr, list_xattrs, set_xattr
+from cltree.core.xattrs import copy_access_list, get_xattr, list_xattrs, set_xattr
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int | None = None) -> None:
@@ -88,3 +88,5 @@ def _copy_attributes(path: str, copy: str) -> None:
         for name in list_xattrs(path):
             with suppress(OSError):
                 set_xattr(copy, name, get_xattr(path, name))
+    with suppress(OSError):
+        copy_access_list(path, copy)

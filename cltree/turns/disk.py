@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from cltree.core.atomic_write import write_atomically
 from cltree.core.file_names import Spellings
+from cltree.core.xattrs import copy_access_list
 from cltree.turns.model import ABSENT, Version, folders_of, why_not_to_save
 from cltree.turns.snapshots.attributes import attributes_of, give_attributes, ids_of
 from cltree.workspace.object_store import blob_name
@@ -116,6 +117,8 @@ class Disk:
                         os.chown(copy, *ids_of(version.owner), dir_fd=folder, follow_symlinks=False)
                 else:
                     _create(folder, copy, version, data)
+                    with suppress(OSError):
+                        copy_access_list(name, copy, folder)
                 if not os.path.islink(whole := os.path.join(self.root, path)):
                     for inner, _, _ in os.walk(whole, topdown=False):
                         os.rmdir(inner)
