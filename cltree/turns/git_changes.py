@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
+from cltree.turns.checked_out import checked_out
 from cltree.turns.model import ABSENT, GIT, UNSURE, Change, Version, folders_of
 from cltree.turns.records import TurnRecord
 from cltree.turns.reflogs import Move
@@ -42,11 +43,17 @@ def with_git_set_apart(
             for path, old, new in files_crossed(os.path.join(checkout.root, folder), move):
                 crossings.setdefault(folder + path, []).append((move, old, new))
     folders = {folder for path in crossings for folder in folders_of(path)}
+    filled_in = checked_out(checkout, changes, turn.scanned)
+    if filled_in and made_here:  # They are clean only since the turn committed them.
+        written = (move for move in moves.get("", ()) if move.is_written)
+        filled_in -= {path for move in written for path, *_ in files_crossed(checkout.root, move)}
     found, allowed = [], MOST_MERGED
     for change in changes:
         crossed = crossings.get(change.path)
         if not crossed:
-            is_gits = change.path in folders and change.kind != "modified"
+            is_gits = change.path in filled_in or (
+                change.path in folders and change.kind != "modified"
+            )
             found.append(change._replace(author=GIT) if is_gits else change)
         elif change.path in fresh or any(move.is_written is None for move, _, _ in crossed):
             found.append(change._replace(author=UNSURE))
@@ -145,7 +152,7 @@ def _split(checkout: Checkout, change: Change, crossed: list[_Crossing]) -> list
     try:
         data = next(store.read([old.blob])) if old.blob else None
         for move, *_ in crossed:
-            was, now = (_checked_out(checkout.path, path, commit) for commit in move[:2])
+            was, now = (_committed(checkout.path, path, commit) for commit in move[:2])
             if data is not None and was is not None and now is not None:
                 data = take_back(now, was, data) if data != was else now
             elif data in (was, now):
@@ -161,5 +168,5 @@ def _split(checkout: Checkout, change: Change, crossed: list[_Crossing]) -> list
     return [part for part in parts if part.old.content != part.new.content]
 
 
-def _checked_out(root: Path, path: str, commit: str) -> bytes | None:
+def _committed(root: Path, path: str, commit: str) -> bytes | None:
     return committed_content(root, path, commit) if commit else None

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from cltree.core.atomic_write import write_atomically
 from cltree.core.errors import CltreeError
 from cltree.core.git import attempt_git, run_git, split_paths
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.worktrees import worktrees_around
 
 COMMANDS = frozenset(
     {"add", "stage", "mv", "rm", "apply", "checkout", "restore", "reset", "stash", "update-index"}
@@ -31,6 +37,33 @@ def staged(root: str) -> Entries:
         old_mode, new_mode, old, new, _ = line[1:].split()
         found[path] = f"{old_mode} {old}", f"{new_mode} {new}"
     return dict(found)
+
+
+def staged_now(checkout: Checkout) -> Entries:
+    """Every command asks, so git is asked only once its index or HEAD has changed."""
+    if not (stamp := index_stamp(checkout.root)):
+        return {}
+    cache = Path(checkout.state_folder, "staged.json")
+    with suppress(OSError, ValueError):
+        match json.loads(cache.read_bytes()):
+            case {"version": 1, "stamp": known, "entries": dict(entries)} if known == stamp:
+                return entries
+    entries = staged(checkout.root)
+    with suppress(CltreeError):
+        content = {"version": 1, "stamp": stamp, "entries": entries}
+        write_atomically(cache, json.dumps(content).encode())
+    return entries
+
+
+def index_stamp(root: str) -> list[int]:
+    """Empty outside a repository."""
+    stamp: list[int] = []
+    for worktree in worktrees_around(root)[:1]:
+        for name in ("HEAD", "index", "logs/HEAD"):
+            with suppress(OSError):
+                status = os.stat(os.path.join(worktree.git_folder, name))
+                stamp += status.st_ino, status.st_size, status.st_mtime_ns
+    return stamp
 
 
 def newly_staged(before: Mapping[str, Sequence[str]], after: Entries) -> Entries:

@@ -10,7 +10,7 @@ from cltree.core.git import run_git
 from cltree.core.wording import format_size
 
 LARGEST = 5_000_000
-_LFS_POINTER = b"version https://git-lfs."
+LFS_POINTER = b"version https://git-lfs."
 _LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
 
 
@@ -29,7 +29,7 @@ def committed_content(root: Path, path: str, commit: str = "HEAD") -> bytes | No
     # Looking never downloads, so LFS leaves a pointer, and its object is read from the disk.
     offline = {"GIT_LFS_SKIP_SMUDGE": "1"}
     data = run_git(folder, "cat-file", "--filters", f"{commit}:./{name}", environment=offline)
-    return _large_file(folder, data) if data.startswith(_LFS_POINTER) else data
+    return _large_file(folder, data) if data.startswith(LFS_POINTER) else data
 
 
 def committed_mode(root: Path, path: str, commit: str = "HEAD") -> int:

@@ -8,7 +8,7 @@ import pytest
 
 from cltree.turns.authorship import SHORT_NS
 from cltree.turns.steps import find_steps
-from tests.turns.test_undo import authors, run, text
+from tests.turns.test_undo import authors, run, staged, text
 from tests.waiting import wait_until
 
 
@@ -128,3 +128,21 @@ def test_the_output_of_a_long_program_is_its_own(talk, project):
     with talk.turn():
         talk.bash("(echo first; sleep 2.3; echo second) > out.txt", seconds=2.5)
     assert authors(project) == {"out.txt": "claude"}
+
+
+def test_what_is_staged_during_a_dialog_stays_staged(talk, project):
+    def has_noticed():
+        with project.records() as records:
+            return "c.txt" in find_steps(records, "1")[-1].details["was_staged"]
+
+    project.write({"c.txt": "mine"})
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+        call = talk.announce("Bash", command="git add a.txt")
+        talk.send("PermissionRequest", tool_name="Bash")
+        project.shell("git add c.txt")
+        wait_until(has_noticed)
+        project.shell("git add a.txt")
+        talk.finish(call)
+    project.restore(1)
+    assert staged(project) == ["c.txt"]

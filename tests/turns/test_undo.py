@@ -9,6 +9,7 @@ from cltree.turns import authorship, model
 from cltree.turns.command import main
 from cltree.turns.recording import observer, recorder
 from cltree.turns.records import open_records
+from tests.needs import need_program
 from tests.turns.talk import Talk
 
 LONG = "".join(f"line {number}\n" for number in range(1, 51))
@@ -596,3 +597,57 @@ def test_a_save_during_tests_between_a_stash_and_its_pop_is_unsure(talk, project
         command = "sed -i s/old/new/ a.txt; git stash -q; make test; git stash pop -q"
         talk.bash(command, runs=command.replace("make test", "echo mine > b.txt"), seconds=6)
     assert authors(project) == {"a.txt": "claude", "b.txt": "unsure"}
+
+
+def staged(project):
+    return project.shell("git diff --cached --name-only").decode().split()
+
+
+@pytest.mark.parametrize("seconds", [1, 6])
+def test_what_a_script_staged_is_unstaged(talk, project, seconds):
+    project.shell("echo mine > c.txt; git add c.txt")
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+        talk.bash("./release.sh", runs="git add a.txt", seconds=seconds)
+    project.restore(1)
+    assert staged(project) == ["c.txt"]
+
+
+def test_what_the_user_stages_during_a_long_script_stays(talk, project):
+    project.write({"c.txt": "mine"})
+    with talk.turn():
+        talk.edit("a.txt", "old", "new")
+        talk.bash("make test", runs="git add c.txt", seconds=6)
+    project.restore(1)
+    assert staged(project) == ["c.txt"]
+
+
+def test_a_merge_that_a_script_began_keeps_its_index(talk, project):
+    project.shell(
+        "git checkout -qb up; echo theirs >> a.txt; git commit -qam up; git checkout -q -"
+    )
+    with talk.turn():
+        talk.bash("./sync.sh", runs="git merge --no-commit --no-ff up")
+        talk.edit("a.txt", "old", "new")
+    project.restore(1)
+    assert project.shell("git show :a.txt") == b"old a.txt\ntheirs\n"
+
+
+def test_what_a_sparse_checkout_brings_or_takes_is_gits(talk, project):
+    project.write({"one/x": "x", "two/y": "y"})
+    project.shell("git add .; git commit -qm more; git sparse-checkout set one")
+    with talk.turn():
+        talk.bash("git sparse-checkout set two; echo z > z; git add z; git commit -qm z; rm a.txt")
+    assert authors(project) == {"one/x": "git", "two/y": "git", "z": "claude", "a.txt": "claude"}
+    assert run(project, "restore", "1")[0] == 0
+    assert [text(project, name) for name in ("one/x", "two/y", "z")] == [None, "y", None]
+
+
+def test_what_lfs_fills_in_is_gits(talk, project):
+    need_program("git-lfs")
+    project.write({"small.bin": "content", "large.bin": "x" * 11_000_000, "edited.bin": "other"})
+    project.shell("git lfs install; git lfs track '*.bin'; git add .; git commit -qm large")
+    project.shell("rm *.bin; GIT_LFS_SKIP_SMUDGE=1 git checkout .")
+    with talk.turn():
+        talk.bash("./fetch.sh", runs="git lfs checkout; echo new > edited.bin")
+    assert authors(project) == {"small.bin": "git", "large.bin": "git", "edited.bin": "claude"}

@@ -87,7 +87,7 @@ def begin(records: Records, observer: Observer, step: Step) -> None:
     """All that was there before it has now been seen."""
     if step.turn:
         observer.look_at(records.turn(step.turn), named_files(records.checkout, step))
-        if step.effects.git:
+        if step.effects.git or step.effects.may_write_more:
             _note_staged(records, step)
             _note_stashes(records, step, goes_on=True)
     step.details["is_late"] = False
@@ -149,6 +149,9 @@ def end_unreported(
                 state = REFUSED if ran is False else DONE if ran and not step.is_edit else LOST
             if state != REFUSED and not is_gone:
                 _note_stashes(records, step, goes_on=False)
+                if "was_staged" in step.details:
+                    _note_staged(records, step)
+            step.details.pop("was_staged", None)
         duration = observer.now - step.announced
         save_step(records, step._replace(state=state, finished=observer.now, duration=duration))
 
@@ -165,12 +168,13 @@ def named_files(checkout: Checkout, step: Step) -> list[str]:
 
 def _note_staged(records: Records, step: Step) -> None:
     """At the step's start, and again at its end."""
-    from cltree.turns.staging import COMMANDS, newly_staged, staged
+    from cltree.turns.staging import COMMANDS, newly_staged, staged_now
 
     if (before := step.details.pop("was_staged", None)) is not None:
-        step.details["staged"] = newly_staged(before, staged(records.checkout.root))
-    elif COMMANDS.intersection(step.effects.git):
-        step.details["was_staged"] = staged(records.checkout.root)
+        if entries := newly_staged(before, staged_now(records.checkout)):
+            step.details["staged"] = entries
+    elif step.effects.may_write_more or COMMANDS.intersection(step.effects.git):
+        step.details["was_staged"] = staged_now(records.checkout)
 
 
 def _note_stashes(records: Records, step: Step, *, goes_on: bool) -> None:

@@ -122,7 +122,9 @@ class TurnEvents:
             steps = self._steps(
                 records, "turn AND state = ? AND agent = ?", RUNNING, self._speaker.agent
             )
-        if asking := {step.id for step in steps if step.effects.may_write and not step.is_edit}:
+        if asking := {
+            s.id for s in steps if (s.effects.may_write or s.effects.git) and not s.is_edit
+        }:
             self._background.keep_saves(self._checkout, asking)
 
     def after_call(self, call: Call, outcome: Outcome) -> Step:

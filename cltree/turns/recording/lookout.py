@@ -18,21 +18,27 @@ import psutil
 from cltree.claude.call_outcome import has_run
 from cltree.claude.shell.model import BETWEEN, LAST
 from cltree.turns.recording.recorder import look_now
-from cltree.turns.records import TurnRecord, open_records
+from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.snapshots.snapshot import current_notes
+from cltree.turns.staging import index_stamp, newly_staged, staged_now
 from cltree.turns.steps import FOR_EVER, RUNNING, Step, find_steps, save_step
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.tree.model import ROOT
 
 _TICK_SECONDS, _TICKS_TO_A_CHECK = 0.1, 10
+_TRANSCRIPT_SECONDS = 0.5
+"""It is written up to this late."""
 _UNFINISHED = f"id = ? AND call = ? AND finished = {FOR_EVER}"
 _MOST_FILES, _MOMENTS_KEPT, _APART_NS = 1000, 4, 10**9
 
 
 def keep_saves(checkout: Checkout, asking: Collection[int]) -> None:
-    """Records each save, until the dialog of these steps is answered."""
+    """Records each save, and what is staged, until the dialog of these steps is answered."""
     watch, has_new_folders = _Watch(checkout), True  # A save in one may have come before its watch.
+    stamp = index_stamp(checkout.root)
     for tick in count():
+        if stamp != (stamp := index_stamp(checkout.root)) or not tick:
+            _keep_staged(checkout, asking)
         is_check = not tick % _TICKS_TO_A_CHECK
         is_due = bool(watch.take()) or has_new_folders or (is_check and watch.is_partial)
         if is_due:
@@ -72,6 +78,22 @@ def note_moments(checkout: Checkout, step: Step) -> None:
         time.sleep(_TICK_SECONDS)
 
 
+def _keep_staged(checkout: Checkout, asking: Collection[int]) -> None:
+    entries = staged_now(checkout)
+    with open_records(checkout) as records:
+        known = [step.details.get("was_staged") for step in _running(records, asking)]
+    if all(each is None or not newly_staged(each, entries) for each in known):
+        return
+    time.sleep(_TRANSCRIPT_SECONDS)  # It may be the command's own doing.
+    if _is_waiting(checkout, asking, is_exact=True):
+        with open_records(checkout, writes=True) as records:
+            for step in (
+                each for each in _running(records, asking) if "was_staged" in each.details
+            ):
+                step.details["was_staged"] = entries
+                save_step(records, step)
+
+
 def _add_moment(step: Step, moments: dict[str, list[int]], path: str) -> bool:
     """An empty file holds no save. A redirection leaves one so until its program is done."""
     with suppress(OSError):
@@ -88,9 +110,13 @@ def _add_moment(step: Step, moments: dict[str, list[int]], path: str) -> bool:
 def _is_waiting(checkout: Checkout, asking: Collection[int], *, is_exact: bool) -> bool:
     """No event tells that a dialog has been answered, and it is slow to find out."""
     with open_records(checkout) as records:
-        steps = [step for step in find_steps(records, "state = ?", RUNNING) if step.id in asking]
+        steps = _running(records, asking)
         turns = [records.turn(step.turn) for step in steps]
     return not all(is_exact and _is_answered(*pair) for pair in zip(steps, turns, strict=True))
+
+
+def _running(records: Records, asking: Collection[int]) -> list[Step]:
+    return [step for step in find_steps(records, "state = ?", RUNNING) if step.id in asking]
 
 
 def _is_answered(step: Step, turn: TurnRecord) -> bool:

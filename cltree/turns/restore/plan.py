@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cltree.core.errors import CltreeError
 from cltree.core.file_names import fold_case
+from cltree.turns.authorship import SHORT_NS
 from cltree.turns.disk import Disk
 from cltree.turns.model import (
     ABSENT,
@@ -27,7 +28,7 @@ from cltree.turns.restore.folders import completed, folder_writes
 from cltree.turns.restore.merge import ConflictError
 from cltree.turns.restore.targets import stretches, without
 from cltree.turns.snapshots.snapshot import load_snapshot
-from cltree.turns.staging import Entries, to_unstage
+from cltree.turns.staging import COMMANDS, Entries, to_unstage
 from cltree.turns.steps import FOR_EVER, Step, find_steps, step_numbered
 from cltree.turns.vcs import without_storage
 from cltree.workspace.checkout import Checkout
@@ -203,12 +204,18 @@ class _Planner:
         """In order, each with whether the request takes that step back."""
         number, _, step, onward = self._request[:4]
         lead = step_numbered(records, number, step)[0].lead if step else 0
+        shared = {change.path for change in self._recorded if change.author in (GIT, UNSURE)}
         found = []
         for turn in self._turns:
             found.append((True, turn.details.get("staged", {})))
             for each in (each for each in steps if each.turn == turn.number):
                 is_taken = each.lead == lead or (each.lead > lead and (onward or not step))
-                found.append((is_taken, each.details.get("staged", {})))
+                entries = each.details.get("staged", {})
+                if not COMMANDS.intersection(each.effects.git):
+                    # A script's doing, unless a merge or, during a long one, the user did it.
+                    entries = {path: entries[path] for path in entries.keys() - shared}
+                    is_taken &= each.duration < SHORT_NS
+                found.append((is_taken, entries))
         return found
 
     def _unstaged(self) -> Entries:

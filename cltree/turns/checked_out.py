@@ -1,0 +1,67 @@
+"""Files that git fills in or takes away with no move of HEAD: in a sparse checkout, and by LFS."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+
+from cltree.core.errors import CltreeError
+from cltree.core.git import run_git, split_paths
+from cltree.turns.model import ABSENT, LARGEST_FILE, Change, folders_of
+from cltree.workspace.checkout import Checkout
+from cltree.workspace.committed import LFS_POINTER
+from cltree.workspace.worktrees import worktrees_around
+
+_CLOCK_TICK_NS = 10**7
+_SPARSE_SETTINGS = ("info/sparse-checkout", "config.worktree")
+
+
+def checked_out(checkout: Checkout, changes: Sequence[Change], since: int) -> set[str]:
+    """The paths among the changes, with the folders that came or went with them."""
+    found: set[str] = set()
+    for worktree in worktrees_around(checkout.root)[:1] if changes else ():
+        with suppress(CltreeError):
+            if any(_is_newer(f"{worktree.git_folder}/{name}", since) for name in _SPARSE_SETTINGS):
+                found |= _by_sparse_checkout(checkout.root, changes)
+            if os.path.isdir(os.path.join(worktree.common_folder, "lfs")):
+                found.update(_by_lfs(checkout, changes))
+    folders = {folder for path in found for folder in folders_of(path)}
+    return found | {
+        each.path for each in changes if each.path in folders and each.kind != "modified"
+    }
+
+
+def _is_newer(path: str, since: int) -> bool:
+    with suppress(OSError):
+        return os.stat(path).st_mtime_ns > since - _CLOCK_TICK_NS
+    return False
+
+
+def _by_sparse_checkout(root: str, changes: Collection[Change]) -> set[str]:
+    """Git takes away only files that have no changes."""
+    tagged = split_paths(run_git(root, "ls-files", "-z", "-t"))
+    skipped, present = ({each[2:] for each in tagged if each[0] == tag} for tag in "SH")
+    listing = "diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD", "--"
+    present -= set(split_paths(run_git(root, *listing)))
+    gone = {each.path for each in changes if each.new == ABSENT}
+    return (gone & skipped) | (present & {each.path for each in changes if each.old == ABSENT})
+
+
+def _by_lfs(checkout: Checkout, changes: Collection[Change]) -> Iterator[str]:
+    """A pointer has given way to the very content that it names."""
+    store = checkout.repository.store
+    modified = [each for each in changes if each.old.blob and each.new != ABSENT]
+    pointers = [
+        (change, data)
+        for change, data in zip(modified, store.read([e.old.blob for e in modified]), strict=True)
+        if data.startswith(LFS_POINTER)
+    ]
+    for change, pointer in pointers:
+        if change.new.blob:
+            digest = hashlib.sha256(next(store.read([change.new.blob]))).hexdigest()
+            if f"oid sha256:{digest}\n".encode() in pointer:
+                yield change.path
+        elif change.new.size > LARGEST_FILE and b"\nsize %d\n" % change.new.size in pointer:
+            yield change.path
