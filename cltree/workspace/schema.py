@@ -117,6 +117,7 @@ CREATE TABLE turns (
     details TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (checkout, number)
 ) WITHOUT ROWID;
+CREATE INDEX turns_by_conversation ON turns (conversation, started);
 CREATE TABLE steps (
     id INTEGER PRIMARY KEY ON CONFLICT REPLACE,
     checkout INTEGER NOT NULL,
@@ -137,6 +138,7 @@ CREATE TABLE steps (
 );
 CREATE INDEX steps_by_turn ON steps (checkout, turn);
 CREATE INDEX steps_by_end ON steps (checkout, finished);
+CREATE INDEX steps_by_state ON steps (checkout, state);
 CREATE INDEX steps_by_call ON steps (call);
 CREATE INDEX steps_that_dropped ON steps (checkout) WHERE instr(details, '"dropped_stashes":');
 CREATE TABLE changes (
@@ -178,6 +180,7 @@ CREATE TABLE snapshots (
     umask INTEGER NOT NULL,          -- with the owner, what a file with no note has
     owner TEXT NOT NULL
 );
+CREATE INDEX snapshots_by_checkout ON snapshots (checkout);
 CREATE TABLE notes (
     checkout INTEGER NOT NULL,
     path BLOB NOT NULL,

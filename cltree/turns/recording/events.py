@@ -83,7 +83,7 @@ class TurnEvents:
     def start_agent(self) -> None:
         """A subagent may outlast the turn that started it, and its work stays that turn's."""
         with open_records(self._checkout, writes=True) as records:
-            for turn in self._own(records)[-1:]:
+            for turn in self._last_own(records):
                 records.note(
                     turn.number, agents=[*turn.details.get("agents", ()), self._speaker.agent]
                 )
@@ -216,13 +216,18 @@ class TurnEvents:
         """The one that work here belongs to now. Work can follow a Stop with no new prompt."""
         agent = self._speaker.agent
         with open_records(self._checkout) as records:
-            own, everywhere = self._own(records), self._everywhere(records, "1", last_only=True)
-            started = [turn for turn in own if agent in turn.details.get("agents", ())]
+            own, everywhere = (
+                self._last_own(records),
+                self._everywhere(records, "1", last_only=True),
+            )
+            where = "conversation = ? AND instr(details, ?)"
+            naming = records.turns(where, self._speaker.conversation, agent) if agent else []
+            started = [turn for turn in naming if agent in turn.details.get("agents", ())]
             if started or not everywhere:
                 return started[-1] if started else None
             last = everywhere[0][1]
             asked = last.details.get("asked", last.started)
-            turn = next((t for t in own[-1:] if t.details.get("asked", t.started) == asked), None)
+            turn = next((t for t in own if t.details.get("asked", t.started) == asked), None)
             is_latest = turn and not records.turns("number > ?", turn.number)
         if turn and (turn.ended is None or agent):
             return turn
@@ -298,9 +303,10 @@ class TurnEvents:
     def _steps(self, records: Records, where: str, *values: object) -> list[Step]:
         return find_steps(records, f"{where} AND conversation = ?", *values, self._speaker[1])
 
-    def _own(self, records: Records) -> list[TurnRecord]:
+    def _last_own(self, records: Records) -> list[TurnRecord]:
         """Never by the run, which several conversations can inherit."""
-        return records.turns("conversation = ?", self._speaker.conversation)
+        last = f"SELECT number FROM turns WHERE {records.own} AND conversation = ? ORDER BY 1 DESC"
+        return records.turns(f"number = ({last} LIMIT 1)", self._speaker.conversation)
 
     def _open_turns(self, records: Records) -> list[tuple[Checkout, TurnRecord]]:
         return self._everywhere(records, "ended IS NULL")
