@@ -53,7 +53,8 @@ class Roots(NamedTuple):
         """One that is named by its path, and has the project installed as editable."""
 
         def stood_in(path: str) -> str | None:
-            prefix, programs, rest = f"{path}/".rpartition("/bin/")
+            is_venv = os.path.exists(f"{path}/pyvenv.cfg")
+            prefix, programs, rest = (path, "", "") if is_venv else f"{path}/".rpartition("/bin/")
             has_python = os.path.isabs(prefix) and os.path.exists(f"{prefix}/bin/python3")
             if not has_python or Path(prefix).is_relative_to(self.ours):
                 return None
@@ -114,8 +115,9 @@ def isolated_environment(project: str, folder: str) -> dict[str, str]:
         name: os.pathsep.join(map(roots.redirect_path, value.split(os.pathsep)))
         for name, value in given.items()
     }
-    for name in (name for name, value in environment.items() if os.path.isfile(value)):
-        environment[name] = roots.redirect_pythons(environment[name])  # As make's PYTHON.
+    for name, value in environment.items():  # Such as PYTHON and VENV, for make.
+        if os.path.isfile(value) or os.path.exists(f"{value}/pyvenv.cfg"):
+            environment[name] = roots.redirect_pythons(value)
     path = []
     for entry in given.get("PATH", os.defpath).split(os.pathsep):
         prefix, moved = Path(entry).parent, roots.redirect_path(entry)

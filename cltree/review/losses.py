@@ -22,7 +22,16 @@ from cltree.review.flags import lines_known
 from cltree.turns.authorship import SHORT_NS
 from cltree.turns.blame import Write, writes_of
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, GENERATED, GIT, STASH, UNSURE, Change, net_changes
+from cltree.turns.model import (
+    ABSENT,
+    GENERATED,
+    GIT,
+    STASH,
+    UNSURE,
+    Change,
+    net_changes,
+    without_layout,
+)
 from cltree.turns.records import Records, unpack
 from cltree.turns.stashes import stashes
 from cltree.turns.steps import LOST, Step, find_steps
@@ -33,8 +42,6 @@ _CLEANING = re.compile(r"\b\w*clean\b")
 _APPENDING = re.compile(r">>|\btee +(-a|--append)\b")
 _CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.?venv|\.[\w-]*cache)/|\.(pyc|o|class)$")
 _MARKER = re.compile(rb"^(?:(?:<{7}|>{7}|\|{7}) .*|={7}\r?)$", re.MULTILINE)
-_LAYOUT = b" \t\r\n\f\"',;()"
-"""What a formatter adds and takes away."""
 _MOST_STASHES, _MOST_ASKED_SINGLY = 10, 100
 
 
@@ -316,4 +323,4 @@ class Losses:
 
 
 def _bare(lines: Sequence[bytes], part: range) -> bytes:
-    return b"".join(lines[part.start : part.stop]).translate(None, _LAYOUT)
+    return without_layout(b"".join(lines[part.start : part.stop]))

@@ -7,11 +7,11 @@ Its author follows from the steps that could have run between them.
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from cltree.claude.shell.model import ALL_ALONG, BETWEEN, LAST
+from cltree.claude.shell.model import ALL_ALONG, BETWEEN, FIRST, LAST, THROUGHOUT
 from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
 from cltree.turns.model import CLAUDE, NOBODY, OUTSIDE, UNSURE, change_time, folders_of
@@ -37,6 +37,8 @@ class Sighting(NamedTuple):
     seen: int
     changed: int
     """By the disk's clock. It is negative for a folder, and for what is gone."""
+    is_new: bool = False
+    is_only_layout: Callable[[], bool] = bool
 
 
 class Verdict(NamedTuple):
@@ -115,16 +117,32 @@ def _names_then(step: Step, change: Sighting, slack: int) -> bool:
     """
     if not step.effects.names(change.path):
         return False
-    is_task, near = "task" in step.details, SHORT_NS + slack
-    is_short = step.duration < SHORT_NS and not is_task
-    # To take back a deletion loses nothing.
-    if step.is_edit or is_short or change.changed < step.start + near:
+    is_task, near, at = "task" in step.details, SHORT_NS + slack, abs(change.changed)
+    if step.is_edit or at < step.start + near or (step.duration < SHORT_NS and not is_task):
         return True
-    times = step.effects.times_of(change.path, has_failed=bool(step.status))
-    if LAST in times and is_task:  # When a task ends is not known.
-        return any(change.path == written for written, _ in step.effects.writes)
-    is_near_end = change.changed > step.start + step.duration - near
-    return ALL_ALONG in times or BETWEEN in times or (LAST in times and is_near_end)
+    timing, is_spelled_out = (
+        step.effects.timing_of(change.path),
+        step.effects.spells_out(change.path),
+    )
+    if change.changed < 0 and not all(each.is_optional for each in timing):
+        return True  # A folder's time says only that the file was gone by then.
+    if change.is_new and is_spelled_out and any(each.when != FIRST for each in timing):
+        return True
+    if "has_reported" not in step.details:  # It was cancelled, and may have come to no write.
+        return False
+    has_succeeded, is_near_end = is_task or step.status == 0, at > step.start + step.duration - near
+    for _, when, is_optional, always_runs, decides in timing:
+        if when in (ALL_ALONG, BETWEEN):
+            is_then = always_runs or (has_succeeded and (decides or is_task))
+        elif when == LAST and is_task:  # When a task ends is not known.
+            is_then = is_spelled_out and not is_optional
+        else:
+            is_then = (
+                when != FIRST and not is_task and is_near_end and (always_runs or has_succeeded)
+            )
+        if is_then or (when == THROUGHOUT and change.is_only_layout()):
+            return True
+    return False
 
 
 def _is_rewritten(step: Step, change: Sighting) -> bool:
@@ -135,8 +153,8 @@ def _is_rewritten(step: Step, change: Sighting) -> bool:
 
 def _is_only_stashed(step: Step, path: str) -> bool:
     """``git stash; make test; git stash pop`` names every file, and leaves them as they were."""
-    is_spelled_out = any(path == written for written, _ in step.effects.writes)
-    return "stash" in step.effects.git and step.duration >= SHORT_NS and not is_spelled_out
+    is_long = step.duration >= SHORT_NS
+    return "stash" in step.effects.git and is_long and not step.effects.spells_out(path)
 
 
 def _is_close(step: Step, change: Sighting, slack: int) -> bool:

@@ -18,19 +18,17 @@ _CLOCK_TICK_NS = 10**7
 _SPARSE_SETTINGS = ("info/sparse-checkout", "config.worktree")
 
 
-def checked_out(checkout: Checkout, changes: Sequence[Change], since: int) -> set[str]:
-    """The paths among the changes, with the folders that came or went with them."""
-    found: set[str] = set()
+def checked_out(checkout: Checkout, changes: Sequence[Change], since: int) -> dict[str, bool]:
+    """The paths among the changes, with their folders. Each is false if it was then edited."""
+    found: dict[str, bool] = {}
     for worktree in worktrees_around(checkout.root)[:1] if changes else ():
         with suppress(CltreeError):
             if any(_is_newer(f"{worktree.git_folder}/{name}", since) for name in _SPARSE_SETTINGS):
                 found |= _by_sparse_checkout(checkout.root, changes)
             if os.path.isdir(os.path.join(worktree.common_folder, "lfs")):
-                found.update(_by_lfs(checkout, changes))
+                found |= dict.fromkeys(_by_lfs(checkout, changes), True)
     folders = {folder for path in found for folder in folders_of(path)}
-    return found | {
-        each.path for each in changes if each.path in folders and each.kind != "modified"
-    }
+    return found | {e.path: True for e in changes if e.path in folders and e.kind != "modified"}
 
 
 def _is_newer(path: str, since: int) -> bool:
@@ -39,14 +37,16 @@ def _is_newer(path: str, since: int) -> bool:
     return False
 
 
-def _by_sparse_checkout(root: str, changes: Collection[Change]) -> set[str]:
+def _by_sparse_checkout(root: str, changes: Collection[Change]) -> dict[str, bool]:
     """Git takes away only files that have no changes."""
     tagged = split_paths(run_git(root, "ls-files", "-z", "-t"))
     skipped, present = ({each[2:] for each in tagged if each[0] == tag} for tag in "SH")
-    listing = "diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD", "--"
-    present -= set(split_paths(run_git(root, *listing)))
-    gone = {each.path for each in changes if each.new == ABSENT}
-    return (gone & skipped) | (present & {each.path for each in changes if each.old == ABSENT})
+    listing = "diff", "-z", "--name-status", "--no-renames", "--relative", "HEAD", "--"
+    fields = split_paths(run_git(root, *listing))
+    differing = dict(zip(fields[1::2], fields[::2], strict=True))
+    came = present & {each.path for each in changes if each.old == ABSENT}
+    went = skipped & {each.path for each in changes if each.new == ABSENT}
+    return {path: path not in differing for path in came | went if differing.get(path) != "A"}
 
 
 def _by_lfs(checkout: Checkout, changes: Collection[Change]) -> Iterator[str]:

@@ -25,6 +25,7 @@ MOST_MERGED = 100
 _REMOTE_UPDATE = re.compile(r"@\{(\d+)\} (\w+) (.*)")
 _Crossing = tuple[Move, str, str]
 """With the file's blob on each side, which is empty where there is none."""
+_FILLING = Move("", "HEAD", is_written=False), "", ""
 
 
 def with_git_set_apart(
@@ -46,11 +47,15 @@ def with_git_set_apart(
     filled_in = checked_out(checkout, changes, turn.scanned)
     if filled_in and made_here:  # They are clean only since the turn committed them.
         written = (move for move in moves.get("", ()) if move.is_written)
-        filled_in -= {path for move in written for path, *_ in files_crossed(checkout.root, move)}
+        for path, *_ in (each for move in written for each in files_crossed(checkout.root, move)):
+            filled_in.pop(path, None)
     found, allowed = [], MOST_MERGED
     for change in changes:
         crossed = crossings.get(change.path)
-        if not crossed:
+        if not crossed and filled_in.get(change.path) is False:
+            parts = _split(checkout, change, [_FILLING]) if (allowed := allowed - 1) >= 0 else None
+            found += parts or [change._replace(author=UNSURE)]
+        elif not crossed:
             is_gits = change.path in filled_in or (
                 change.path in folders and change.kind != "modified"
             )

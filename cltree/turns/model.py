@@ -138,3 +138,8 @@ def folders_of(path: str) -> list[str]:
     return [
         path[: place + 1] for place, character in enumerate(path[:-1]) if character == "/" and place
     ]
+
+
+def without_layout(data: bytes) -> bytes:
+    """That is what a formatter adds and takes away."""
+    return data.translate(None, b" \t\r\n\f\"',;()")

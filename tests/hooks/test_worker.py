@@ -207,3 +207,13 @@ def test_a_watcher_serves_again_once_a_second_app_has_gone(tmp_path):
         while not files_written(str(project.root), time.time_ns()):
             assert time.monotonic() < deadline
             project.shell("echo > b")
+
+
+def test_what_lfs_fills_in_is_gits_with_a_watcher_too(tmp_path):
+    need_program("git-lfs")
+    talk = PluginTalk(project := new_project(tmp_path / "project"))
+    project.shell("git lfs install; git lfs track x; echo large > x; git add .; git commit -qm x")
+    project.shell("rm x; GIT_LFS_SKIP_SMUDGE=1 git checkout x")
+    with workers(project.root), talk.turn():
+        talk.bash("./fetch.sh", runs="echo large > x")
+    assert [(file.path, file.author) for file in project.history.turn(1).files] == [("x", "git")]

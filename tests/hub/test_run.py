@@ -76,6 +76,7 @@ def test_an_editable_install_is_tested_on_the_hubs_copy(user, teammate, where):
         f". {venv}/bin/activate; python check.py",
         "$PYTHON check.py",
     )
+    inactive["VENV"], by_path = str(venv), (*by_path, "$VENV/bin/python check.py")
     for script in by_path * (not venv.is_relative_to(user.root)):
         assert "no attribute 'TAX'" in run(user, f"{script} 2>&1 | tail -1", env=inactive).stdout
 

@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import UTC, datetime
 
 import psutil
 import pytest
@@ -38,6 +39,11 @@ class Running:
         seconds = time.monotonic() - self._began + 0.05
         failure = {"event": "PostToolUseFailure", "error": f"Exit code {status}"} if status else {}
         self._talk.finish(self._call, seconds, **failure)
+
+    def begin(self):
+        now, call = datetime.now(UTC).isoformat(), self._call["tool_use_id"]
+        entry = {"type": "call-started", "timestamp": now, "toolUseId": call}
+        self._talk.transcript.write_text(json.dumps(entry))
 
 
 @pytest.mark.parametrize(
@@ -146,3 +152,69 @@ def test_what_is_staged_during_a_dialog_stays_staged(talk, project):
         talk.finish(call)
     project.restore(1)
     assert staged(project) == ["c.txt"]
+
+
+def test_a_cancelled_command_owns_only_its_first_writes_and_what_it_created(talk, project):
+    with talk.turn():
+        line = "sed -i s/old/new/ a.txt; make; touch new; make; sed -i s/old/new/ b.txt; make"
+        running = Running(talk, line)
+        outlast_a_short_call()  # In the dialog.
+        running.begin()
+        project.write({"a.txt": "new"})
+        outlast_a_short_call()
+        project.write({"new": "", "b.txt": "mine"})
+    assert authors(project) == {"a.txt": "claude", "new": "claude", "b.txt": "unsure"}
+
+
+def test_a_write_in_the_middle_owns_a_file_only_if_it_surely_ran(talk, project):
+    project.write({"package.json": "{}", "package-lock.json": "{}"})
+    with talk.turn():
+        line = "npm install; make && sed -i s/old/new/ a.txt; make && touch b.txt && make"
+        running = Running(talk, line)
+        outlast_a_short_call()
+        project.write({"a.txt": "mine", "b.txt": "new", "package-lock.json": "mine"})
+        running.finish()
+    assert authors(project) == {"a.txt": "unsure", "b.txt": "claude", "package-lock.json": "unsure"}
+
+
+def test_a_late_deletion_is_the_commands_only_if_it_names_one(talk, project):
+    project.write({"mine.py": "mine"})
+    with talk.turn():
+        running = Running(talk, "ruff format . && rm a.txt && pytest")
+        outlast_a_short_call()
+        project.shell("rm a.txt mine.py")
+        running.finish()
+    assert authors(project) == {"a.txt": "claude", "mine.py": "unsure"}
+
+
+def test_a_slow_formatter_owns_the_layout_that_changes_while_it_runs(talk, project):
+    project.write({"a.js": "f( 1 )", "b.js": "f( 1 )"})
+    with talk.turn():
+        running = Running(talk, "npx prettier --write .")
+        outlast_a_short_call()
+        project.write({"a.js": "f(1);\n", "b.js": "f( 2 )"})
+        outlast_a_short_call()
+        running.finish()
+    assert authors(project) == {"a.js": "claude", "b.js": "unsure"}
+
+
+def test_a_log_that_grows_during_a_dialog_is_stored_only_a_few_times(talk, project):
+    def versions(name):
+        with project.records() as records:
+            return sum(change.path == name for change in records.changes(1))
+
+    def grow():
+        with open(project.root / "server.log", "a") as log:
+            log.write("line\n")
+
+    project.write({"server.log": "line\n" * 1_100_000})
+    with talk.turn():
+        talk.announce("Bash", command="./run.sh")
+        talk.send("PermissionRequest", tool_name="Bash")
+        wait_until(lambda: grow() or versions("server.log") >= 2)
+        for _ in range(30):  # Each would be stored, a tenth of a second later.
+            grow()
+            time.sleep(0.1)
+        assert versions("server.log") <= 3
+        project.write({"a.txt": "mine"})
+        wait_until(lambda: has_kept(project, "a.txt"))

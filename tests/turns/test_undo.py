@@ -613,13 +613,16 @@ def test_what_a_script_staged_is_unstaged(talk, project, seconds):
     assert staged(project) == ["c.txt"]
 
 
-def test_what_the_user_stages_during_a_long_script_stays(talk, project):
+@pytest.mark.parametrize("command", ["make test", "git checkout -b new && make test"])
+def test_what_is_staged_during_a_long_command_is_unsure(talk, project, command):
     project.write({"c.txt": "mine"})
     with talk.turn():
         talk.edit("a.txt", "old", "new")
-        talk.bash("make test", runs="git add c.txt", seconds=6)
-    project.restore(1)
-    assert staged(project) == ["c.txt"]
+        talk.bash(command, runs="git add c.txt", seconds=6)
+    status, report = run(project, "restore", "1")
+    assert (status, report["left_unsure"], staged(project)) == (1, ["c.txt"], ["c.txt"])
+    assert (run(project, "restore", "1", "--all")[0], staged(project)) == (0, [])
+    assert text(project, "c.txt") == "mine"
 
 
 def test_a_merge_that_a_script_began_keeps_its_index(talk, project):
@@ -641,6 +644,14 @@ def test_what_a_sparse_checkout_brings_or_takes_is_gits(talk, project):
     assert authors(project) == {"one/x": "git", "two/y": "git", "z": "claude", "a.txt": "claude"}
     assert run(project, "restore", "1")[0] == 0
     assert [text(project, name) for name in ("one/x", "two/y", "z")] == [None, "y", None]
+
+
+def test_an_edit_to_what_a_sparse_checkout_has_just_brought_is_claudes(talk, project):
+    project.write({"one/x": "x", "two/y": "y"})
+    project.shell("git add .; git commit -qm more; git sparse-checkout set one")
+    with talk.turn():
+        talk.bash("git sparse-checkout disable; echo edited > two/y")
+    assert (run(project, "restore", "1")[0], text(project, "two/y")) == (0, "y")
 
 
 def test_what_lfs_fills_in_is_gits(talk, project):

@@ -94,13 +94,14 @@ def run_formatter(words: list[str], writes: Writes) -> bool:
     name = words[0] if words[0] in _FORMATTERS else " ".join(words[:2])
     if not (formatter := _FORMATTERS.get(name)):
         return False
+    writes.is_formatter = True
     arguments = Arguments(words[len(name.split()) :], f"--config {formatter.valued}")
     if formatter.needs and not arguments.has(formatter.needs):
         writes.files(arguments.values("--output-file"))
         return True
     if _CHECKS & set(words) and name != "prettier":
         return True
-    paths, writes.is_formatter = arguments.operands, True
+    paths, writes.is_optional = arguments.operands, True
     if name == "cargo fmt":
         paths = [writes.nearest(formatter.default) or UNKNOWN]
     for path in paths or formatter.default.split():
@@ -136,5 +137,6 @@ def run_package_manager(words: list[str], writes: Writes) -> bool:
         writes.enter(arguments.last(folders))
         writes.enter(writes.nearest(manifest) or "")
         changes_manifest = packages or action in ("update", "up", "upgrade")
+        writes.is_optional = not packages
         writes.files([manifest, lock] if changes_manifest else [lock])
     return True

@@ -43,7 +43,7 @@ def effects_of(command: str, cwd: str | os.PathLike[str]) -> Effects:
     places = {path: place for place, path in enumerate(paths)}
     return Effects(
         writes=paths,
-        timing=tuple(sorted({(places[path], when, runs) for path, when, runs in timing_of(each)})),
+        timing=tuple(sorted(set(timing_of(each, places)))),
         may_write_more=any(writes.may_write_more for writes in each),
         may_remove=any(writes.may_remove for writes in each),
         is_server=any(

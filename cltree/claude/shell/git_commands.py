@@ -25,6 +25,7 @@ def git(words: list[str], writes: Writes) -> None:
         return
     name, *rest = general.operands
     writes.git += [] if UNKNOWN in name else [name]
+    writes.is_optional = name not in ("mv", "rm")
     for folder in general.values("-C"):
         writes.enter(folder)
     if general.has("--git-dir --work-tree"):

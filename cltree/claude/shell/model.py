@@ -7,6 +7,21 @@ from typing import NamedTuple
 
 FIRST, BETWEEN, LAST, ALL_ALONG = "first", "between", "last", "all along"
 """When a write comes, beside the programs in its line that may take long."""
+THROUGHOUT = "throughout"
+"""A formatter is all that takes long, so it may write at any time."""
+LATE = frozenset({BETWEEN, LAST, THROUGHOUT})
+"""These may come over something that was saved while the line ran."""
+
+
+class Timing(NamedTuple):
+    place: int
+    """In the line's `writes`."""
+    when: str
+    is_optional: bool
+    """The program leaves some of these files as they are, so a change among them says little."""
+    always_runs: bool
+    decides: bool
+    """It has run if the line succeeds."""
 
 
 class Effects(NamedTuple):
@@ -19,8 +34,7 @@ class Effects(NamedTuple):
     """It is known to run until it is stopped, as ``npm run dev`` does."""
     git: Sequence[str] = ()
     """The git commands that it runs, such as ``pull``."""
-    timing: Sequence[tuple[int, str, bool]] = ()
-    """A place in `writes`, when that write comes, and whether it does even if the line fails."""
+    timing: Sequence[Timing] = ()
 
     @property
     def may_write(self) -> bool:
@@ -29,17 +43,18 @@ class Effects(NamedTuple):
     def names(self, path: str) -> bool:
         return any(_covers(write, path) for write in self.writes)
 
-    def times_of(self, path: str, *, has_failed: bool = False) -> set[str]:
-        return {
-            when
-            for place, when, is_certain in self.timing
-            if (is_certain or not has_failed) and _covers(self.writes[place], path)
-        }
+    def spells_out(self, path: str) -> bool:
+        return any(path == written for written, _ in self.writes)
+
+    def timing_of(self, path: str) -> list[Timing]:
+        return [Timing(*each) for each in self.timing if _covers(self.writes[each[0]], path)]
+
+    def times_of(self, path: str) -> set[str]:
+        return {each.when for each in self.timing_of(path)}
 
     @property
     def late_writes(self) -> list[str]:
-        """Those that may come over something that was saved while the line ran."""
-        return [self.writes[place][0] for place, when, _ in self.timing if when in (BETWEEN, LAST)]
+        return [self.writes[place][0] for place, when, *_ in self.timing if when in LATE]
 
 
 def _covers(write: tuple[str, Sequence[str]], path: str) -> bool:

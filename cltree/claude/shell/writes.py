@@ -20,6 +20,9 @@ class Writes:
         self.may_write_more = False
         self.may_remove = False
         self.is_formatter = False
+        """Or a linter, even if it only checks."""
+        self.is_optional = False
+        """It writes only those of its paths that need it."""
         self.git: list[str] = []
 
     def unknown(self, *, removes: bool = True) -> None:

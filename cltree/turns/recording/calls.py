@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from cltree.claude.call_outcome import has_run
+from cltree.claude.call_outcome import began_at, has_run
 from cltree.claude.ledger.fingerprints import text_digest_of
 from cltree.claude.shell.model import Effects
 from cltree.core.secrets import looks_secret
@@ -139,21 +139,23 @@ def end_unreported(
 ) -> None:
     """Neither a refused call nor a cancelled one fires a closing hook. Nor does a task."""
     for step in steps:
-        state = LOST if is_gone else DONE
+        state, began = LOST if is_gone else DONE, step.began
         if step.turn:
             turn = records.turn(step.turn)
             named = named_files(records.checkout, step)
             observer.look_at(turn, [path for path in named if observer.known(step.turn, path)])
             if step.state == RUNNING and not is_gone:
-                ran = has_run(turn.details.get("transcript", ""), step.call)
+                ran = has_run(transcript := turn.details.get("transcript", ""), step.call)
+                start = began_at(transcript, step.call) if ran else 0
+                began = start if step.announced + _NO_WAIT_NS < start < observer.now else 0
                 state = REFUSED if ran is False else DONE if ran and not step.is_edit else LOST
             if state != REFUSED and not is_gone:
                 _note_stashes(records, step, goes_on=False)
                 if "was_staged" in step.details:
                     _note_staged(records, step)
             step.details.pop("was_staged", None)
-        duration = observer.now - step.announced
-        save_step(records, step._replace(state=state, finished=observer.now, duration=duration))
+        ended = step._replace(state=state, began=began, finished=observer.now)
+        save_step(records, ended._replace(duration=observer.now - ended.start))
 
 
 def named_files(checkout: Checkout, step: Step) -> list[str]:

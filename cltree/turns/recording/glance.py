@@ -14,6 +14,7 @@ from functools import lru_cache
 
 from cltree.core.lock import LockBusyError
 from cltree.turns.authorship import has_own_clock
+from cltree.turns.checked_out import checked_out
 from cltree.turns.model import Change
 from cltree.turns.recording.observer import Observer
 from cltree.turns.recording.recorder import listening_turns
@@ -83,7 +84,7 @@ def _changes(
             if old.why_unsaved or not stat.S_ISREG(new.mode):
                 return None
             changes += [Change(path, old, new)] * (not old.matches(new))
-    return changes
+    return None if checked_out(records.checkout, changes, turn.scanned) else changes
 
 
 @lru_cache(maxsize=2)

@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import count
@@ -16,7 +17,7 @@ from itertools import count
 import psutil
 
 from cltree.claude.call_outcome import has_run
-from cltree.claude.shell.model import BETWEEN, LAST
+from cltree.claude.shell.model import LATE
 from cltree.turns.recording.recorder import look_now
 from cltree.turns.records import Records, TurnRecord, open_records
 from cltree.turns.snapshots.snapshot import current_notes
@@ -28,6 +29,9 @@ from cltree.workspace.tree.model import ROOT
 _TICK_SECONDS, _TICKS_TO_A_CHECK = 0.1, 10
 _TRANSCRIPT_SECONDS = 0.5
 """It is written up to this late."""
+_ALLOWANCE_BYTES, _MOST_LOOKS = 10_000_000, 200
+_BOOT_TIME_SECONDS = 1
+"""Linux counts a process's age from the boot, whose time it gives in whole seconds."""
 _UNFINISHED = f"id = ? AND call = ? AND finished = {FOR_EVER}"
 _MOST_FILES, _MOMENTS_KEPT, _APART_NS = 1000, 4, 10**9
 
@@ -35,12 +39,13 @@ _MOST_FILES, _MOMENTS_KEPT, _APART_NS = 1000, 4, 10**9
 def keep_saves(checkout: Checkout, asking: Collection[int]) -> None:
     """Records each save, and what is staged, until the dialog of these steps is answered."""
     watch, has_new_folders = _Watch(checkout), True  # A save in one may have come before its watch.
-    stamp = index_stamp(checkout.root)
+    stamp, spent = index_stamp(checkout.root), Counter[str]()
     for tick in count():
         if stamp != (stamp := index_stamp(checkout.root)) or not tick:
             _keep_staged(checkout, asking)
         is_check = not tick % _TICKS_TO_A_CHECK
-        is_due = bool(watch.take()) or has_new_folders or (is_check and watch.is_partial)
+        paths = [*watch.take(), *[ROOT] * (is_check and watch.is_partial)]
+        is_due = _is_worth_a_look(checkout, paths, spent) or has_new_folders
         if is_due:
             watch.add(_folders(checkout))
         if (is_due or is_check) and not _is_waiting(checkout, asking, is_exact=is_due):
@@ -49,8 +54,7 @@ def keep_saves(checkout: Checkout, asking: Collection[int]) -> None:
         if is_due:
             look_now(checkout)
             has_new_folders = watch.add(_folders(checkout))
-        # A log may grow all the time, and the scans must leave room.
-        time.sleep(max(_TICK_SECONDS, 3 * (time.monotonic() - began)))
+        time.sleep(max(_TICK_SECONDS, 3 * (time.monotonic() - began)))  # Leave hooks the lock.
 
 
 def note_moments(checkout: Checkout, step: Step) -> None:
@@ -78,6 +82,16 @@ def note_moments(checkout: Checkout, step: Step) -> None:
         time.sleep(_TICK_SECONDS)
 
 
+def _is_worth_a_look(checkout: Checkout, paths: Iterable[str], spent: Counter[str]) -> bool:
+    """Each look stores a copy, and a log changes all the time. So a file has an allowance."""
+    wanted = [path for path in paths if spent[path] < _ALLOWANCE_BYTES]
+    for path in wanted:
+        with suppress(OSError):
+            if stat.S_ISREG((status := os.lstat(os.path.join(checkout.root, path))).st_mode):
+                spent[path] += max(status.st_size, _ALLOWANCE_BYTES // _MOST_LOOKS)
+    return bool(wanted)
+
+
 def _keep_staged(checkout: Checkout, asking: Collection[int]) -> None:
     entries = staged_now(checkout)
     with open_records(checkout) as records:
@@ -101,7 +115,7 @@ def _add_moment(step: Step, moments: dict[str, list[int]], path: str) -> bool:
         is_new = status.st_ctime_ns > (earlier[-1] + _APART_NS if earlier else step.announced)
         is_wanted = status.st_size and not stat.S_ISDIR(status.st_mode)
         has_room = earlier or len(moments) < _MOST_FILES
-        if is_new and is_wanted and has_room and step.effects.times_of(path) & {BETWEEN, LAST}:
+        if is_new and is_wanted and has_room and step.effects.times_of(path) & LATE:
             moments[path] = [*earlier, status.st_ctime_ns][-_MOMENTS_KEPT:]
             return True
     return False
@@ -129,7 +143,8 @@ def _is_answered(step: Step, turn: TurnRecord) -> bool:
     for shell in shells:
         with suppress(psutil.Error):
             script = " ".join(shell.cmdline()).partition("eval ")[2]
-            if script and all(word in script for word in words):
+            is_newer = shell.create_time() + _BOOT_TIME_SECONDS > step.announced / 10**9
+            if is_newer and script and all(word in script for word in words):
                 return True
     return False
 

@@ -9,9 +9,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from cltree.core.errors import CltreeError
 from cltree.turns.authorship import Sighting, follows_from_hooks, has_own_clock, judge
 from cltree.turns.disk import Disk
 from cltree.turns.model import (
@@ -25,6 +28,7 @@ from cltree.turns.model import (
     Change,
     Version,
     change_time,
+    without_layout,
 )
 from cltree.turns.records import Records, TurnRecord, unpack
 from cltree.turns.steps import FOR_EVER, Step, find_steps
@@ -136,9 +140,12 @@ class Observer:
             for key, turn, path, since, seen, changed, old, new in pending:
                 if turn != number:
                     continue
-                change = Sighting(os.path.join(root, os.fsdecode(path)), since, seen, changed)
+                before, after = unpack(old), unpack(new)
+                content = before == ABSENT, partial(self._is_only_layout, before, after)
+                whole = os.path.join(root, os.fsdecode(path))
+                change = Sighting(whole, since, seen, changed, *content)
                 author, step, is_elsewhere = judge(change, own, others, who, is_local=is_local)
-                if since < restored.get((path, unpack(old).blob, unpack(new).blob), 0):
+                if since < restored.get((path, before.blob, after.blob), 0):
                     author, step = OUTSIDE, None
                 if is_elsewhere or (seen > ended and author not in ("", CLAUDE, UNSURE)):
                     author = NOBODY
@@ -146,6 +153,14 @@ class Observer:
                 records.database.run(_SETTLE, author, step, *reader, key)
             unwanted = f"{records.own} AND turn = ? AND author = ? AND NOT is_followed"
             records.database.run(f"DELETE FROM changes WHERE {unwanted}", number, NOBODY)
+
+    def _is_only_layout(self, old: Version, new: Version) -> bool:
+        if not (old.blob and new.blob):
+            return False
+        with suppress(CltreeError):
+            before, after = self._checkout.repository.store.read([old.blob, new.blob])
+            return without_layout(before) == without_layout(after)
+        return False
 
     def _restored(self, since: int) -> dict[tuple[bytes, str, str], int]:
         """When a restore took each path from one blob to another. No step made that change."""

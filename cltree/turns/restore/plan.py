@@ -200,32 +200,36 @@ class _Planner:
         earlier = {each.lead for each in find_steps(records, "turn = ? AND id < ?", number, lead)}
         return recorded, [change for change in recorded if change.step not in earlier]
 
-    def _staged_by(self, records: Records, steps: list[Step]) -> list[tuple[bool, Entries]]:
-        """In order, each with whether the request takes that step back."""
+    def _staged_by(self, records: Records, steps: list[Step]) -> list[tuple[bool, bool, Entries]]:
+        """In order, each with whether the request takes that step back, and whether it is sure."""
         number, _, step, onward = self._request[:4]
         lead = step_numbered(records, number, step)[0].lead if step else 0
         shared = {change.path for change in self._recorded if change.author in (GIT, UNSURE)}
         found = []
         for turn in self._turns:
-            found.append((True, turn.details.get("staged", {})))
+            found.append((True, True, turn.details.get("staged", {})))
             for each in (each for each in steps if each.turn == turn.number):
                 is_taken = each.lead == lead or (each.lead > lead and (onward or not step))
                 entries = each.details.get("staged", {})
-                if not COMMANDS.intersection(each.effects.git):
-                    # A script's doing, unless a merge or, during a long one, the user did it.
+                if not COMMANDS.intersection(each.effects.git):  # A merge may have staged them.
                     entries = {path: entries[path] for path in entries.keys() - shared}
-                    is_taken &= each.duration < SHORT_NS
-                found.append((is_taken, entries))
+                found.append((is_taken, each.duration < SHORT_NS, entries))
         return found
 
-    def _unstaged(self) -> Entries:
+    def _unstaged(self, *, with_unsure: bool) -> Entries:
+        """During a long command, the user may have staged something."""
+
         def is_wanted(path: str, is_taken: bool) -> bool:
             stays = path in self._refusals or path in self._left
             return path in self._writes or (is_taken and not (self._named or stays))
 
         steps = (
-            {path: pair for path, pair in entries.items() if is_wanted(path, is_taken)}
-            for is_taken, entries in self._staged
+            {
+                p: e
+                for p, e in entries.items()
+                if is_wanted(p, is_taken and (is_sure or with_unsure))
+            }
+            for is_taken, is_sure, entries in self._staged
         )
         return to_unstage(self._disk.root, steps, is_redo=self._turn.is_restore)
 
@@ -247,6 +251,11 @@ class _Planner:
             if not all(change.is_plain_folder for change in changes):
                 self._plan_file(path, changes, chains[path][-1])
         self._refuse_what_is_unsafe()
+        unstaged = self._unstaged(with_unsure=request.unsure)
+        if not all(is_sure or not entries for _, is_sure, entries in self._staged):
+            self._left |= dict.fromkeys(
+                sorted(self._unstaged(with_unsure=True).keys() - unstaged), UNSURE
+            )
         files = list(self._writes.values())
         around = {folder for path in self._writes for folder in folders_of(f"{path}/-")}
         net = net_changes(self._recorded)
@@ -264,7 +273,7 @@ class _Planner:
             (*files, *(change._replace(author=OUTSIDE) for change in folders)),
             tuple((note.inode, path) for path, note in notes if note.mode and note.inode),
             title + " and all since" * request.onward,
-            self._unstaged(),
+            unstaged,
             (moves[0][0], moves[-1][1]) if moves and moves[0][0] != moves[-1][1] else None,
             tuple({turn.conversation for turn in self._origins} - {""} or {""}),
             self._notice(),
