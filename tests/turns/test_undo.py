@@ -613,15 +613,17 @@ def test_what_a_script_staged_is_unstaged(talk, project, seconds):
     assert staged(project) == ["c.txt"]
 
 
-@pytest.mark.parametrize("command", ["make test", "git checkout -b new && make test"])
-def test_what_is_staged_during_a_long_command_is_unsure(talk, project, command):
+@pytest.mark.parametrize(
+    ("command", "more"), [("make test", "--all"), ("git checkout -b new && make test", "c.txt")]
+)
+def test_what_is_staged_during_a_long_command_is_unsure(talk, project, command, more):
     project.write({"c.txt": "mine"})
     with talk.turn():
         talk.edit("a.txt", "old", "new")
         talk.bash(command, runs="git add c.txt", seconds=6)
     status, report = run(project, "restore", "1")
     assert (status, report["left_unsure"], staged(project)) == (1, ["c.txt"], ["c.txt"])
-    assert (run(project, "restore", "1", "--all")[0], staged(project)) == (0, [])
+    assert (run(project, "restore", "1", more)[0], staged(project)) == (0, [])
     assert text(project, "c.txt") == "mine"
 
 

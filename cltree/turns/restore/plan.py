@@ -219,16 +219,13 @@ class _Planner:
     def _unstaged(self, *, with_unsure: bool) -> Entries:
         """During a long command, the user may have staged something."""
 
-        def is_wanted(path: str, is_taken: bool) -> bool:
+        def is_wanted(path: str, is_taken: bool, is_sure: bool) -> bool:
             stays = path in self._refusals or path in self._left
-            return path in self._writes or (is_taken and not (self._named or stays))
+            is_meant = path in self._named if self._named else is_sure or with_unsure
+            return path in self._writes or (is_taken and is_meant and not stays)
 
         steps = (
-            {
-                p: e
-                for p, e in entries.items()
-                if is_wanted(p, is_taken and (is_sure or with_unsure))
-            }
+            {path: pair for path, pair in entries.items() if is_wanted(path, is_taken, is_sure)}
             for is_taken, is_sure, entries in self._staged
         )
         return to_unstage(self._disk.root, steps, is_redo=self._turn.is_restore)
@@ -377,6 +374,9 @@ class _Planner:
             if matches or not wanted:
                 chosen.append(change)
                 unused -= matches
+        unused -= {
+            f"{fold(path)}/" for is_taken, _, each in self._staged if is_taken for path in each
+        }
         if unused:
             if os.path.isabs(path := wanted[min(unused)]):
                 raise CltreeError(f"{path} is outside the project, and the turn did not change it")
