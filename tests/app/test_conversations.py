@@ -23,7 +23,6 @@ from cltree.terminal.host.tty import Tty
 from cltree.workspace.checkout import Checkout
 from tests import hook_events
 from tests.e2e.app import CTRL_Q, F2
-from tests.turns.project import Project
 from tests.workspace.tree.projects import write
 
 # It reports each line that it is sent as its state.
@@ -147,17 +146,6 @@ async def test_neither_conversation_sees_the_others_state(user):
     assert user.tree.row.path == "shared.py"
     assert user.services.get(PendingFiles).last_words().split()[-1] == "cart.py"
     assert "in the till" not in await user.see("line 1 of", keys="\x1b[Fp")
-
-
-@running
-async def test_a_save_is_recorded_while_a_command_waits_in_its_dialog(user):
-    project = Project(user.shop.checkout.path)
-    project.open_turn()
-    with project.step("rm cart.py"):
-        await user.report(user.shop, "blocked")
-        await user.see("Claude: blocked")
-        project.write({"cart.py": "my save\n"})
-        await user.until(lambda: project.files() == {"cart.py": "modified"})
 
 
 @running

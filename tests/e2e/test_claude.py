@@ -151,25 +151,28 @@ def test_escape_interrupts_and_exit_leaves_the_resume_line(start, claude, render
     assert app.unrestored() == []
 
 
-@pytest.mark.parametrize("is_subagent", [False, True])
-def test_with_no_app_a_save_during_a_dialog_outlasts_a_restore(start, claude, project, is_subagent):
+@pytest.mark.parametrize("way", ["app", "no app", "subagent"])
+def test_a_save_during_a_dialog_outlasts_a_restore(start, claude, project, way):
     command = "sed -i s/draft/text/ notes.md; sleep 1; touch half; sleep 1; rm half"
     replies = [{"tools": [{"name": "Bash", "input": {"command": command}}]}, "Changed."]
     task = {"description": "edit", "prompt": "edit", "run_in_background": False}
     agent = {"tools": [{"name": "Agent", "input": task}]}
-    claude.prepare([agent, *replies, "Changed."] if is_subagent else replies)
+    claude.prepare([agent, *replies, "Changed."] if way == "subagent" else replies)
     plugin = subprocess.check_output([CLTREE, "plugin"], text=True).strip()
-    bare = start("--plugin-dir", plugin, program=claude.program)
-    bare.wait_for("❯")
-    bare.send("reword it")
-    bare.wait_for("reword it")
-    bare.send(ENTER)
-    bare.wait_for("Do you want to proceed")
+    if way == "app":
+        screen = start_claude(start, claude)
+    else:
+        screen = start("--plugin-dir", plugin, program=claude.program)
+    screen.wait_for("❯")
+    screen.send("reword it")
+    screen.wait_for("reword it")
+    screen.send(ENTER)
+    screen.wait_for("Do you want to proceed")
     (project / "notes.md").write_text("first draft\nmy line\n")
     history = History(Checkout(project))
     wait_until(lambda: history.turn(1).files)
     time.sleep(1)  # The user reads the dialog.
-    bare.send("1")
+    screen.send("1")
     wait_until(lambda: not history.turn(1).is_open)
 
     assert (project / "notes.md").read_text() == "first text\nmy line\n"
