@@ -14,7 +14,7 @@ import pytest
 
 from soak.driver import play_turn, quit_cleanly, replies
 from tests.e2e.app import IN_PANE
-from tests.needs import need_program
+from tests.needs import CHECKOUT, need_claude, need_program
 from tests.real_claude import RealClaude
 
 NOBODY = 65534
@@ -39,7 +39,17 @@ def copy_environment(folder):
         pytest.skip(f"{SYSTEM_PYTHON} is not the version that runs the tests")
     tools = shutil.ignore_patterns("mypy*", "hypothesis", "pip")
     shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=tools, dirs_exist_ok=True)
+    for package in ("cltree", "widgets/cltree_widgets"):
+        shutil.copytree(CHECKOUT / package, packages / Path(package).name)
     return folder / "bin/python"
+
+
+def copy_claude(claude, python, folder):
+    """Have the stand-in run copies too: the checkout may be in root's home."""
+    script = claude.program.read_text().replace(sys.executable, str(python))
+    for path in (CHECKOUT / "tests/offline_claude.py", need_claude()):
+        script = script.replace(str(path), shutil.copy(path, tempfile.mkdtemp(dir=folder)))
+    claude.program.write_text(script)
 
 
 def test_a_user_with_a_read_only_home(start, project, scratch):
@@ -50,7 +60,7 @@ def test_a_user_with_a_read_only_home(start, project, scratch):
     (scratch / "claude").mkdir()
     claude = RealClaude(scratch / "claude")
     claude.prepare(replies("guest", TURNS), permission_mode="acceptEdits")
-    claude.program.write_text(claude.program.read_text().replace(sys.executable, str(python)))
+    copy_claude(claude, python, scratch)
     subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", scratch], check=True)
 
     become = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
