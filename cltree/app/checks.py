@@ -96,17 +96,17 @@ class _Reader:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout, self._since = checkout, checkout.index.since_ns
         self._cleared, self._last_change = self._since, 0
-        self._moments: Mapping[str, tuple[int, ...]] = {}
+        self._moments: Mapping[str, tuple[int, int]] = {}
         self._vanished: deque[tuple[int, int]] = deque(maxlen=100)
 
     def read(
-        self, conversations: list[str], moments: Mapping[str, tuple[int, ...]], cleared: int
+        self, conversations: list[str], moments: Mapping[str, tuple[int, int]], cleared: int
     ) -> tuple[list[Run], bool]:
         from cltree.turns.check_runs import Watched, is_by_product, standing_runs  # Slow to load.
 
-        for path, times in moments.items():
-            if times[-1] > self._last_change and not is_by_product(path):
-                self._last_change = times[-1]
+        for path, (_, last) in moments.items():
+            if last > self._last_change and not is_by_product(path):
+                self._last_change = last
         gone = self._moments.keys() - moments.keys() if cleared == self._cleared else ()
         if came := [self._moments[path][0] for path in gone if not is_by_product(path)]:
             self._vanished.append((min(came), time.time_ns()))

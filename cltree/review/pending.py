@@ -16,7 +16,7 @@ from cltree.review.contents import Contents, is_same
 from cltree.review.renamed import new_names
 from cltree.turns.authorship import Authors
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, CLAUDE, UNSURE, Change, Version, change_time
+from cltree.turns.model import ABSENT, CLAUDE, CLOCK_TICK_NS, UNSURE, Change, Version, change_time
 from cltree.turns.records import Records, open_records, unpack
 from cltree.turns.reflogs import branch_of
 from cltree.turns.steps import FOR_EVER, find_steps
@@ -31,7 +31,7 @@ _ACCEPTED_AWAY = " accepted"
 """Likewise those that were accepted, and not yet committed."""
 _USERS = " user"
 """The user's edits to an accepted file that git lacks, as it has no original to carry them."""
-_AWAY_NS, _CLOCK_TICK_NS = 7 * 86400 * 10**9, 10**7
+_AWAY_NS = 7 * 86400 * 10**9
 _SETTLED_NS = 2 * 10**9
 """A file that changed sooner than this before it was read may change again under the same time."""
 
@@ -109,7 +109,7 @@ class Pending:
         if parked.branch not in (_AWAY, _ACCEPTED_AWAY):
             return parked.branch == self.branch
         changed = change_time(os.path.join(self._checkout.root, parked.path))
-        return abs(changed) > parked.changed - _CLOCK_TICK_NS
+        return abs(changed) > parked.changed - CLOCK_TICK_NS
 
     def _stop_waiting(self) -> None:
         """For hunks that left long ago, unless a stash may hold them."""

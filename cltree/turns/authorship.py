@@ -14,7 +14,15 @@ from typing import NamedTuple
 from cltree.claude.shell.model import ALL_ALONG, BETWEEN, FIRST, LAST, THROUGHOUT
 from cltree.core.errors import CltreeError
 from cltree.core.state import state_dir
-from cltree.turns.model import CLAUDE, NOBODY, OUTSIDE, UNSURE, change_time, folders_of
+from cltree.turns.model import (
+    CLAUDE,
+    CLOCK_TICK_NS,
+    NOBODY,
+    OUTSIDE,
+    UNSURE,
+    change_time,
+    folders_of,
+)
 from cltree.turns.records import Records, open_records
 from cltree.turns.steps import ENDED, FOR_EVER, LOST, REFUSED, RUNNING, Step, find_steps
 from cltree.workspace.checkout import Checkout
@@ -22,7 +30,6 @@ from cltree.workspace.checkout import Checkout
 SHORT_NS = 2 * 10**9
 """A person is taken to save nothing during a call that is shorter."""
 _LATE_HOOK_NS, _SURELY_EARLIER_NS = 3 * 10**8, 7 * 10**8
-_CLOCK_TICK_NS = 10**7
 """File times come from a coarser clock, which runs up to this much behind."""
 _OTHER_CLOCK_NS = 4 * 10**9
 """How far the times of another disk may be off, counting whole seconds."""
@@ -219,7 +226,7 @@ class Authors:
         if path.endswith("/"):  # A folder that an edit made shows only at the next scan.
             return Verdict(self._folders.get(path, OUTSIDE))
         # No content is kept of this version: it is ignored, say, or turns are off.
-        change = Sighting(whole, abs(now) - 1, abs(now) + _CLOCK_TICK_NS, now)
+        change = Sighting(whole, abs(now) - 1, abs(now) + CLOCK_TICK_NS, now)
         if self._since < abs(now) <= self._horizon:
             try:
                 return _judge_old(self._root, self._conversations, change)

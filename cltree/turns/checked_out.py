@@ -9,12 +9,11 @@ from contextlib import suppress
 
 from cltree.core.errors import CltreeError
 from cltree.core.git import run_git, split_paths
-from cltree.turns.model import ABSENT, LARGEST_FILE, Change, folders_of
+from cltree.turns.model import ABSENT, CLOCK_TICK_NS, LARGEST_FILE, Change, folders_of
 from cltree.workspace.checkout import Checkout
 from cltree.workspace.committed import LFS_POINTER
 from cltree.workspace.worktrees import worktrees_around
 
-_CLOCK_TICK_NS = 10**7
 _SPARSE_SETTINGS = ("info/sparse-checkout", "config.worktree")
 
 
@@ -33,7 +32,7 @@ def checked_out(checkout: Checkout, changes: Sequence[Change], since: int) -> di
 
 def _is_newer(path: str, since: int) -> bool:
     with suppress(OSError):
-        return os.stat(path).st_mtime_ns > since - _CLOCK_TICK_NS
+        return os.stat(path).st_mtime_ns > since - CLOCK_TICK_NS
     return False
 
 

@@ -16,6 +16,8 @@ CLAUDE, OUTSIDE, GIT, UNSURE = "claude", "outside", "git", "unsure"
 NOBODY = "none"
 """The author of a row that only says how a file stood, and is no change of the turn's."""
 LARGEST_FILE = 10_000_000
+CLOCK_TICK_NS = 10**7
+"""A file's time may lag the clock by this much."""
 IGNORED = "it was ignored"
 GENERATED = "it was ignored as a cache or build output"
 UNLISTED = "it was ignored, and is too large to list"

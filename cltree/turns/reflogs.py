@@ -12,12 +12,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cltree.core.git import attempt_git
-from cltree.turns.model import folders_of
+from cltree.turns.model import CLOCK_TICK_NS, folders_of
 from cltree.turns.records import masked_start
 from cltree.workspace.worktrees import worktree_at, worktrees_around
 
 _ENTRY = re.compile(rb"^([0-9a-f]{40,}) ([0-9a-f]{40,}) .*> (\d+) [-+]\d+(?:\t(.*))?$", re.M)
-_CLOCK_TICK_NS, _LONGEST_ENTRY = 10**7, 5000
+_LONGEST_ENTRY = 5000
 _WRITING = (b"commit:", b"commit (amend)", b"commit (initial)", b"cherry-pick", b"revert", b"am:")
 
 _UNDER_WAY = "."
@@ -121,7 +121,7 @@ def moves_between(root: str, before: Marks, after: Marks, since: int) -> dict[st
 def _logged(log: str, start: int, end: int, since: int) -> list[Move]:
     try:
         with open(log, "rb") as file:
-            if not start and os.fstat(file.fileno()).st_mtime_ns < since - _CLOCK_TICK_NS:
+            if not start and os.fstat(file.fileno()).st_mtime_ns < since - CLOCK_TICK_NS:
                 return []
             file.seek(start)
             text = file.read(end - start)

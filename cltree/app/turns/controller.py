@@ -130,8 +130,8 @@ class TurnsController(Feature):
             partial(history.before_turn, turn.number),
             lambda path: history.version_before_turn(turn.number, path).mode,
         )
-        moments = self.checkout.index.moments.get(path, (0,))
-        is_telling = self.chosen or (turn.run == run and moments[-1] > turn.started)
+        _, changed = self.checkout.index.moments.get(path, (0, 0))
+        is_telling = self.chosen or (turn.run == run and changed > turn.started)
         return [start, *runs] if is_telling else [*runs, start] if runs else []
 
     def choose(self) -> None:

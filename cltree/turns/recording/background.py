@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import os
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from types import ModuleType
 from typing import Any
 
 from cltree.claude.ledger import notifier
@@ -33,11 +31,6 @@ def process_space() -> int:
     with suppress(OSError):
         return os.stat("/proc/self/ns/pid").st_ino
     return 0
-
-
-def _lookout() -> ModuleType:
-    """It is imported in the fork, where no hook waits for that."""
-    return importlib.import_module("cltree.turns.recording.lookout")
 
 
 class Background:
@@ -115,12 +108,23 @@ class Background:
         self._detach(work, None, lambda: self.claude, TIMEOUT_SECONDS)
 
     def keep_saves(self, checkout: Checkout, asking: Collection[int]) -> None:
-        self._look_out(lambda: _lookout().keep_saves(checkout, asking))
+        def work() -> None:
+            from cltree.turns.recording.lookout import keep_saves
+
+            keep_saves(checkout, asking)
+
+        self._look_out(work)
 
     def note_moments(self, checkout: Checkout, step: Step) -> None:
-        self._look_out(lambda: _lookout().note_moments(checkout, step))
+        def work() -> None:
+            from cltree.turns.recording.lookout import note_moments
+
+            note_moments(checkout, step)
+
+        self._look_out(work)
 
     def _look_out(self, work: Callable[[], None]) -> None:
+        """The work runs in a fork, so no hook waits for what it imports."""
         from cltree.core.worker import run_detached
 
         run_detached(

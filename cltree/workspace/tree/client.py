@@ -18,7 +18,6 @@ from cltree.workspace.tree.model import ROOT, Delta, Hit, Listing, Update, View,
 MOST_RESTARTS = 3
 _SERVE = "cltree.workspace.tree.worker:serve"
 _HEALTHY_SECONDS = 60
-_RECENT_MOMENTS = 16
 
 
 class IndexClient:
@@ -30,8 +29,8 @@ class IndexClient:
         self.is_indexed = False
         self.limitation = ""
         self.branch = ""
-        self.moments: dict[str, tuple[int, ...]] = {}
-        """When each marked path changed: the first time, and the last few."""
+        self.moments: dict[str, tuple[int, int]] = {}
+        """When each marked path changed: the first time, and the last."""
         self.disk_changes = 0
         self.last_changed = ""
         self.uncommitted: dict[str, Delta] = {}
@@ -140,9 +139,9 @@ class IndexClient:
         self.branch = update.branch
         self.disk_changes += len(update.moments)
         for path, moment in update.moments.items():
-            earlier = self.moments.pop(path, ())
+            first, _ = self.moments.pop(path, (moment, 0))
             if moment:
-                self.moments[path] = (*earlier[:1], *earlier[1:][-_RECENT_MOMENTS:], moment)
+                self.moments[path] = first, moment
                 self.last_changed = self.last_changed if path.endswith("/") else path
         if is_first and self.uncommitted:
             self.uncommitted_version += 1
