@@ -17,7 +17,7 @@ from cltree.review.losses import Loss, Losses, gist, missing
 from cltree.review.remarks import ALARM, Remark, add_remark, drop_remark, find_remarks
 from cltree.review.verdicts import missing_folders
 from cltree.turns.disk import Disk
-from cltree.turns.model import ABSENT, OUTSIDE, Change, Version
+from cltree.turns.model import ABSENT, OUTSIDE, UNSURE, Change, Version
 from cltree.turns.records import Records, open_records, pack, unpack
 from cltree.turns.restore.folders import completed
 from cltree.turns.restore.merge import take_back
@@ -39,6 +39,8 @@ class Alarm(NamedTuple):
     """Zero for a file that is binary or was not saved."""
     is_saved: bool
     undoes_deletion: bool = False
+    is_unsure: bool = False
+    """It happened while the command ran, but may be the user's own doing."""
 
 
 class Offer(NamedTuple):
@@ -138,13 +140,15 @@ def _raise_for_stashes(checkout: Checkout, contents: Contents) -> None:
 def _remark(loss: Loss, step: Step, command: str) -> Remark:
     change, lines, deleted = loss
     details = {"step": step.id, "lines": lines, "deleted": deleted, "left": pack(change.new)}
+    details["is_unsure"] = change.author == UNSURE
     return Remark(ALARM, change.path, details, command, change.old)
 
 
 def _alarm(remark: Remark) -> Alarm:
     step, lines, deleted = (remark.details[key] for key in ("step", "lines", "deleted"))
     is_saved = bool(remark.version.blob) or remark.version == ABSENT
-    return Alarm(remark.id, step, remark.path, remark.text, len(lines), is_saved, bool(deleted))
+    facts = is_saved, bool(deleted), bool(remark.details.get("is_unsure"))
+    return Alarm(remark.id, step, remark.path, remark.text, len(lines), *facts)
 
 
 def _unchecked(records: Records) -> list[tuple[int, bytes, str, str, str, int]]:

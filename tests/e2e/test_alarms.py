@@ -4,7 +4,7 @@ import os
 import random
 
 from tests.e2e.app import CTRL_Q, F2
-from tests.e2e.journeys import start_claude
+from tests.e2e.journeys import send_prompt, start_claude
 from tests.e2e.test_background import say
 from tests.e2e.test_changes import bash
 from tests.hook_events import Conversation
@@ -29,6 +29,20 @@ def test_claude_discards_an_edit_and_a_key_brings_it_back(start, claude, project
     assert (project / "notes.md").read_text() == "first draft\nmy own line\n"
     app.send("t")
     app.wait_for("Claude: Ok.")
+
+
+def test_a_command_is_not_blamed_for_what_the_user_may_have_done(start, claude, project):
+    (project / "notes.md").write_text("first draft\nmy own line\n")
+    (project / "check.sh").write_text(
+        "sleep 2.2; touch began; until test -e go; do sleep 0.1; done"
+    )
+    claude.prepare([{"tools": [{"name": "Bash", "input": {"command": "sh check.sh"}}]}, "Ok."])
+    app = start_claude(start, claude, "--", "--allowedTools", "Bash")
+    send_prompt(app, "check it")
+    app.wait_until((project / "began").exists, "the command to have run long")
+    (project / "notes.md").write_text("first draft\n")
+    (project / "go").touch()
+    app.wait_for_panel("during sh check.sh")
 
 
 def test_an_alarm_from_before_the_start_outlasts_sentences_until_dismissed(

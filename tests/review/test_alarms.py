@@ -379,6 +379,13 @@ def test_a_long_script_is_blamed_only_for_what_a_save_hardly_does(mine, runs, lo
     assert alarms(mine) == lost
 
 
+@pytest.mark.parametrize(("command", "is_unsure"), [("npm test", True), ("git restore .", False)])
+def test_an_alarm_says_whether_the_command_surely_did_it(mine, command, is_unsure):
+    with mine.talk.turn():
+        mine.talk.bash(command, runs="git restore .", seconds=6)
+    assert [alarm.is_unsure for alarm in open_alarms(mine.checkout)] == [is_unsure]
+
+
 def test_a_save_long_after_a_formatter_has_run_is_no_alarm(mine):
     with mine.talk.turn():
         save = "sleep 2.2; echo better > notes/new.md"

@@ -59,7 +59,8 @@ class Alarms(Feature):
                 lines += [[(_loss(alarm), "bold red")], [(alarm.path.rstrip("/"), "bold")]]
             more = len(alarms) - len(shown)
             lines[-1] = [*lines[-1], (f" +{more:,} more" * bool(more), "none")]
-            lines.append([("by ", "dim"), (_culprit(alarms[0]), "none")])
+            cause = "during " if alarms[0].is_unsure else "by "
+            lines.append([(cause, "dim"), (_culprit(alarms[0]), "none")])
             can_restore = all(alarm.is_saved for alarm in self._latest)
             lines.append([(keys, "bold"), (": bring back" if can_restore else ": see", "none")])
         self._panel.show_notes(self._panel.alarms, "Needs you", lines, "bold red")
