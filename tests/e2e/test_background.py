@@ -162,6 +162,7 @@ def test_the_app_follows_what_attach_and_the_agents_view_show(open_app, claude, 
         app.wait_until(lambda: "second · worktree-second" in app.tree()[0], "the second worktree")
 
         (project / ".claude/worktrees/second/notes.md").write_text("the second's copy\n")
+        app.wait_for_panel("~ notes.md")  # The list of changes pushes the tree down.
         app.click(*app.wait_for_row("notes.md"))
         app.wait_until(lambda: "notes.md" in "".join(app.pane().split()), "a path that may wrap")
         say(app, "read it", "Seen.")

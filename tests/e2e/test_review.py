@@ -140,6 +140,7 @@ def test_an_interrupted_turn_is_closed_when_claude_goes_idle(app, conversation, 
 def test_without_turns_a_diff_is_against_head_and_a_right_click_previews(start_recording, project):
     (project / "notes.md").write_text("second draft\n")
     app = start_recording()
+    app.wait_for_panel("notes.md")  # The list of changes pushes the tree down.
     app.click(*app.wait_for_row("notes.md"), button=2)
     app.wait_for("second draft")
     app.send("d")
