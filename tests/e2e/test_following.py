@@ -72,6 +72,7 @@ def test_leaving_a_worktree_shows_the_project_unchanged(start, claude, project):
     wait_for_border(app, "project · ")
     (project / "1.txt").write_text("mine\n")
     wait_for_mark(app, "1.txt")
+    app.wait_until(lambda: "◂" not in app.tree_row(".claude"), "Claude's place to be read anew")
     assert app.tree_row(".claude").strip("│ ").endswith(".claude")
 
 
@@ -141,5 +142,6 @@ def test_the_sandboxs_placeholders_show_nothing(start, claude, project):
     wait_for_mark(app, "after.txt")
     assert "unreviewed" not in app.status()
     assert not app.tree_row(".bashrc")
+    app.wait_until(lambda: "◂" not in app.tree_row(".claude"), "Claude's place to be read anew")
     assert app.tree_row(".claude").strip("│ ").endswith(".claude")
     assert IN_PANE in app.status()

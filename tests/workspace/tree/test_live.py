@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -213,8 +214,9 @@ def test_ignored_folders_are_not_watched(repository, watch):
     watch(repository)
     watched = set()
     for descriptor in Path("/proc/self/fdinfo").glob("*"):
-        lines = descriptor.read_text().splitlines() if descriptor.exists() else []
-        watched |= {line.split()[2] for line in lines if line.startswith("inotify")}
+        with suppress(FileNotFoundError):  # Another thread has closed it.
+            lines = descriptor.read_text().splitlines()
+            watched |= {line.split()[2] for line in lines if line.startswith("inotify")}
     folders = [repository, *repository.glob("**/")]
     names = {path.name for path in folders if f"ino:{path.stat().st_ino:x}" in watched}
     assert names == {repository.name, "src"}
